@@ -1,0 +1,28 @@
+/* Allocation that ends the program when memory runs out. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+void *xcalloc(size_t count, size_t size);
+void *xreallocarray(void *old, size_t count, size_t size);
+char *xstrdup(const char *text);
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1);
+
+/* A growable array: `VECTOR(int) numbers = {0}; VECTOR_PUSH(&numbers, 7); free(numbers.items);` */
+#define VECTOR(type)                                                                               \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
+
+#define VECTOR_PUSH(vector, ...)                                                                   \
+    do {                                                                                           \
+        if ((vector)->count == (vector)->capacity) {                                               \
+            (vector)->capacity = (vector)->capacity * 2 + 8;                                       \
+            (vector)->items = xreallocarray((vector)->items, (vector)->capacity,                   \
+                                            sizeof(__typeof__(*(vector)->items)));                 \
+        }                                                                                          \
+        (vector)->items[(vector)->count++] = (__VA_ARGS__);                                        \
+    } while (0)

@@ -1,0 +1,111 @@
+/* All that the front end and the engine share: settings in, counts out.
+ *
+ * The front end fills a `struct engine_record` in a memfd, and starts `steady-engine FD` with an
+ * empty environment and an 8 MiB stack limit. The engine's first process supervises the run: it
+ * fills in the outcome, leaves nothing running, and exits with 0. Any other end is the engine's own
+ * failure; status 125 means that it has printed the cause. ENGINE_SIGNAL_TIMEOUT, SIGINT, SIGTERM,
+ * SIGHUP, SIGQUIT or the death of the front end make it end the run early. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The version of the virtual machine. A change that moves right counts raises it. */
+#define ENGINE_MODEL 1
+
+#define ENGINE_PATH_FROM_BIN "../libexec/steady/steady-engine"
+#define ENGINE_SIGNAL_TIMEOUT SIGALRM
+
+enum {
+    ENGINE_DEFAULT_CORES = 4,
+    ENGINE_MAX_CORES = 256,
+    /* 2035-01-01: after real file times, and well before 2038, which MariaDB refuses. */
+    ENGINE_DEFAULT_EPOCH_S = 2051222400,
+    ENGINE_MAX_ROWS = 1 << 20,
+    ENGINE_MAX_CAVEATS = 32,
+    ENGINE_NAME_BYTES = 64,
+    ENGINE_PATH_BYTES = 4096,
+    ENGINE_STRINGS_BYTES = 4 << 20,
+};
+
+enum cpu_model {
+    CPU_X86_64_V2,
+    CPU_X86_64_V3,
+    CPU_X86_64_V4,
+    CPU_HOST,
+};
+
+enum counter {
+    COUNTER_INSTRUCTIONS,
+    COUNTER_SYSCALLS,
+    COUNTER_CONTEXT_SWITCHES,
+    COUNTER_COUNT,
+};
+
+/* For tests and bug reports; none may change a count. From the comma list in $STEADY_DEBUG. */
+enum engine_debug {
+    DEBUG_SINGLE_BLOCKS = 1 << 0, /* "single": one instruction a block */
+    DEBUG_FLUSH = 1 << 1,         /* "flush": empty the code cache constantly */
+    DEBUG_SYSCALLS = 1 << 2,      /* "syscalls": log each system call to stderr */
+};
+
+struct engine_settings {
+    uint64_t seed;
+    int64_t epoch_s;
+    enum cpu_model cpu;
+    uint32_t cores;
+    uint32_t debug;
+    bool portable;
+    bool host_network;
+    char only[ENGINE_PATH_BYTES];    /* --only, or empty */
+    char program[ENGINE_PATH_BYTES]; /* already found through the user's PATH */
+    uint32_t argument_count, environment_count;
+    char strings[ENGINE_STRINGS_BYTES]; /* arguments, then environment; each ends in a NUL */
+};
+
+/* What one thread did while it ran one program: `execve` starts a new row. Rows are in order of
+ * creation. The last possible row takes all threads beyond the limit. */
+struct engine_row {
+    int32_t pid, tid;
+    uint32_t image; /* equal for the rows of one process running one program */
+    bool selected;  /* false if --only leaves it out */
+    char program[ENGINE_NAME_BYTES];
+    char thread_name[16];
+    uint64_t counters[COUNTER_COUNT];
+};
+
+/* Something that could make the count vary. */
+struct engine_caveat {
+    char kind[32];  /* a stable name for scripts, such as "terminal-input" */
+    char text[480]; /* what happened, and the way out */
+};
+
+enum engine_end {
+    END_UNFINISHED,
+    END_EXITED,      /* the first process ended: see `wait_status` */
+    END_NOT_FOUND,   /* from here on, `message` says why */
+    END_CANNOT_RUN,  /* unreadable, truncated, 32-bit or foreign */
+    END_FAILED,      /* a host without the CPU's features, a killed host process, a refusal */
+    END_DEADLOCK,    /* `message` goes on with who waits for what, a line each */
+    END_TIMED_OUT,   /* likewise */
+    END_INTERRUPTED, /* by the signal in `wait_status` */
+};
+
+struct engine_outcome {
+    enum engine_end end;
+    int32_t wait_status;
+    uint64_t instructions; /* of all rows; kept current during the run, to show progress */
+    int64_t virtual_ns;    /* how far the virtual clock moved */
+    char message[16384];
+    uint32_t caveat_count;
+    struct engine_caveat caveats[ENGINE_MAX_CAVEATS];
+    uint32_t row_count;
+    struct engine_row rows[ENGINE_MAX_ROWS];
+};
+
+/* Large, but only the pages in use take memory. */
+struct engine_record {
+    uint64_t size; /* of this struct, which catches an engine from another build */
+    struct engine_settings settings;
+    struct engine_outcome outcome;
+};
