@@ -22,3 +22,38 @@ set_target_properties(steady-base PROPERTIES POSITION_INDEPENDENT_CODE ON)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_subdirectory(src/engine)
 endif()
+
+# The front end: one library a folder, each listed after those it may use. Arguments after the
+# folder name the outside libraries that it needs.
+add_link_options(LINKER:--as-needed)
+set(front_libraries steady-base)
+function(add_front_folder folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.c src/${folder}/*.S)
+  list(FILTER sources EXCLUDE REGEX "[/_]main\\.c$")
+  if(sources)
+    add_library(steady-${folder} STATIC ${sources})
+    target_link_libraries(steady-${folder} PUBLIC ${front_libraries} ${ARGN})
+    # Pages and scripts are built in with `.incbin "folder/file"`.
+    target_compile_options(steady-${folder} PRIVATE -Wa,-I${PROJECT_SOURCE_DIR}/src)
+    set(front_libraries steady-${folder} ${front_libraries} PARENT_SCOPE)
+  endif()
+endfunction()
+
+add_front_folder(symbols dw elf iberty)
+add_front_folder(stats m)
+add_front_folder(result jansson)
+add_front_folder(report jansson archive m)
+add_front_folder(host jansson m)
+add_front_folder(native pfm m)
+add_front_folder(exact)
+add_front_folder(compare yaml jansson m)
+add_front_folder(cli)
+
+add_executable(steady src/cli/main.c)
+target_link_libraries(steady ${front_libraries})
+install(TARGETS steady)
+
+option(BUILD_TESTING "Build the unit tests" ON)
+if(BUILD_TESTING)
+  add_subdirectory(tests/unit)
+endif()

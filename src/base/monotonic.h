@@ -1,0 +1,15 @@
+/* The host's real elapsed time. Nothing that a guest can see may depend on it. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#include "base/macros.h"
+
+static inline int64_t monotonic_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}

@@ -1,0 +1,119 @@
+#include "base/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/error.h"
+
+static struct output_file *unfinished;
+
+__attribute__((destructor)) static void remove_unfinished(void)
+{
+    for (const struct output_file *file = unfinished; file; file = file->next)
+        if (file->temporary_path && file->owner_pid == getpid())
+            unlink(file->temporary_path);
+}
+
+static struct output_file *create(const char *path)
+{
+    struct output_file *file = xcalloc(1, sizeof *file);
+
+    *file = (struct output_file){.path = xstrdup(path), .next = unfinished, .owner_pid = getpid()};
+    unfinished = file;
+    return file;
+}
+
+static void destroy(struct output_file *file)
+{
+    struct output_file **link = &unfinished;
+
+    while (*link != file)
+        link = &(*link)->next;
+    *link = file->next;
+    free(file->path);
+    free(file->final_path);
+    free(file->temporary_path);
+    free(file);
+}
+
+static struct output_file *open_in_place(const char *path, const char *mode)
+{
+    struct output_file *file = create(path);
+
+    if (strcmp(path, "-") == 0)
+        file->stream = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
+    else
+        file->stream = fopen(path, mode);
+    if (!file->stream)
+        die_errno("cannot write '%s'", path);
+    return file;
+}
+
+static mode_t new_file_mode(void)
+{
+    mode_t mask = umask(0);
+
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+/* /dev/stdout may lead to a regular file, which a rename would take from under its other writers.
+ */
+static bool names_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+           strncmp(path, "/proc/", 6) == 0;
+}
+
+struct output_file *output_file_open(const char *path)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+
+    if (strcmp(path, "-") == 0 || names_descriptor(path) || (exists && !S_ISREG(old.st_mode)))
+        return open_in_place(path, "ae");
+
+    struct output_file *file = create(path);
+
+    file->final_path = exists ? realpath(path, NULL) : xstrdup(path);
+    if (!file->final_path || (exists && eaccess(path, W_OK) != 0))
+        die_errno("cannot write '%s'", path);
+
+    char *temporary_path = xasprintf("%s.XXXXXX", file->final_path);
+    int fd = mkostemp(temporary_path, O_CLOEXEC);
+
+    if (fd < 0)
+        die_errno("cannot write '%s'", path);
+    file->temporary_path = temporary_path;
+    file->stream = fdopen(fd, "w");
+    if (!file->stream || fchmod(fd, exists ? old.st_mode & 0777 : new_file_mode()) != 0)
+        die_errno("cannot write '%s'", path);
+    return file;
+}
+
+struct output_file *output_file_append(const char *path)
+{
+    return open_in_place(path, "ae");
+}
+
+void output_file_commit(struct output_file *file)
+{
+    if (fflush(file->stream) != 0 || ferror(file->stream) || fclose(file->stream) != 0 ||
+        (file->temporary_path && rename(file->temporary_path, file->final_path) != 0))
+        die_errno("cannot write '%s'", file->path);
+    destroy(file);
+}
+
+void output_file_discard(struct output_file *file)
+{
+    fclose(file->stream);
+    if (file->temporary_path)
+        unlink(file->temporary_path);
+    destroy(file);
+}

@@ -1,0 +1,24 @@
+/* A file that appears whole or not at all: it is written under a temporary name, then renamed.
+ * If the process exits first, the temporary file is removed. A device, a pipe or "-" (standard
+ * output) is written in place. Every failure is fatal, and names the file. */
+#pragma once
+
+#include <stdio.h>
+
+struct output_file {
+    FILE *stream;
+    char *path;
+    char *final_path, *temporary_path; /* null if written in place */
+    struct output_file *next;
+    int owner_pid;
+};
+
+/* Open it before a long run, so that a bad path costs no time. */
+struct output_file *output_file_open(const char *path);
+
+/* Appends in place, with O_APPEND. */
+struct output_file *output_file_append(const char *path);
+
+/* These free `file`. */
+void output_file_commit(struct output_file *file);
+void output_file_discard(struct output_file *file);

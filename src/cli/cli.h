@@ -1,0 +1,23 @@
+/* What the commands share. Each gets its own name as argv[0], and returns the exit status. */
+#pragma once
+
+#include <getopt.h>
+
+#include "base/command_line.h"
+
+#define COMMAND(name, summary) int name##_main(int argc, char **argv);
+#include "cli/commands.def"
+#undef COMMAND
+
+struct cli_syntax {
+    const char *short_options; /* as for getopt; a leading '+' stops at the first operand */
+    const struct option *long_options;
+    const char *help; /* printed for -h and --help, which need no entry above */
+};
+
+/* `getopt_long`, but an unknown flag or a missing value is fatal, with one line that names it. */
+int cli_next_option(int argc, char **argv, const struct cli_syntax *syntax);
+
+/* The one command that follows the options: a single string, or words. `shell` is as for
+ * `command_line_from_string`. */
+struct command_line cli_measured_command(int argc, char **argv, const char *shell);

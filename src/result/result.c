@@ -1,0 +1,132 @@
+#include "result/result.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+size_t result_add_event(struct result *result, const char *name, const char *unit)
+{
+    CHECK(result->runs.count == 0, "event '%s' was added after a run", name);
+    VECTOR_PUSH(&result->events,
+                (struct result_event){.name = xstrdup(name), .unit = xstrdup(unit)});
+    return result->events.count - 1;
+}
+
+int result_find_event(const struct result *result, const char *name)
+{
+    for (size_t i = 0; i < result->events.count; i++)
+        if (strcmp(result->events.items[i].name, name) == 0)
+            return (int)i;
+    return -1;
+}
+
+static struct result_value *new_values(const struct result *result)
+{
+    return xcalloc(result->events.count, sizeof(struct result_value));
+}
+
+struct result_run *result_add_run(struct result *result)
+{
+    VECTOR_PUSH(&result->runs, (struct result_run){.values = new_values(result)});
+    return &result->runs.items[result->runs.count - 1];
+}
+
+struct result_row *result_add_row(const struct result *result, struct result_run *run)
+{
+    VECTOR_PUSH(&run->rows, (struct result_row){.values = new_values(result)});
+    return &run->rows.items[run->rows.count - 1];
+}
+
+void result_add_caveat(struct result *result, const char *kind, const char *text)
+{
+    for (size_t i = 0; i < result->caveats.count; i++) {
+        const struct result_caveat *known = &result->caveats.items[i];
+
+        if (strcmp(known->kind, kind) == 0 && strcmp(known->text, text) == 0)
+            return;
+    }
+    VECTOR_PUSH(&result->caveats, (struct result_caveat){xstrdup(kind), xstrdup(text)});
+}
+
+static struct result_fact *find_fact(const result_facts *facts, const char *name)
+{
+    for (size_t i = 0; i < facts->count; i++)
+        if (strcmp(facts->items[i].name, name) == 0)
+            return &facts->items[i];
+    return NULL;
+}
+
+void result_set_fact(result_facts *facts, const char *name, const char *value)
+{
+    struct result_fact *fact = find_fact(facts, name);
+    char *copy = xstrdup(value);
+
+    if (fact) {
+        free(fact->value);
+        fact->value = copy;
+    } else {
+        VECTOR_PUSH(facts, (struct result_fact){xstrdup(name), copy});
+    }
+}
+
+const char *result_find_fact(const result_facts *facts, const char *name)
+{
+    const struct result_fact *fact = find_fact(facts, name);
+
+    return fact ? fact->value : NULL;
+}
+
+bool result_runs_agree(const struct result *result)
+{
+    for (size_t i = 1; i < result->runs.count; i++) {
+        const struct result_run *first = &result->runs.items[0], *run = &result->runs.items[i];
+
+        if (run->exit_status != first->exit_status)
+            return false;
+        for (size_t event = 0; event < result->events.count; event++)
+            if (run->values[event].state != first->values[event].state ||
+                run->values[event].count != first->values[event].count)
+                return false;
+    }
+    return true;
+}
+
+static void free_facts(result_facts *facts)
+{
+    for (size_t i = 0; i < facts->count; i++) {
+        free(facts->items[i].name);
+        free(facts->items[i].value);
+    }
+    free(facts->items);
+}
+
+static void free_run(struct result_run *run)
+{
+    for (size_t i = 0; i < run->rows.count; i++) {
+        free(run->rows.items[i].program);
+        free(run->rows.items[i].thread_name);
+        free(run->rows.items[i].values);
+    }
+    free(run->rows.items);
+    free(run->values);
+}
+
+void result_free(struct result *result)
+{
+    for (size_t i = 0; i < result->events.count; i++) {
+        free(result->events.items[i].name);
+        free(result->events.items[i].unit);
+    }
+    for (size_t i = 0; i < result->runs.count; i++)
+        free_run(&result->runs.items[i]);
+    for (size_t i = 0; i < result->caveats.count; i++) {
+        free(result->caveats.items[i].kind);
+        free(result->caveats.items[i].text);
+    }
+    free_facts(&result->settings);
+    free_facts(&result->inputs);
+    free(result->events.items);
+    free(result->runs.items);
+    free(result->caveats.items);
+    free(result->command);
+    *result = (struct result){0};
+}

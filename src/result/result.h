@@ -1,0 +1,104 @@
+/* What measuring one command gave, exactly or natively: a table of runs by events.
+ *
+ * Every value is a whole number in its event's unit, so times are in nanoseconds. A value that is
+ * unknown has a state that says so, and is never 0. A zeroed result is empty, and it owns all that
+ * it points to. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/alloc.h"
+
+enum result_kind {
+    RESULT_EXACT,
+    RESULT_NATIVE,
+};
+
+struct result_event {
+    char *name;     /* as typed, in perf's spelling: "instructions:u", "duration_time" */
+    char *unit;     /* "", "ns" or "bytes" */
+    bool simulated; /* from a model of the hardware */
+};
+
+enum value_state {
+    VALUE_NOT_COUNTED,
+    VALUE_NOT_SUPPORTED,
+    VALUE_COUNTED,
+};
+
+struct result_value {
+    enum value_state state;
+    uint64_t count;
+};
+
+/* One thread while it ran one program. Rows with one `image` belong to one process and program. */
+struct result_row {
+    int pid, tid;
+    unsigned image;
+    char *program, *thread_name;
+    struct result_value *values; /* one for each event */
+};
+
+struct result_run {
+    uint64_t seed;
+    int exit_status;             /* 128+N after signal N */
+    int64_t elapsed_ns;          /* real time, which varies */
+    int64_t virtual_ns;          /* exact runs: how far the virtual clock moved */
+    struct result_value *values; /* one for each event */
+    VECTOR(struct result_row) rows;
+};
+
+/* Something that weakens the result. */
+struct result_caveat {
+    char *kind; /* a stable name for scripts */
+    char *text; /* what happened, and the way out */
+};
+
+/* Something that the numbers depend on. A setting ("cpu") holds its value. An input ("arguments",
+ * "env:HOME") holds only a fingerprint, since its value may be a secret. */
+struct result_fact {
+    char *name, *value;
+};
+
+typedef VECTOR(struct result_fact) result_facts;
+
+struct result {
+    enum result_kind kind;
+    char *command; /* as shown in reports */
+    bool uses_shell;
+    unsigned model; /* exact runs: the version of the virtual machine */
+    result_facts settings, inputs;
+    VECTOR(struct result_event) events;
+    VECTOR(struct result_run) runs;
+    VECTOR(struct result_caveat) caveats; /* of all runs, each once */
+};
+
+/* Gives the event's index. Add all events before the first run. */
+size_t result_add_event(struct result *result, const char *name, const char *unit);
+
+/* The index of the event, or -1. */
+int result_find_event(const struct result *result, const char *name);
+
+/* The values start as not counted. Each pointer holds until the next call of its function. */
+struct result_run *result_add_run(struct result *result);
+struct result_row *result_add_row(const struct result *result, struct result_run *run);
+
+/* Ignores a caveat that the result has already. */
+void result_add_caveat(struct result *result, const char *kind, const char *text);
+
+/* Replaces a fact of the same name. */
+void result_set_fact(result_facts *facts, const char *name, const char *value);
+
+/* The value, or null. */
+const char *result_find_fact(const result_facts *facts, const char *name);
+
+/* Whether all runs gave the same values and exit status. */
+bool result_runs_agree(const struct result *result);
+
+void result_free(struct result *result);
+
+static inline struct result_value result_counted(uint64_t count)
+{
+    return (struct result_value){.state = VALUE_COUNTED, .count = count};
+}

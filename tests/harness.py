@@ -1,0 +1,101 @@
+"""What the tests share: where things are, and how to run steady and build small programs."""
+
+import json
+import os
+import platform
+import re
+import shlex
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+TESTS = ROOT / "tests"
+BUILD = Path(os.environ.get("STEADY_BUILD", ROOT / "build"))
+STEADY = BUILD / "bin" / "steady"
+TIMEOUT_S = 120
+
+needs_engine = pytest.mark.skipif(platform.machine() != "x86_64", reason="the engine needs x86-64")
+
+
+def run(*words, **options):
+    """Runs a command to its end with its output captured as text; `env` adds to a fixed one."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("stdout", subprocess.PIPE)
+    options.setdefault("stderr", subprocess.PIPE)
+    options.setdefault("timeout", TIMEOUT_S)
+    if options.setdefault("text", True):
+        options.setdefault("errors", "replace")
+    options["env"] = environment(**(options.get("env") or {}))
+    return subprocess.run([str(word) for word in words], **options)
+
+
+def environment(**added):
+    """A short environment that is the same for every test."""
+    return {
+        "PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+        "HOME": os.environ.get("HOME", "/"),
+        "LANG": "C.UTF-8",
+        **{name: str(value) for name, value in added.items()},
+    }
+
+
+def steady(*words, **options):
+    return run(STEADY, *words, **options)
+
+
+@dataclass
+class Measurement:
+    """One `steady stat`: the program's output and status, and the saved result."""
+
+    status: int
+    stdout: str
+    stderr: str
+    result: dict
+
+    @property
+    def counts(self):
+        return self.result["runs"][0]["counts"]
+
+    @property
+    def instructions(self):
+        return self.counts["instructions"]
+
+    @property
+    def caveats(self):
+        return sorted({caveat["kind"] for caveat in self.result["caveats"]})
+
+
+def measure(*command, flags=(), debug=None, prefix=(), **options):
+    """Runs `PREFIX steady stat FLAGS -- COMMAND`, which must give a result."""
+    if debug:
+        options["env"] = {**options.get("env", {}), "STEADY_DEBUG": debug}
+    with tempfile.TemporaryFile("w+") as saved:
+        # A descriptor, so that the program sees no new file, wherever it looks.
+        done = run(
+            *prefix, STEADY, "stat", "--quiet", "--save", f"/dev/fd/{saved.fileno()}", *flags,
+            "--", *command, pass_fds=[saved.fileno()], **options,
+        )
+        text = saved.read()
+    assert text, f"no result; status {done.returncode}: {done.stderr}"
+    return Measurement(done.returncode, done.stdout, done.stderr, json.loads(text))
+
+
+def directive(source, name):
+    """The words after `// NAME:` in a source file."""
+    lines = re.findall(rf"^// {name}: (.*)$", Path(source).read_text(), re.MULTILINE)
+    return shlex.split(" ".join(lines))
+
+
+def compile_program(source, output, *flags, compiler="gcc"):
+    """Builds one source file, with the flags on its `// flags:` line."""
+    done = run(
+        compiler, "-O1", "-g", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread",
+        f"-I{TESTS / 'guests'}", source, "-o", output, *directive(source, "flags"), *flags,
+    )
+    assert done.returncode == 0, done.stderr
+    return Path(output)
