@@ -1,0 +1,23 @@
+/* What the rest of the engine needs of the file system. */
+#pragma once
+
+#include "engine/world/file.h"
+#include "engine/world/process.h"
+
+/* In the supervisor, before any fork: gives the first thread its working directory, its umask, and
+ * the descriptors that the engine inherited. */
+void fs_init(struct thread *first);
+
+/* In the supervisor, when nothing runs any more, however the run ended: puts private temporary
+ * files in place. A process may have been killed at any point. */
+void fs_finish(void);
+
+/* Opens as `openat` would, for the current thread. */
+long fs_open(int directory_fd, const char *path, int flags, mode_t mode, struct file **file);
+
+/* Opens a regular file that the current thread may execute, for reading. `flags` are those of
+ * `execveat`. The file has a `map` operation and a `path`. */
+long fs_open_program(int directory_fd, const char *path, int flags, struct file **file);
+
+/* The guest's name for a host path: they differ below a portable working directory. To be freed. */
+char *fs_guest_path(const char *host_path);

@@ -1,0 +1,31 @@
+/* What lies behind mappings that more than one mapping or process can see: a file, or shared
+ * anonymous memory. A backing lasts for the run, so its address identifies it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "engine/memory/shared_map.h"
+
+/* A file to map. */
+struct map_source {
+    int host_fd;
+    const char *path;       /* as the guest sees it */
+    uint64_t device, inode; /* as the guest sees them */
+};
+
+struct backing {
+    char *path; /* as the guest sees it; null for anonymous memory */
+    char *host_path;
+    uint64_t device, inode;
+    int64_t size, changed_ns; /* on the host, to notice a new file with an old inode number */
+    uint64_t version;         /* rises whenever the contents may have changed */
+    bool mapped_writable;     /* some process has been able to change it through memory */
+    bool holds_code;
+};
+
+struct backing *backing_for_file(const struct map_source *source);
+struct backing *backing_for_anonymous(void);
+
+/* Must follow every call that changes a host file's contents, since they may be translated code. */
+void backing_file_changed(uint64_t host_device, uint64_t host_inode);

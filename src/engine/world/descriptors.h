@@ -1,0 +1,22 @@
+/* The guest's descriptor tables. Host descriptor numbers never show. */
+#pragma once
+
+#include "engine/world/file.h"
+
+struct descriptor_table;
+
+/* The current thread's file, or null. Not held: hold it across anything that may block. */
+struct file *descriptor_file(int fd);
+
+/* Gives the caller's reference to the lowest free descriptor. Returns that, or -EMFILE with the
+ * file released. */
+long descriptor_install(struct file *file, bool close_on_exec);
+long descriptor_close(int fd);
+
+struct descriptor_table *descriptors_create(void);
+struct descriptor_table *descriptors_hold(struct descriptor_table *table);
+struct descriptor_table *descriptors_copy(const struct descriptor_table *table);
+void descriptors_release(struct descriptor_table *table);
+
+/* Unshares the current thread's table first. */
+void descriptors_close_on_exec(void);

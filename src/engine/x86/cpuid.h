@@ -1,0 +1,10 @@
+/* The virtual CPU's answers to `cpuid`. */
+#pragma once
+
+#include <stdint.h>
+
+struct cpuid_answer {
+    uint32_t eax, ebx, ecx, edx;
+};
+
+struct cpuid_answer cpuid_ask(uint32_t leaf, uint32_t subleaf, uint32_t core);
