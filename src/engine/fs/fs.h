@@ -21,3 +21,16 @@ long fs_open_program(int directory_fd, const char *path, int flags, struct file 
 
 /* The guest's name for a host path: they differ below a portable working directory. To be freed. */
 char *fs_guest_path(const char *host_path);
+
+/* As `fstatat` would. `st_dev` and `st_ino` identify the file for the whole run: they equal those
+ * of a `struct file` open on it, survive renames, and are never given to another file. */
+long fs_stat(int directory_fd, const char *path, int flags, struct stat *status);
+
+/* As `faccessat2` would. */
+long fs_access(int directory_fd, const char *path, int mode, int flags);
+
+/* For `bind`: makes a socket's name, or gives -EADDRINUSE. `status` identifies it. */
+long fs_create_socket(const char *path, mode_t mode, struct stat *status);
+
+/* For `connect`: needs write permission, and gives -ECONNREFUSED for any other kind of file. */
+long fs_find_socket(const char *path, struct stat *status);

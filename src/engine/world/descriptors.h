@@ -5,8 +5,14 @@
 
 struct descriptor_table;
 
-/* The current thread's file, or null. Not held: hold it across anything that may block. */
+/* The current thread's file, or null. Not held: hold it across anything that may block. An O_PATH
+ * descriptor gives null, as most calls refuse it, except from the second. */
 struct file *descriptor_file(int fd);
+struct file *descriptor_file_or_path(int fd);
+
+/* For looking into any table. Every open descriptor is below `descriptors_size`. */
+struct file *descriptors_get(const struct descriptor_table *table, int fd);
+int descriptors_size(const struct descriptor_table *table);
 
 /* Gives the caller's reference to the lowest free descriptor. Returns that, or -EMFILE with the
  * file released. */

@@ -65,3 +65,19 @@ struct file {
 void file_init(struct file *file, const struct file_ops *ops, int flags, mode_t mode);
 struct file *file_hold(struct file *file);
 void file_release(struct file *file);
+
+/* A new inode number, for what several open files share, such as a pipe. */
+uint64_t file_new_inode(void);
+
+/* As `fstat` and `lseek` would: the size is `st_size`, the position `file_seek(f, 0, SEEK_CUR)`. */
+long file_stat(struct file *file, struct stat *status);
+long file_seek(struct file *file, int64_t offset, int whence);
+
+/* What a null `stat` operation gives. */
+void file_default_stat(const struct file *file, struct stat *status);
+
+/* A file without a `poll` operation is always ready to read and write. */
+uint32_t file_poll(struct file *file);
+
+bool file_is_readable(const struct file *file);
+bool file_is_writable(const struct file *file);
