@@ -12,9 +12,10 @@
 /* Scheduling. A slice is the least plus a seeded part of the spread. */
 #define MODEL_SLICE_TICKS 1500000
 #define MODEL_SLICE_SPREAD_TICKS 500000
-#define MODEL_SIGNAL_DELAY_INSTRUCTIONS 32 /* at most, for a signal that finds a thread computing  \
-                                            */
-#define MODEL_IDLE_JUMP_LIMIT 200000       /* with no progress between them: a hung run */
+#define MODEL_SIGNAL_DELAY_INSTRUCTIONS                                                            \
+    32                               /* at most, for a signal that finds a thread computing        \
+                                      */
+#define MODEL_IDLE_JUMP_LIMIT 200000 /* with no progress between them: a hung run */
 
 /* Memory. */
 #define MODEL_MEMORY_BYTES (16 * GIB)
@@ -24,6 +25,33 @@
 /* Processes and signals. */
 #define MODEL_FIRST_PID 1000
 #define MODEL_STACK_BYTES (8 * MIB)
+#define MODEL_PARENT_PID 999 /* the first process's parent, group and session: outside the run */
+#define MODEL_INIT_PID 1     /* the parent of orphans: likewise */
+#define MODEL_PID_LIMIT 4194304
+#define MODEL_THREAD_LIMIT 32768        /* at once, in the whole run */
+#define MODEL_QUEUED_SIGNAL_LIMIT 32768 /* likewise; each POSIX timer takes one */
+#define MODEL_OPEN_FILES_SOFT 16384
+#define MODEL_OPEN_FILES_HARD 65536
+#define MODEL_OPEN_FILES_CEILING 1048576 /* fs.nr_open */
+#define MODEL_GROUP_LIMIT 65536
+#define MODEL_RESIDENT_BYTES (32 * MIB) /* of every process: the true figure is the host's */
+#define MODEL_CLOCK_TICKS_PER_SECOND 100
+#define MODEL_CPU_TIMER_STEP_NS NS_PER_MS /* a CPU-time timer is at most this late */
+#define MODEL_KERNEL_RELEASE "6.1.0-steady"
+#define MODEL_KERNEL_VERSION "#1 SMP PREEMPT_DYNAMIC"
+#define MODEL_HOST_NAME "localhost" /* resolves everywhere without a name server */
+#define MODEL_DOMAIN_NAME "(none)"
+
+/* System V IPC and POSIX message queues: Linux's defaults. */
+#define MODEL_SHM_SEGMENTS 4096
+#define MODEL_SEMAPHORE_SETS 32000
+#define MODEL_SEMAPHORES_PER_SET 32000
+#define MODEL_SEMAPHORE_OPERATIONS 500
+#define MODEL_MESSAGE_QUEUES 32000
+#define MODEL_MESSAGE_BYTES 8192
+#define MODEL_MESSAGE_QUEUE_BYTES 16384
+#define MODEL_MQUEUES 256
+#define MODEL_MQUEUE_MESSAGES 10
 
 /* Files. */
 

@@ -23,6 +23,14 @@ bool signal_is_dying(const struct thread *thread);
  * entered if the call returns -EINTR or a restart code. */
 void signal_mask_during_call(uint64_t mask);
 
+/* For a call with a relative timeout that returns -ERESTARTNOHAND: gives `deadline_ns`, or the
+ * earlier deadline if this call is a restart, as after a stop. */
+int64_t signal_keep_deadline(int64_t deadline_ns);
+
+/* For /proc. */
+uint64_t signal_ignored_mask(const struct process *process);
+uint64_t signal_caught_mask(const struct process *process);
+
 /* For signalfd and sigtimedwait. The queue is woken for each signal sent to the process or one of
  * its threads. `signal_take` returns false if none of `mask` is pending for the current thread. */
 uint64_t signal_pending(const struct thread *thread);
