@@ -22,6 +22,8 @@ struct backing {
     uint64_t version;         /* rises whenever the contents may have changed */
     bool mapped_writable;     /* some process has been able to change it through memory */
     bool holds_code;
+    bool *watched; /* by page: some process has translated code from it */
+    size_t watched_count;
 };
 
 struct backing *backing_for_file(const struct map_source *source);

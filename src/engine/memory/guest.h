@@ -25,6 +25,8 @@ long guest_read_string(guest_addr from, char *to, size_t capacity);
 size_t guest_readable_bytes(guest_addr address, size_t size);
 size_t guest_writable_bytes(guest_addr address, size_t size);
 
+size_t guest_executable_bytes(guest_addr address, size_t size);
+
 static inline void *guest_pointer(guest_addr address)
 {
     return (void *)address;

@@ -12,8 +12,14 @@ struct mapping {
     bool not_inherited;      /* MADV_DONTFORK */
     struct backing *backing; /* null for private anonymous memory */
     uint64_t offset;         /* of `start` in the backing */
-    const char *label;       /* "[stack]", "[heap]" or null */
+    uint64_t version;        /* of the backing when it was mapped */
+    bool ever_writable;
+    const char *label; /* "[stack]", "[heap]" or null */
 };
+
+#define SPACE_LARGEST_STACK_BYTES (16ULL << 30)
+
+extern const char SPACE_STACK[]; /* the label of the main stack */
 
 void space_init(uint64_t seed);
 
@@ -26,6 +32,21 @@ long space_remap(guest_addr start, uint64_t old_size, uint64_t new_size, int fla
                  guest_addr new_start);
 long space_advise(guest_addr start, uint64_t size, int advice);
 guest_addr space_set_break(guest_addr wanted);
+
+/* Maps private anonymous memory at a free place. Returns 0 or -ENOMEM. */
+long space_map_labelled(guest_addr start, uint64_t size, int protection, const char *label);
+
+/* In the child of a fork. */
+void space_drop_not_inherited(void);
+
+/* Extends the main stack down to `address`, if that keeps it within `limit_bytes`. */
+bool space_grow_stack(guest_addr address, uint64_t limit_bytes);
+
+bool space_is_mapped(guest_addr start, uint64_t size);
+uint64_t space_total_bytes(void);
+
+/* Guest pages are never executable on the host, so an escape from translation faults. */
+int space_host_protection(int guest_protection);
 
 /* Pointers to mappings hold until the space next changes. */
 const struct mapping *space_find(guest_addr address);

@@ -1,0 +1,214 @@
+#include "engine/memory/code_watch.h"
+
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "engine/memory/shared.h"
+
+enum {
+    LOG_LENGTH = 4096
+};
+
+#define WHOLE_BACKING UINT64_MAX
+
+struct event {
+    struct backing *backing;
+    uint64_t offset;
+    bool changed; /* or else newly watched */
+};
+
+static RUN_SHARED struct event event_log[LOG_LENGTH];
+static RUN_SHARED uint64_t events_logged;
+static uint64_t events_seen;
+
+static void (*suspend_code)(guest_addr start, guest_addr end);
+
+/* Pages that the guest may write, but that the host now protects. */
+static struct shared_map protected_pages = {.process_local = true};
+static guest_addr protected_start = UINT64_MAX, protected_end;
+
+void code_watch_init(void (*suspend)(guest_addr start, guest_addr end))
+{
+    suspend_code = suspend;
+}
+
+static bool protect(guest_addr start, guest_addr end)
+{
+    if (mprotect(guest_pointer(start), end - start, PROT_READ))
+        return false;
+    for (guest_addr page = start; page < end; page += PAGE_BYTES)
+        shared_map_set(&protected_pages, page, 0, guest_pointer(page));
+    protected_start = MIN(protected_start, start);
+    protected_end = MAX(protected_end, end);
+    return true;
+}
+
+static uint64_t offset_of(const struct mapping *mapping, guest_addr address)
+{
+    return mapping->offset + (address - mapping->start);
+}
+
+static bool is_watched(const struct backing *backing, uint64_t offset)
+{
+    return offset / PAGE_BYTES < backing->watched_count && backing->watched[offset / PAGE_BYTES];
+}
+
+static bool writes_through(const struct mapping *mapping)
+{
+    return mapping->shared && mapping->protection & PROT_WRITE;
+}
+
+static void protect_watched(const struct mapping *mapping, guest_addr start, guest_addr end)
+{
+    if (!writes_through(mapping))
+        return;
+    for (guest_addr page = start;
+         page < end && offset_of(mapping, page) / PAGE_BYTES < mapping->backing->watched_count;
+         page += PAGE_BYTES) {
+        guest_addr first = page;
+
+        while (page < end && is_watched(mapping->backing, offset_of(mapping, page)))
+            page += PAGE_BYTES;
+        if (page > first && !protect(first, page))
+            die_errno("cannot protect shared code");
+    }
+}
+
+/* A null backing in the event stands for all of them. */
+static void apply(const struct event *event)
+{
+    for (const struct mapping *view = space_next(0); view; view = space_next(view->end)) {
+        guest_addr start = view->start, end = view->end;
+
+        if (!view->backing || (event->backing && view->backing != event->backing))
+            continue;
+        if (event->offset != WHOLE_BACKING) {
+            if (event->offset - view->offset >= end - start)
+                continue;
+            start += event->offset - view->offset;
+            end = start + PAGE_BYTES;
+        }
+        if (event->changed)
+            suspend_code(start, end);
+        else
+            protect_watched(view, start, end);
+    }
+}
+
+void code_watch_catch_up(void)
+{
+    if (events_logged - events_seen > LOG_LENGTH) {
+        apply(&(struct event){NULL, WHOLE_BACKING, true});
+        apply(&(struct event){NULL, WHOLE_BACKING, false});
+        events_seen = events_logged;
+    }
+    while (events_seen < events_logged)
+        apply(&event_log[events_seen++ % LOG_LENGTH]);
+}
+
+static void announce(struct backing *backing, uint64_t offset, bool changed)
+{
+    event_log[events_logged++ % LOG_LENGTH] = (struct event){backing, offset, changed};
+    code_watch_catch_up();
+}
+
+static void watch_backing(struct backing *backing, uint64_t offset)
+{
+    size_t index = offset / PAGE_BYTES;
+
+    backing->holds_code = true;
+    if (is_watched(backing, offset))
+        return;
+    if (index >= backing->watched_count) {
+        backing->watched_count = index + 1;
+        backing->watched = shared_realloc(backing->watched, backing->watched_count);
+    }
+    backing->watched[index] = true;
+    if (backing->mapped_writable)
+        announce(backing, offset, false);
+}
+
+bool code_watch_page(guest_addr page)
+{
+    const struct mapping *mapping = space_find(page);
+
+    if (mapping->backing)
+        watch_backing(mapping->backing, offset_of(mapping, page));
+    return !(mapping->protection & PROT_WRITE) || shared_map_find(&protected_pages, page, 0) ||
+           protect(page, page + PAGE_BYTES);
+}
+
+static void allow_writes(guest_addr page)
+{
+    const struct mapping *mapping = space_find(page);
+    uint64_t offset = offset_of(mapping, page);
+
+    if (mprotect(guest_pointer(page), PAGE_BYTES, space_host_protection(mapping->protection)))
+        die_errno("cannot unprotect a page of code");
+    suspend_code(page, page + PAGE_BYTES);
+    if (mapping->shared && is_watched(mapping->backing, offset)) {
+        mapping->backing->watched[offset / PAGE_BYTES] = false;
+        announce(mapping->backing, offset, true);
+    }
+}
+
+/* Takes the range's protected pages off the record, and does `action`, if any, to each. */
+static bool take_protected(guest_addr start, guest_addr end, void (*action)(guest_addr page))
+{
+    bool found = false;
+
+    for (guest_addr page = MAX(ALIGN_DOWN(start, PAGE_BYTES), protected_start);
+         page < MIN(end, protected_end) && protected_pages.count; page += PAGE_BYTES) {
+        const struct mapping *mapping = space_next(page);
+
+        if (!mapping)
+            break;
+        if (!(mapping->protection & PROT_WRITE) ||
+            !(mapping->shared || mapping->protection & PROT_EXEC)) {
+            page = mapping->end - PAGE_BYTES;
+        } else if (page < mapping->start) {
+            page = mapping->start - PAGE_BYTES;
+        } else if (shared_map_find(&protected_pages, page, 0)) {
+            shared_map_set(&protected_pages, page, 0, NULL);
+            if (action)
+                action(page);
+            found = true;
+        }
+    }
+    return found;
+}
+
+bool code_watch_allow_writes(guest_addr start, guest_addr end)
+{
+    return protected_pages.count && take_protected(start, end, allow_writes);
+}
+
+void code_watch_forget(guest_addr start, guest_addr end)
+{
+    take_protected(start, end, NULL);
+    for (const struct mapping *mapping = space_next(start); mapping && mapping->start < end;
+         mapping = space_next(mapping->end))
+        if (mapping->protection & PROT_EXEC)
+            suspend_code(MAX(start, mapping->start), MIN(end, mapping->end));
+}
+
+void code_watch_new_view(const struct mapping *mapping)
+{
+    if (!writes_through(mapping))
+        return;
+    if (!mapping->backing->mapped_writable) {
+        mapping->backing->mapped_writable = true;
+        code_watch_backing_changed(mapping->backing);
+    }
+    protect_watched(mapping, mapping->start, mapping->end);
+}
+
+void code_watch_backing_changed(struct backing *backing)
+{
+    backing->version++;
+    if (backing->holds_code) {
+        backing->holds_code = false; /* until some of it runs again */
+        announce(backing, WHOLE_BACKING, true);
+    }
+}

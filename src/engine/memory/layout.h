@@ -1,0 +1,38 @@
+/* Where things lie in every host process. The guest's part belongs to the model: moving it moves
+ * addresses that programs see.
+ *
+ * The kernel puts a PIE engine, its heap and its libraries above 0x2aaa_0000_0000. Below that:
+ *
+ *     0 to 1 TiB      the guest, but for the code cache at 3 to 4 GiB; the jump table covers this
+ *     1.25 TiB        the budget window, with room for the probes' buffers at eight times that
+ *     13 to 23 TiB    the guest's huge reservations; their table entries are no valid addresses
+ *     28 to 36 TiB    the jump table */
+#pragma once
+
+#include "base/macros.h"
+
+#define LAYOUT_LOWEST 0x10000ULL
+#define LAYOUT_PROGRAM 0x10000000ULL /* for a position-independent one */
+
+/* Code is faster below 2 GiB, where an address fits in an instruction. */
+#define LAYOUT_LARGE_CODE 0x20000000ULL
+#define LAYOUT_SMALL_CODE 0x60000000ULL
+#define LAYOUT_CODE_END 0x7fff0000ULL
+
+#define LAYOUT_CACHE (3 * GIB)
+#define LAYOUT_CACHE_END (4 * GIB)
+
+#define LAYOUT_HEAP (64 * GIB)      /* leaves the JVM its compressed pointers */
+#define LAYOUT_MAPPINGS (128 * GIB) /* filled downwards from the end */
+#define LAYOUT_MAPPINGS_END (640 * GIB)
+#define LAYOUT_STACK (704 * GIB) /* just below Go's arenas */
+#define LAYOUT_LOW_END TIB
+
+#define LAYOUT_WINDOW_END (TIB + TIB / 4)
+
+#define LAYOUT_HUGE (13 * TIB)
+#define LAYOUT_HUGE_END (23 * TIB)
+
+#define LAYOUT_TABLE (28 * TIB)
+
+#define LAYOUT_USER_END 0x7ffffffff000ULL
