@@ -1,5 +1,6 @@
 """What the tests share: where things are, and how to run steady and build small programs."""
 
+import functools
 import json
 import os
 import platform
@@ -70,17 +71,22 @@ class Measurement:
         return sorted({caveat["kind"] for caveat in self.result["caveats"]})
 
 
+@functools.cache
+def results_directory():
+    """Out of the measured programs' sight."""
+    return tempfile.TemporaryDirectory(prefix="steady-results-")
+
+
 def measure(*command, flags=(), debug=None, prefix=(), **options):
     """Runs `PREFIX steady stat FLAGS -- COMMAND`, which must give a result."""
     if debug:
         options["env"] = {**options.get("env", {}), "STEADY_DEBUG": debug}
-    with tempfile.TemporaryFile("w+") as saved:
-        # A descriptor, so that the program sees no new file, wherever it looks.
+    with tempfile.NamedTemporaryFile(dir=results_directory().name) as saved:
         done = run(
-            *prefix, STEADY, "stat", "--quiet", "--save", f"/dev/fd/{saved.fileno()}", *flags,
-            "--", *command, pass_fds=[saved.fileno()], **options,
+            *prefix, STEADY, "stat", "--quiet", "--save", saved.name, *flags, "--", *command,
+            **options,
         )
-        text = saved.read()
+        text = Path(saved.name).read_text()
     assert text, f"no result; status {done.returncode}: {done.stderr}"
     return Measurement(done.returncode, done.stdout, done.stderr, json.loads(text))
 

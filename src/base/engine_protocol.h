@@ -13,7 +13,7 @@
 /* The version of the virtual machine. A change that moves right counts raises it. */
 #define ENGINE_MODEL 1
 
-#define ENGINE_PATH_FROM_BIN "../libexec/steady/steady-engine"
+#define ENGINE_NAME "steady-engine" /* in libexec/steady */
 #define ENGINE_SIGNAL_TIMEOUT SIGALRM
 
 enum {

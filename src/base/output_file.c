@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +12,8 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/monotonic.h"
+#include "base/random.h"
 
 static struct output_file *unfinished;
 
@@ -71,6 +75,39 @@ static bool names_descriptor(const char *path)
            strncmp(path, "/proc/", 6) == 0;
 }
 
+static void choose_temporary_path(struct output_file *file)
+{
+    file->temporary_path = xasprintf("%s.%" PRIx64, file->final_path,
+                                     random_mix(monotonic_ns()) >> 24 ^ (uint64_t)getpid());
+}
+
+static int open_temporary(struct output_file *file)
+{
+    char *copy = xstrdup(file->final_path);
+    int fd = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+
+    free(copy);
+    if (fd < 0) {
+        choose_temporary_path(file);
+        fd = open(file->temporary_path, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+    }
+    if (fd < 0)
+        die_errno("cannot write '%s'", file->path);
+    return fd;
+}
+
+/* A link cannot replace a file, so the file gets a temporary name first. */
+static bool ensure_named(struct output_file *file)
+{
+    char nameless[32];
+
+    if (!file->final_path || file->temporary_path)
+        return true;
+    choose_temporary_path(file);
+    snprintf(nameless, sizeof nameless, "/proc/self/fd/%d", fileno(file->stream));
+    return linkat(AT_FDCWD, nameless, AT_FDCWD, file->temporary_path, AT_SYMLINK_FOLLOW) == 0;
+}
+
 struct output_file *output_file_open(const char *path)
 {
     struct stat old;
@@ -82,15 +119,11 @@ struct output_file *output_file_open(const char *path)
     struct output_file *file = create(path);
 
     file->final_path = exists ? realpath(path, NULL) : xstrdup(path);
-    if (!file->final_path || (exists && eaccess(path, W_OK) != 0))
+    if (!file->final_path || !*path || (exists && eaccess(path, W_OK) != 0))
         die_errno("cannot write '%s'", path);
 
-    char *temporary_path = xasprintf("%s.XXXXXX", file->final_path);
-    int fd = mkostemp(temporary_path, O_CLOEXEC);
+    int fd = open_temporary(file);
 
-    if (fd < 0)
-        die_errno("cannot write '%s'", path);
-    file->temporary_path = temporary_path;
     file->stream = fdopen(fd, "w");
     if (!file->stream || fchmod(fd, exists ? old.st_mode & 0777 : new_file_mode()) != 0)
         die_errno("cannot write '%s'", path);
@@ -104,7 +137,8 @@ struct output_file *output_file_append(const char *path)
 
 void output_file_commit(struct output_file *file)
 {
-    if (fflush(file->stream) != 0 || ferror(file->stream) || fclose(file->stream) != 0 ||
+    if (fflush(file->stream) != 0 || ferror(file->stream) || !ensure_named(file) ||
+        fclose(file->stream) != 0 ||
         (file->temporary_path && rename(file->temporary_path, file->final_path) != 0))
         die_errno("cannot write '%s'", file->path);
     destroy(file);

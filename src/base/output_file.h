@@ -1,4 +1,5 @@
-/* A file that appears whole or not at all: it is written under a temporary name, then renamed.
+/* A file that appears whole or not at all: it is written with no name, so that a measured program
+ * cannot see it (or under a temporary one, where the file system insists), then renamed.
  * If the process exits first, the temporary file is removed. A device, a pipe or "-" (standard
  * output) is written in place. Every failure is fatal, and names the file. */
 #pragma once
@@ -8,7 +9,7 @@
 struct output_file {
     FILE *stream;
     char *path;
-    char *final_path, *temporary_path; /* null if written in place */
+    char *final_path, *temporary_path; /* null if written in place; null while it has no name */
     struct output_file *next;
     int owner_pid;
 };

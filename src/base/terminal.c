@@ -7,10 +7,15 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/macros.h"
+
 #define ERASE_LINE "\r\033[K"
+/* Saves the cursor, moves to column %d, erases from there, writes, and restores the cursor. */
+#define AT_COLUMN(text) "\0337\033[%dG\033[K" text "\0338"
 
 static bool colour_is_forced, forced_colour;
 static bool progress_is_drawn;
+static int aside_column; /* 0 unless drawn */
 
 static bool understands_escapes(int fd)
 {
@@ -61,29 +66,61 @@ static int bytes_that_fit(const char *text, int columns)
     return length;
 }
 
-void progress_show(const char *format, ...)
+static int terminal_columns(void)
 {
-    char line[1024];
     struct winsize size = {0};
-    va_list arguments;
 
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col ? size.ws_col : 80;
+}
+
+static void draw_progress(bool aside, const char *format, va_list arguments)
+{
     if (!progress_is_visible())
         return;
-    va_start(arguments, format);
+
+    char line[1024];
+    int columns = terminal_columns();
+
     vsnprintf(line, sizeof line, format, arguments);
+
+    int length = bytes_that_fit(line, columns - 1);
+
+    if (aside) {
+        aside_column = MAX(1, columns - length);
+        dprintf(STDERR_FILENO, AT_COLUMN("%.*s"), aside_column, length, line);
+    } else {
+        dprintf(STDERR_FILENO, ERASE_LINE "%.*s\r", length, line);
+        progress_is_drawn = true;
+    }
+}
+
+void progress_show(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    draw_progress(false, format, arguments);
     va_end(arguments);
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    /* The cursor goes back to the start, so that a program's own output begins in column one. */
-    dprintf(STDERR_FILENO, ERASE_LINE "%.*s\r",
-            bytes_that_fit(line, (size.ws_col ? size.ws_col : 80) - 1), line);
-    progress_is_drawn = true;
+}
+
+void progress_show_aside(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    draw_progress(true, format, arguments);
+    va_end(arguments);
 }
 
 void progress_clear(void)
 {
     if (progress_is_drawn)
         dprintf(STDERR_FILENO, ERASE_LINE);
+    if (aside_column)
+        dprintf(STDERR_FILENO, AT_COLUMN(""), aside_column);
     progress_is_drawn = false;
+    aside_column = 0;
 }
 
 void terminal_put_text(FILE *stream, const char *text)

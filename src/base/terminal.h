@@ -28,6 +28,10 @@ void terminal_force_colour(bool enabled);
 /* Replaces the one progress line on stderr, cut to the terminal's width. Does nothing unless stderr
  * is a terminal with this process in the foreground. Clear it before printing anything else. */
 void progress_show(const char *format, ...) PRINTF_LIKE(1);
+
+/* The same for a terminal that a program is writing to: it keeps to the right edge, and leaves the
+ * cursor where it was. */
+void progress_show_aside(const char *format, ...) PRINTF_LIKE(1);
 void progress_clear(void);
 bool progress_is_visible(void);
 

@@ -1,0 +1,38 @@
+#include "base/fingerprint.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/macros.h"
+#include "base/random.h"
+
+uint64_t fingerprint_add(uint64_t fingerprint, const void *bytes, size_t length)
+{
+    fingerprint = random_mix(fingerprint + length + 1);
+    for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
+        uint64_t word = 0;
+
+        memcpy(&word, (const char *)bytes + done, MIN(sizeof word, length - done));
+        fingerprint = random_mix(fingerprint ^ word) + 1;
+    }
+    return fingerprint;
+}
+
+bool fingerprint_file(const char *path, uint64_t *fingerprint)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    char chunk[65536];
+
+    if (!file)
+        return false;
+    *fingerprint = 0;
+    while (!feof(file) && !ferror(file))
+        *fingerprint = fingerprint_add(*fingerprint, chunk, fread(chunk, 1, sizeof chunk, file));
+
+    bool complete = !ferror(file);
+
+    fclose(file);
+    return complete;
+}

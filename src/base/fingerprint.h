@@ -1,0 +1,13 @@
+/* A short name for some bytes, the same on every machine. It tells whether two inputs differ. It is
+ * not cryptographic: a value that is easy to guess can be confirmed from it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Start with 0. Adding "ab" differs from adding "a" and then "b". */
+uint64_t fingerprint_add(uint64_t fingerprint, const void *bytes, size_t length);
+
+/* Of a regular file's contents. Gives false if it cannot be read. */
+bool fingerprint_file(const char *path, uint64_t *fingerprint);

@@ -1,0 +1,181 @@
+/* From the engine's record to a result. */
+#include "exact/exact.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fingerprint.h"
+#include "exact/environment.h"
+
+/* A field of the record, which need not end in a NUL. */
+#define COPY_FIELD(field) xasprintf("%.*s", (int)sizeof(field), field)
+
+struct result exact_result_create(const struct exact_job *job)
+{
+    struct result result = {
+        .kind = RESULT_EXACT,
+        .command = xstrdup(job->command->text),
+        .uses_shell = job->command->uses_shell,
+        .model = ENGINE_MODEL,
+    };
+
+    for (size_t i = 0; i < job->options.events.count; i++) {
+        const struct exact_event *event = &job->options.events.items[i];
+
+        result_add_event(&result, event->name, "");
+        result.events.items[i].simulated = event->simulated;
+    }
+    exact_options_describe(&job->options, &result.settings);
+    return result;
+}
+
+static void describe(struct result *result, const char *name, uint64_t fingerprint)
+{
+    char text[9];
+
+    /* 32 bits notice a change, and are too few to single out a long secret. */
+    snprintf(text, sizeof text, "%08" PRIx32, (uint32_t)fingerprint);
+    result_set_fact(&result->inputs, name, text);
+}
+
+static uint64_t add_text(uint64_t fingerprint, const char *text)
+{
+    return fingerprint_add(fingerprint, text, strlen(text));
+}
+
+static void describe_command(struct result *result, const struct exact_job *job)
+{
+    char *program = path_search(job->command->argv[0]);
+    uint64_t fingerprint = 0;
+
+    if (program && *program != '/' && job->directory) {
+        char *joined = xasprintf("%s/%s", job->directory, program);
+
+        free(program);
+        program = joined;
+    }
+    if (program && fingerprint_file(program, &fingerprint))
+        describe(result, "program", fingerprint);
+    free(program);
+
+    fingerprint = 0;
+    for (char **argument = job->command->argv; *argument; argument++)
+        fingerprint = add_text(fingerprint, *argument);
+    describe(result, "arguments", fingerprint);
+}
+
+static void describe_environment(struct result *result, const struct exact_job *job)
+{
+    char **environment = exact_environment(&job->options, job->directory);
+
+    for (char **variable = environment; *variable; variable++) {
+        char *name = xasprintf("env:%.*s", (int)strcspn(*variable, "="), *variable);
+
+        describe(result, name, add_text(0, *variable));
+        free(name);
+    }
+    exact_environment_free(environment);
+}
+
+static const char *stream_kind(int fd)
+{
+    struct stat status;
+
+    if (fstat(fd, &status) != 0)
+        return "closed";
+    if (S_ISREG(status.st_mode))
+        return "file";
+    if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
+        return "pipe";
+    return isatty(fd) ? "terminal" : "device";
+}
+
+void exact_result_describe_inputs(struct result *result, const struct exact_job *job)
+{
+    const uint32_t user[] = {geteuid(), getegid()};
+
+    describe_command(result, job);
+    describe(result, "user", fingerprint_add(0, user, sizeof user));
+    result_set_fact(&result->inputs, "stdin",
+                    stream_kind(job->input ? exact_input_source(job->input) : STDIN_FILENO));
+    if (!job->options.portable) {
+        char *directory = realpath(job->directory ? job->directory : ".", NULL);
+
+        describe(result, "directory", add_text(0, directory ? directory : ""));
+        free(directory);
+        result_set_fact(&result->inputs, "stdout",
+                        stream_kind(job->output_fd ? job->output_fd : STDOUT_FILENO));
+        result_set_fact(&result->inputs, "stderr",
+                        stream_kind(job->error_fd ? job->error_fd : STDERR_FILENO));
+    }
+    describe_environment(result, job);
+}
+
+static void set_values(struct result_value *values, const exact_events *events,
+                       const uint64_t *counters)
+{
+    for (size_t i = 0; i < events->count; i++)
+        values[i] = events->items[i].supported
+                        ? result_counted(counters[events->items[i].counter])
+                        : (struct result_value){.state = VALUE_NOT_SUPPORTED};
+}
+
+static void add_caveats(struct result *result, const struct engine_outcome *outcome)
+{
+    if (outcome->end == END_TIMED_OUT)
+        result_add_caveat(result, "unfinished",
+                          "the run timed out, so the counts are partial; raise --timeout");
+    else if (outcome->end != END_EXITED)
+        result_add_caveat(result, "unfinished", "the run was cut short, so the counts are partial");
+    for (uint32_t i = 0; i < MIN(outcome->caveat_count, ENGINE_MAX_CAVEATS); i++) {
+        char *kind = COPY_FIELD(outcome->caveats[i].kind);
+        char *text = COPY_FIELD(outcome->caveats[i].text);
+
+        result_add_caveat(result, kind, text);
+        free(kind);
+        free(text);
+    }
+}
+
+struct result_run *exact_result_add(struct result *result, const struct exact_run *run)
+{
+    const struct engine_outcome *outcome = &run->record->outcome;
+    struct result_run *added = result_add_run(result);
+    uint64_t totals[COUNTER_COUNT] = {0};
+
+    for (const struct engine_row *row = outcome->rows; row < outcome->rows + outcome->row_count;
+         row++)
+        for (size_t counter = 0; row->selected && counter < COUNTER_COUNT; counter++)
+            totals[counter] += row->counters[counter];
+    added->seed = run->job.options.seed;
+    added->exit_status = exact_exit_status(run);
+    added->elapsed_ns = run->elapsed_ns;
+    added->virtual_ns = outcome->virtual_ns;
+    set_values(added->values, &run->job.options.events, totals);
+    add_caveats(result, outcome);
+    return added;
+}
+
+void exact_result_add_rows(struct result *result, const struct exact_run *run)
+{
+    const struct engine_outcome *outcome = &run->record->outcome;
+
+    for (const struct engine_row *row = outcome->rows; row < outcome->rows + outcome->row_count;
+         row++) {
+        if (!row->selected)
+            continue;
+
+        struct result_row *added =
+            result_add_row(result, &result->runs.items[result->runs.count - 1]);
+
+        added->pid = row->pid;
+        added->tid = row->tid;
+        added->image = row->image;
+        added->program = COPY_FIELD(row->program);
+        added->thread_name = COPY_FIELD(row->thread_name);
+        set_values(added->values, &run->job.options.events, row->counters);
+    }
+}

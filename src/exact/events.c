@@ -1,0 +1,116 @@
+#include "exact/events.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+/* Of perf's modifiers, only those that pick a privilege level mean anything here. */
+#define MODIFIERS "ukhIGHpPSDWe"
+
+static const struct known_event {
+    const char *name, *alias;
+    enum counter counter;
+    bool simulated;
+    const char *meaning;
+} known_events[] = {
+    {"instructions", NULL, COUNTER_INSTRUCTIONS, false, "user-mode instructions completed"},
+    {"syscalls", NULL, COUNTER_SYSCALLS, false, "system calls made"},
+    {"context-switches", "cs", COUNTER_CONTEXT_SWITCHES, false,
+     "times that the virtual CPU changed threads"},
+};
+
+/* The other names that perf knows on every machine, as patterns. */
+static const char *const native_events[] = {
+    "?(cpu-|bus-|ref-)cycles",
+    "@(stalled|idle)-cycles-@(frontend|backend)",
+    "cache-@(references|misses)",
+    "branch@(es|-instructions|-misses)",
+    "@(cpu|task)-clock",
+    "?(page-|minor-|major-|alignment-|emulation-)faults",
+    "?(cpu-)migrations",
+    "@(duration|user|system)_time",
+    "@(L1-[di]cache|LLC|[di]TLB|branch|node)-@(loads|stores|prefetches)",
+    "@(L1-[di]cache|LLC|[di]TLB|branch|node)-@(load|store|prefetch)-misses",
+    "r+([[:xdigit:]])",
+    "+([[:alnum:]_])/*/*",
+};
+
+static const struct known_event *find_known(const char *name)
+{
+    for (const struct known_event *event = known_events;
+         event < known_events + COUNT_OF(known_events); event++)
+        if (strcmp(name, event->name) == 0 || (event->alias && strcmp(name, event->alias) == 0))
+            return event;
+    return NULL;
+}
+
+static bool is_native(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(native_events); i++)
+        if (fnmatch(native_events[i], name, FNM_EXTMATCH) == 0)
+            return true;
+    return false;
+}
+
+/* Takes `typed`. */
+static void add_one(exact_events *events, char *typed)
+{
+    char *name = xasprintf("%.*s", (int)strcspn(typed, ":"), typed);
+    const char *modifiers = typed + strlen(name);
+    const struct known_event *known = find_known(name);
+    struct exact_event event = {.name = typed};
+
+    if (!*typed)
+        die("the list of events has an empty name");
+    if ((!known && !is_native(name)) || modifiers[strspn(modifiers, ":" MODIFIERS)])
+        die("unknown event '%s'; 'steady stat --list' names the events", typed);
+    if (known && !strpbrk(modifiers, "kh"))
+        event = (struct exact_event){typed, true, known->simulated, known->counter};
+    VECTOR_PUSH(events, event);
+    free(name);
+}
+
+/* Up to the first comma that is outside `pmu/a=1,b=2/` and `{a,b}`. */
+static int item_length(const char *list)
+{
+    bool in_terms = false, in_group = false;
+    int length = 0;
+
+    for (; list[length] && (list[length] != ',' || in_terms || in_group); length++) {
+        in_terms ^= list[length] == '/';
+        in_group = list[length] == '{' || (in_group && list[length] != '}');
+    }
+    return length;
+}
+
+static void add_list(exact_events *events, const char *list, const char *group_modifiers)
+{
+    for (const char *next = list; next;) {
+        int length = item_length(next);
+        char *item = xasprintf("%.*s%s", length, next, group_modifiers);
+        char *group_end = strchr(item, '}');
+
+        if (*item == '{' && group_end && !strchr(item + 1, '{')) {
+            *group_end = '\0';
+            add_list(events, item + 1, group_end + 1);
+            free(item);
+        } else {
+            add_one(events, item);
+        }
+        next = next[length] ? next + length + 1 : NULL;
+    }
+}
+
+void exact_events_add(exact_events *events, const char *list)
+{
+    add_list(events, list, "");
+}
+
+void exact_events_describe(FILE *stream)
+{
+    for (size_t i = 0; i < COUNT_OF(known_events); i++)
+        fprintf(stream, "%-24s %s%s\n", known_events[i].name, known_events[i].meaning,
+                known_events[i].simulated ? " (simulated)" : "");
+}

@@ -1,0 +1,18 @@
+/* Ctrl-C and its kin. While a run is going they are caught and passed on to it, so that it ends as
+ * END_INTERRUPTED; so does every run started afterwards. */
+#pragma once
+
+#include <signal.h>
+
+/* Calls nest. A command can hold them caught between its runs, too. */
+void interrupt_catch(void);
+void interrupt_release(void);
+
+/* The signal that was caught, or 0. */
+int interrupt_signal(void);
+
+/* The signals that wake a wait: those above, and SIGCHLD. */
+sigset_t interrupt_waking_signals(void);
+
+/* If a signal was caught, dies of it, which is what makes a shell's loop stop. */
+void interrupt_reraise(void);

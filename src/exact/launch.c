@@ -1,0 +1,155 @@
+#include "exact/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/installation.h"
+#include "exact/environment.h"
+
+/* With a larger limit, Linux would put the engine's libraries where the guest's memory goes. */
+#define ENGINE_STACK_BYTES (8 * MIB)
+
+void launch_set_end(struct exact_run *run, enum engine_end end, const char *format, ...)
+{
+    struct engine_outcome *outcome = &run->record->outcome;
+    va_list arguments;
+
+    outcome->end = end;
+    va_start(arguments, format);
+    vsnprintf(outcome->message, sizeof outcome->message, format, arguments);
+    va_end(arguments);
+}
+
+static int create_record(struct exact_run *run)
+{
+    struct rlimit file_size;
+
+    getrlimit(RLIMIT_FSIZE, &file_size);
+    if (file_size.rlim_cur < sizeof *run->record)
+        die("the limit on file sizes (ulimit -f) must be at least %llu MiB",
+            sizeof *run->record / MIB + 1);
+
+    int fd = memfd_create("steady-record", MFD_CLOEXEC);
+
+    if (fd < 0 || ftruncate(fd, sizeof *run->record) != 0)
+        die_errno("cannot make room for the counts");
+    run->record = mmap(NULL, sizeof *run->record, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (run->record == MAP_FAILED)
+        die_errno("cannot make room for the counts");
+    run->record->size = sizeof *run->record;
+    return fd;
+}
+
+/* Gives false if they do not fit. */
+static bool pack_strings(struct engine_settings *settings, size_t *used, char *const *strings,
+                         uint32_t *count)
+{
+    for (*count = 0; strings[*count]; ++*count) {
+        size_t size = strlen(strings[*count]) + 1;
+
+        if (size > sizeof settings->strings - *used)
+            return false;
+        memcpy(settings->strings + *used, strings[*count], size);
+        *used += size;
+    }
+    return true;
+}
+
+/* Gives 0 or an errno. */
+static int fill_settings(const struct exact_job *job, struct engine_settings *settings)
+{
+    char *program = path_search(job->command->argv[0]);
+
+    if (!program)
+        return errno;
+
+    char **environment = exact_environment(&job->options, job->directory);
+    size_t used = 0;
+    int error = strlen(program) < sizeof settings->program ? 0 : ENAMETOOLONG;
+
+    snprintf(settings->program, sizeof settings->program, "%s", program);
+    if (!pack_strings(settings, &used, job->command->argv, &settings->argument_count) ||
+        !pack_strings(settings, &used, environment, &settings->environment_count))
+        error = E2BIG;
+    exact_environment_free(environment);
+    free(program);
+    exact_options_to_settings(&job->options, settings);
+    if (job->adjust)
+        job->adjust(settings, job->context);
+    return error;
+}
+
+/* posix_spawn cannot set a limit, so the child inherits ours. Gives 0 or an errno. */
+static int spawn_with_stack_limit(pid_t *pid, const posix_spawn_file_actions_t *actions,
+                                  char *const *argv)
+{
+    struct rlimit own;
+
+    getrlimit(RLIMIT_STACK, &own);
+    setrlimit(RLIMIT_STACK, &(struct rlimit){MIN(ENGINE_STACK_BYTES, own.rlim_max), own.rlim_max});
+
+    int error = posix_spawn(pid, argv[0], actions, NULL, argv, (char *[]){NULL});
+
+    setrlimit(RLIMIT_STACK, &own);
+    return error;
+}
+
+static void spawn(struct exact_run *run, int record_fd)
+{
+    const struct exact_job *job = &run->job;
+    char *argv[] = {installation_helper_path(ENGINE_NAME), xasprintf("%d", record_fd), NULL};
+    int input_fd = job->input ? input_feed_open(&run->feed, job->input) : -1;
+    posix_spawn_file_actions_t actions;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, record_fd, record_fd); /* keeps it open */
+    if (input_fd >= 0)
+        posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
+    if (job->output_fd)
+        posix_spawn_file_actions_adddup2(&actions, job->output_fd, STDOUT_FILENO);
+    if (job->error_fd)
+        posix_spawn_file_actions_adddup2(&actions, job->error_fd, STDERR_FILENO);
+    if (job->directory)
+        posix_spawn_file_actions_addchdir_np(&actions, job->directory);
+
+    int error = spawn_with_stack_limit(&run->engine_pid, &actions, argv);
+
+    if (error) {
+        run->engine_pid = 0;
+        launch_set_end(run, END_FAILED, "cannot start the engine '%s': %s", argv[0],
+                       strerror(error));
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    if (input_fd >= 0)
+        close(input_fd);
+    free(argv[0]);
+    free(argv[1]);
+}
+
+void launch_engine(struct exact_run *run)
+{
+#ifndef __x86_64__
+    die("exact counts need an x86-64 machine; 'steady time' measures on this one");
+#endif
+    const char *name = run->job.command->argv[0], *directory = run->job.directory;
+    int record_fd = create_record(run);
+    int error = fill_settings(&run->job, &run->record->settings);
+
+    run->feed.pipe_fd = -1;
+    if (error == ENOENT)
+        launch_set_end(run, END_NOT_FOUND, "cannot run '%s': not found in PATH", name);
+    else if (error)
+        launch_set_end(run, END_CANNOT_RUN, "cannot run '%s': %s", name, strerror(error));
+    else if (directory && eaccess(directory, X_OK) != 0)
+        launch_set_end(run, END_FAILED, "cannot enter '%s': %s", directory, strerror(errno));
+    else
+        spawn(run, record_fd);
+    close(record_fd);
+}

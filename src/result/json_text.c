@@ -1,0 +1,22 @@
+#include "result/json_text.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
+json_t *json_text(const char *bytes)
+{
+    json_t *text = json_string(bytes);
+
+    if (text)
+        return text;
+
+    char *ascii = xstrdup(bytes);
+
+    for (char *c = ascii; *c; c++)
+        if (*c & 0x80)
+            *c = '?';
+    text = json_string(ascii);
+    free(ascii);
+    return text;
+}

@@ -1,0 +1,311 @@
+#include "result/result_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/macros.h"
+#include "result/json_text.h"
+
+#define FORMAT_NAME "steady-result"
+#define NOT_SUPPORTED "not supported"
+#define NOT_COUNTED "not counted"
+
+/* Each run holds a value for every event, so this bounds the memory that a small file can ask for.
+ */
+enum {
+    MAX_EVENTS = 256
+};
+
+static const char *const kind_names[] = {[RESULT_EXACT] = "exact", [RESULT_NATIVE] = "native"};
+
+static void set_member(json_t *object, const char *name, json_t *value)
+{
+    json_t *key = json_text(name);
+
+    json_object_set_new(object, json_string_value(key), value);
+    json_decref(key);
+}
+
+static json_t *facts_to_json(const result_facts *facts)
+{
+    json_t *object = json_object();
+
+    for (size_t i = 0; i < facts->count; i++)
+        set_member(object, facts->items[i].name, json_text(facts->items[i].value));
+    return object;
+}
+
+static json_t *values_to_json(const struct result *result, const struct result_value *values)
+{
+    json_t *object = json_object();
+
+    for (size_t i = 0; i < result->events.count; i++)
+        set_member(object, result->events.items[i].name,
+                   values[i].state == VALUE_COUNTED
+                       ? json_integer((json_int_t)values[i].count)
+                       : json_string(values[i].state == VALUE_NOT_SUPPORTED ? NOT_SUPPORTED
+                                                                            : NOT_COUNTED));
+    return object;
+}
+
+static json_t *run_to_json(const struct result *result, const struct result_run *run)
+{
+    json_t *rows = run->rows.count ? json_array() : NULL;
+
+    for (const struct result_row *row = run->rows.items; row < run->rows.items + run->rows.count;
+         row++)
+        json_array_append_new(rows, json_pack("{si si sI so so so}", "pid", row->pid, "tid",
+                                              row->tid, "image", (json_int_t)row->image, "program",
+                                              json_text(row->program), "name",
+                                              json_text(row->thread_name), "counts",
+                                              values_to_json(result, row->values)));
+    return json_pack("{sI si sI so* so so*}", "seed", (json_int_t)run->seed, "exit_status",
+                     run->exit_status, "elapsed_ns", (json_int_t)run->elapsed_ns, "virtual_ns",
+                     result->kind == RESULT_EXACT ? json_integer(run->virtual_ns) : NULL, "counts",
+                     values_to_json(result, run->values), "threads", rows);
+}
+
+json_t *result_to_json(const struct result *result)
+{
+    json_t *events = json_array(), *runs = json_array(), *caveats = json_array();
+
+    for (size_t i = 0; i < result->events.count; i++) {
+        const struct result_event *event = &result->events.items[i];
+
+        json_array_append_new(events,
+                              json_pack("{so ss sb}", "name", json_text(event->name), "unit",
+                                        event->unit, "simulated", event->simulated));
+    }
+    for (size_t i = 0; i < result->runs.count; i++)
+        json_array_append_new(runs, run_to_json(result, &result->runs.items[i]));
+    for (size_t i = 0; i < result->caveats.count; i++)
+        json_array_append_new(caveats,
+                              json_pack("{so so}", "kind", json_text(result->caveats.items[i].kind),
+                                        "text", json_text(result->caveats.items[i].text)));
+    return json_pack("{ss si ss ss so* so sb so so so so so}", "format", FORMAT_NAME, "version",
+                     RESULT_FORMAT_VERSION, "steady", STEADY_VERSION, "kind",
+                     kind_names[result->kind], "model",
+                     result->kind == RESULT_EXACT ? json_integer(result->model) : NULL, "command",
+                     json_text(result->command), "shell", result->uses_shell, "settings",
+                     facts_to_json(&result->settings), "events", events, "runs", runs, "caveats",
+                     caveats, "inputs", facts_to_json(&result->inputs));
+}
+
+void result_write(const struct result *result, FILE *stream)
+{
+    json_t *document = result_to_json(result);
+
+    CHECK(document, "the result has no form in JSON");
+    json_dumpf(document, stream, JSON_INDENT(2));
+    fputc('\n', stream);
+    json_decref(document);
+}
+
+/* Each of these gives null, or what is wrong, allocated. */
+typedef char *item_reader(struct result *result, json_t *item);
+
+static char *read_list(struct result *result, const char *name, json_t *list, item_reader *read)
+{
+    if (list && !json_is_array(list))
+        return xasprintf("'%s' is not a list", name);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        char *problem = read(result, json_array_get(list, i));
+
+        if (problem) {
+            char *placed = xasprintf("%s[%zu]: %s", name, i, problem);
+
+            free(problem);
+            return placed;
+        }
+    }
+    return NULL;
+}
+
+static char *read_facts(result_facts *facts, const char *name, json_t *object)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    if (object && !json_is_object(object))
+        return xasprintf("'%s' is not an object", name);
+    json_object_foreach(object, key, value) {
+        if (!json_is_string(value))
+            return xasprintf("%s: '%s' is not a string", name, key);
+        VECTOR_PUSH(facts, (struct result_fact){xstrdup(key), xstrdup(json_string_value(value))});
+    }
+    return NULL;
+}
+
+static char *read_values(const struct result *result, struct result_value *values, json_t *counts)
+{
+    for (size_t i = 0; i < result->events.count; i++) {
+        json_t *value = json_object_get(counts, result->events.items[i].name);
+        const char *text = json_string_value(value);
+
+        if (json_is_integer(value) && json_integer_value(value) >= 0)
+            values[i] = result_counted(json_integer_value(value));
+        else if (text && strcmp(text, NOT_SUPPORTED) == 0)
+            values[i].state = VALUE_NOT_SUPPORTED;
+        else if (!text || strcmp(text, NOT_COUNTED) != 0)
+            return xasprintf("no count of '%s'", result->events.items[i].name);
+    }
+    return NULL;
+}
+
+static char *read_event(struct result *result, json_t *item)
+{
+    const char *name = NULL, *unit = "";
+    int simulated = 0;
+    json_error_t error;
+
+    if (json_unpack_ex(item, &error, 0, "{ss s?s s?b}", "name", &name, "unit", &unit, "simulated",
+                       &simulated))
+        return xstrdup(error.text);
+    if (result->events.count == MAX_EVENTS)
+        return xasprintf("more than %d events", MAX_EVENTS);
+
+    size_t index = result_add_event(result, name, unit);
+
+    result->events.items[index].simulated = simulated;
+    return NULL;
+}
+
+static char *read_row(struct result *result, json_t *item)
+{
+    struct result_row *row = result_add_row(result, &result->runs.items[result->runs.count - 1]);
+    const char *program = NULL, *name = NULL;
+    json_t *counts = NULL;
+    json_error_t error;
+    int image = 0;
+
+    if (json_unpack_ex(item, &error, 0, "{si si si ss ss so}", "pid", &row->pid, "tid", &row->tid,
+                       "image", &image, "program", &program, "name", &name, "counts", &counts))
+        return xstrdup(error.text);
+    row->image = image;
+    row->program = xstrdup(program);
+    row->thread_name = xstrdup(name);
+    return read_values(result, row->values, counts);
+}
+
+static char *read_run(struct result *result, json_t *item)
+{
+    struct result_run *run = result_add_run(result);
+    json_int_t seed = 0, elapsed_ns = 0, virtual_ns = 0;
+    json_t *counts = NULL, *rows = NULL;
+    json_error_t error;
+
+    if (json_unpack_ex(item, &error, 0, "{sI si s?I s?I so s?o}", "seed", &seed, "exit_status",
+                       &run->exit_status, "elapsed_ns", &elapsed_ns, "virtual_ns", &virtual_ns,
+                       "counts", &counts, "threads", &rows))
+        return xstrdup(error.text);
+    run->seed = seed;
+    run->elapsed_ns = elapsed_ns;
+    run->virtual_ns = virtual_ns;
+
+    char *problem = read_values(result, run->values, counts);
+
+    return problem ? problem : read_list(result, "threads", rows, read_row);
+}
+
+static char *read_caveat(struct result *result, json_t *item)
+{
+    const char *kind = NULL, *text = NULL;
+    json_error_t error;
+
+    if (json_unpack_ex(item, &error, 0, "{ss ss}", "kind", &kind, "text", &text))
+        return xstrdup(error.text);
+    VECTOR_PUSH(&result->caveats, (struct result_caveat){xstrdup(kind), xstrdup(text)});
+    return NULL;
+}
+
+static char *check_format(json_t *document)
+{
+    const char *format = NULL;
+    json_int_t version = 0;
+
+    if (json_unpack(document, "{ss sI}", "format", &format, "version", &version) ||
+        strcmp(format, FORMAT_NAME) != 0 || version < 1)
+        return xstrdup("it is not a result saved by steady");
+    if (version > RESULT_FORMAT_VERSION)
+        return xasprintf("its format is version %lld, which needs a newer steady", version);
+    return NULL;
+}
+
+static char *read_document(struct result *result, json_t *document)
+{
+    json_t *settings = NULL, *inputs = NULL, *events = NULL, *runs = NULL, *caveats = NULL;
+    const char *kind = NULL, *command = NULL;
+    int model = 0, uses_shell = 0;
+    json_error_t error;
+
+    if (json_unpack_ex(document, &error, 0, "{ss s?i ss s?b s?o s?o so so so}", "kind", &kind,
+                       "model", &model, "command", &command, "shell", &uses_shell, "settings",
+                       &settings, "inputs", &inputs, "events", &events, "runs", &runs, "caveats",
+                       &caveats))
+        return xstrdup(error.text);
+    result->kind = strcmp(kind, kind_names[RESULT_EXACT]) == 0 ? RESULT_EXACT : RESULT_NATIVE;
+    if (strcmp(kind, kind_names[result->kind]) != 0)
+        return xasprintf("its kind, '%s', is unknown", kind);
+    result->model = model;
+    result->command = xstrdup(command);
+    result->uses_shell = uses_shell;
+
+    char *problem = read_facts(&result->settings, "settings", settings);
+
+    problem = problem ? problem : read_facts(&result->inputs, "inputs", inputs);
+    problem = problem ? problem : read_list(result, "events", events, read_event);
+    problem = problem ? problem : read_list(result, "runs", runs, read_run);
+    problem = problem ? problem : read_list(result, "caveats", caveats, read_caveat);
+    if (!problem && (result->runs.count == 0 || result->events.count == 0))
+        return xstrdup("it holds no counts");
+    return problem;
+}
+
+char *result_from_json(struct result *result, json_t *document)
+{
+    char *problem = check_format(document);
+
+    *result = (struct result){0};
+    problem = problem ? problem : read_document(result, document);
+    if (problem)
+        result_free(result);
+    return problem;
+}
+
+static void skip_byte_order_mark(FILE *file)
+{
+    int first = getc(file);
+
+    if (first != 0xef || getc(file) != 0xbb || getc(file) != 0xbf)
+        ungetc(first, file);
+}
+
+struct result result_load(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    struct stat status;
+    struct result result;
+    json_error_t error;
+
+    if (!file || fstat(fileno(file), &status) != 0)
+        die_errno("cannot read '%s'", path);
+    if (status.st_size > RESULT_FILE_MAX_BYTES)
+        die("cannot read '%s': a result is at most %llu MiB", path, RESULT_FILE_MAX_BYTES / MIB);
+    skip_byte_order_mark(file);
+
+    json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
+
+    if (ferror(file))
+        die_errno("cannot read '%s'", path);
+    if (!document)
+        die("cannot read '%s': line %d: %s", path, error.line, error.text);
+    fclose(file);
+
+    char *problem = result_from_json(&result, document);
+
+    if (problem)
+        die("cannot read '%s': %s", path, problem);
+    json_decref(document);
+    return result;
+}

@@ -1,0 +1,22 @@
+/* A result as JSON, which docs/results.md describes. Readers ignore keys that they do not know, so
+ * adding one needs no new version. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "result/result.h"
+
+enum {
+    RESULT_FORMAT_VERSION = 1,
+    RESULT_FILE_MAX_BYTES = 512 << 20,
+};
+
+json_t *result_to_json(const struct result *result);
+void result_write(const struct result *result, FILE *stream);
+
+/* Gives null; or what is wrong, allocated, and then `result` is empty. */
+char *result_from_json(struct result *result, json_t *document);
+
+/* A file that cannot be read, or is not a result, is fatal. */
+struct result result_load(const char *path);
