@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/probe_protocol.h"
+
 /* The version of the virtual machine. A change that moves right counts raises it. */
 #define ENGINE_MODEL 1
 
@@ -39,6 +41,25 @@ enum counter {
     COUNTER_INSTRUCTIONS,
     COUNTER_SYSCALLS,
     COUNTER_CONTEXT_SWITCHES,
+    /* The rest need probes, and are valid only if asked for. */
+    COUNTER_REP_ITERATIONS,
+    COUNTER_BRANCHES,
+    COUNTER_BRANCH_MISSES,
+    COUNTER_LOADS,
+    COUNTER_STORES,
+    COUNTER_I1_MISSES,
+    COUNTER_D1_LOAD_MISSES,
+    COUNTER_D1_STORE_MISSES,
+    COUNTER_LL_FETCH_MISSES,
+    COUNTER_LL_LOAD_MISSES,
+    COUNTER_LL_STORE_MISSES,
+    COUNTER_ITLB_MISSES,
+    COUNTER_DTLB_LOAD_MISSES,
+    COUNTER_DTLB_STORE_MISSES,
+    /* Weighted sums of those above. */
+    COUNTER_LL_REFERENCES,
+    COUNTER_LL_MISSES,
+    COUNTER_ESTIMATED_CYCLES,
     COUNTER_COUNT,
 };
 
@@ -57,6 +78,7 @@ struct engine_settings {
     uint32_t debug;
     bool portable;
     bool host_network;
+    struct probe_settings probes;
     char only[ENGINE_PATH_BYTES];    /* --only, or empty */
     char program[ENGINE_PATH_BYTES]; /* already found through the user's PATH */
     uint32_t argument_count, environment_count;
@@ -80,6 +102,13 @@ struct engine_caveat {
     char text[480]; /* what happened, and the way out */
 };
 
+/* A stretch that the program marked, over all threads. Regions are in order of first entry. */
+struct engine_region {
+    char name[REGION_NAME_BYTES];
+    uint64_t entries;
+    uint64_t counters[COUNTER_COUNT];
+};
+
 enum engine_end {
     END_UNFINISHED,
     END_EXITED,      /* the first process ended: see `wait_status` */
@@ -99,6 +128,9 @@ struct engine_outcome {
     char message[16384];
     uint32_t caveat_count;
     struct engine_caveat caveats[ENGINE_MAX_CAVEATS];
+    uint64_t function_entries; /* of --function, from outside it */
+    uint32_t region_count;
+    struct engine_region regions[MAX_REGIONS];
     uint32_t row_count;
     struct engine_row rows[ENGINE_MAX_ROWS];
 };

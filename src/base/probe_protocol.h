@@ -1,0 +1,159 @@
+/* The probes' part of engine_protocol.h: their settings, and what they say over the link.
+ *
+ * The link is a stream socket, open only if the run needs symbols, a profile or a trace. The engine
+ * sends messages, each a header and a payload. The front end answers MESSAGE_OBJECT alone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MARKED_REGION "marked" /* between start and stop requests, which have no name */
+
+enum {
+    REGION_NAME_BYTES = 256,
+    MAX_REGIONS = 4096,
+    MAX_INSTRUCTION_BYTES = 15,
+};
+
+enum cache_level {
+    CACHE_I1,
+    CACHE_D1,
+    CACHE_LL,
+    CACHE_LEVEL_COUNT,
+};
+
+/* The line size and the number of sets are powers of two. */
+struct cache_geometry {
+    uint64_t bytes;
+    uint32_t ways, line_bytes;
+};
+
+enum profile_mode {
+    PROFILE_NONE,
+    PROFILE_FLAT,
+    PROFILE_CALLS,
+};
+
+enum trace_mode {
+    TRACE_NONE,
+    TRACE_FIRST_ACCESSES, /* of a `rep` instruction, only the first iteration's */
+    TRACE_ALL_ACCESSES,
+    TRACE_BLOCK_VECTORS,
+};
+
+struct trace_window {
+    enum trace_mode mode;
+    uint64_t skip, count; /* in counted instructions */
+    uint64_t interval;    /* of a block vector */
+    bool ends_run;        /* once it is full */
+};
+
+/* Callgrind's two switches, as a process begins. */
+enum switch_start {
+    SWITCH_UNUSED, /* ignored until the program first touches it */
+    SWITCH_OFF,
+    SWITCH_ON,
+};
+
+struct probe_settings {
+    uint32_t counters; /* a bit for each `enum counter` that is wanted */
+    struct cache_geometry caches[CACHE_LEVEL_COUNT];
+    bool by_function;               /* count only inside functions with RANGE_CHOSEN */
+    char region[REGION_NAME_BYTES]; /* count only inside it, unless empty */
+    enum switch_start instrumentation, collection;
+    bool running_on_valgrind;
+    enum profile_mode profile;
+    struct trace_window trace;
+    int link_fd; /* 0 for none */
+};
+
+enum message_kind {
+    MESSAGE_OBJECT, /* an object_message; answered by a uint64_t count, and as many code_ranges */
+    MESSAGE_TRACE,  /* trace records */
+    MESSAGE_VECTOR, /* the block_counts of one interval, in order */
+    MESSAGE_SITE,   /* this and the next two, a profile_message, come as the run ends */
+    MESSAGE_CALL,
+    MESSAGE_NODE,
+};
+
+struct message_header {
+    uint32_t kind, payload_bytes;
+};
+
+/* Something that holds code. Objects are numbered from 0, as they are announced. An answer of no
+ * ranges says that it is no ELF file, but memory that a program filled. */
+struct object_message {
+    int32_t pid; /* of the first process to run it */
+    bool shared;
+    char paths[]; /* the guest's, then the host's; each ends in a NUL, and is empty for memory */
+};
+
+enum range_flag {
+    RANGE_STUB = 1 << 0,   /* a jump out of it continues the call that entered it */
+    RANGE_CHOSEN = 1 << 1, /* by --function */
+};
+
+/* A function, or a gap between two. It lasts until the next range; the first starts at 0. */
+struct code_range {
+    uint64_t offset;
+    uint64_t flags;
+};
+
+struct code_place {
+    uint64_t offset; /* in a file; for memory, the address */
+    uint32_t object;
+};
+
+#define OBJECT_SIGNAL UINT32_MAX /* stands for the kernel, between a signal and its handler */
+
+struct profile_message {
+    struct code_place place;  /* an instruction; for a node, the function */
+    struct code_place callee; /* of a call */
+    uint64_t calls;
+    uint32_t parent;  /* of a node. Nodes are numbered from 1 as they are sent; 0 is the root */
+    uint64_t costs[]; /* one for each wanted counter, in the counters' order */
+};
+
+struct block_count {
+    uint64_t block, instructions; /* blocks are numbered from 1, as they first run */
+};
+
+enum branch_kind {
+    BRANCH_NONE,
+    BRANCH_CONDITIONAL,
+    BRANCH_JUMP,
+    BRANCH_CALL,
+    BRANCH_INDIRECT_CALL,
+    BRANCH_INDIRECT_JUMP,
+    BRANCH_RETURN,
+};
+
+/* The first byte of a trace record. An instruction is followed by its accesses. */
+enum record_kind {
+    RECORD_THREAD,
+    RECORD_INSTRUCTION,
+    RECORD_LOAD,
+    RECORD_STORE,
+};
+
+struct thread_record {
+    uint8_t kind;
+    int32_t pid;
+    int64_t tid;
+};
+
+struct instruction_record {
+    uint8_t kind;
+    uint8_t branch; /* an `enum branch_kind` */
+    bool taken;
+    uint8_t length;
+    uint32_t object;
+    uint64_t offset, address;
+    uint8_t bytes[MAX_INSTRUCTION_BYTES];
+};
+
+struct access_record {
+    uint8_t kind;
+    uint32_t bytes;
+    uint64_t address;
+};

@@ -1,0 +1,15 @@
+/* The profile of an exact run.
+ *
+ *     job.profile = PROFILE_FLAT;
+ *     run = exact_run_to_end(&job);
+ *     if (exact_finished(run))
+ *         profile = exact_profile(run, false);
+ *
+ * The run's counts are the same as without a profile, and parallel runs work as usual. */
+#pragma once
+
+#include "exact/exact.h"
+#include "result/profile.h"
+
+/* For a finished run. Looking up source lines takes longer. Free it with `profile_free`. */
+struct profile *exact_profile(const struct exact_run *run, bool with_lines);

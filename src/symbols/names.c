@@ -1,0 +1,67 @@
+#include "symbols/names.h"
+
+#include <fnmatch.h>
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/macros.h"
+
+char *name_demangle(const char *symbol)
+{
+    return cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) ?: xstrdup(symbol);
+}
+
+/* Names such as `operator[]` and `f(char*)` are no patterns, so equality comes first. */
+static bool text_matches(const char *pattern, const char *text)
+{
+    return text && (strcmp(pattern, text) == 0 || fnmatch(pattern, text, FNM_NOESCAPE) == 0);
+}
+
+static bool any_form_matches(const char *pattern, const char *symbol)
+{
+    bool matches = text_matches(pattern, symbol);
+
+    for (int parameters = 0; !matches && *symbol == '_' && parameters < 2; parameters++) {
+        char *name = cplus_demangle(symbol, DMGL_AUTO | DMGL_ANSI | (parameters ? DMGL_PARAMS : 0));
+
+        matches = text_matches(pattern, name);
+        free(name);
+    }
+    return matches;
+}
+
+static size_t length_without_clone_suffix(const char *symbol)
+{
+    static const char *const suffixes[] = {".constprop.", ".isra.",   ".part.", ".lto_priv.",
+                                           ".llvm.",      ".__uniq.", "@"};
+    size_t length = strlen(symbol);
+
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *suffix = strstr(symbol, suffixes[i]);
+
+        if (suffix && (size_t)(suffix - symbol) < length)
+            length = suffix - symbol;
+    }
+    return length;
+}
+
+bool name_matches(const char *pattern, const char *symbol)
+{
+    if (strstr(symbol, ".cold") && fnmatch("*.cold?(.+([0-9]))", symbol, FNM_EXTMATCH) == 0)
+        return strcmp(pattern, symbol) == 0;
+
+    char *original = xasprintf("%.*s", (int)length_without_clone_suffix(symbol), symbol);
+    bool matches = any_form_matches(pattern, original) ||
+                   (strcmp(original, symbol) != 0 && any_form_matches(pattern, symbol));
+
+    free(original);
+    return matches;
+}
+
+int name_order_aliases(const char *one, const char *other)
+{
+    return (int)strspn(one, "_") - (int)strspn(other, "_")   ?:
+           (int)strcspn(one, "@") - (int)strcspn(other, "@") ?: strcmp(one, other);
+}

@@ -1,0 +1,15 @@
+/* The names of functions, as people write them. */
+#pragma once
+
+#include <stdbool.h>
+
+/* A C++ or Rust name as in its source, or else a copy. Allocated. */
+char *name_demangle(const char *symbol);
+
+/* Whether `pattern`, a name that may hold `*` and `?`, names the function with this symbol: mangled
+ * or not, with or without parameters. A compiler's clone, such as f.constprop.0, goes by its
+ * original's name too, but a piece that is jumped to, such as f.cold, does not. */
+bool name_matches(const char *pattern, const char *symbol);
+
+/* Orders the aliases of one function, the best known first: `free` before `__libc_free`. */
+int name_order_aliases(const char *one, const char *other);
