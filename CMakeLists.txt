@@ -52,6 +52,7 @@ add_front_folder(cli)
 add_executable(steady src/cli/main.c)
 target_link_libraries(steady ${front_libraries})
 install(TARGETS steady)
+add_subdirectory(src/native/helpers)
 
 option(BUILD_TESTING "Build the unit tests" ON)
 if(BUILD_TESTING)

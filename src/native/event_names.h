@@ -1,0 +1,26 @@
+/* From the names of `perf stat -e` and of libpfm4 to the kernel's attributes. */
+#pragma once
+
+#include <perfmon/pfmlib_perf_event.h>
+#include <stdbool.h>
+
+#include "base/alloc.h"
+
+struct event_name {
+    char *text;     /* as typed, with its group's modifiers */
+    unsigned group; /* equal for the members of one {group}; otherwise 0 */
+};
+
+typedef VECTOR(struct event_name) event_names;
+
+/* Splits a list at its commas. Bad syntax is fatal. */
+event_names event_names_split(const char *list);
+
+struct event_encoding {
+    struct perf_event_attr attributes;
+    bool names_mode; /* by :u, :k or :h */
+    bool names_pmu;  /* so it holds for one kind of core only */
+};
+
+/* An unknown name is fatal. */
+struct event_encoding event_encode(const char *name);
