@@ -58,3 +58,5 @@ option(BUILD_TESTING "Build the unit tests" ON)
 if(BUILD_TESTING)
   add_subdirectory(tests/unit)
 endif()
+
+include(cmake/Package.cmake)

@@ -1,0 +1,40 @@
+# The manual, shell completion, and the Debian package.
+find_program(SCDOC scdoc)
+if(SCDOC)
+  file(GLOB manual_sources CONFIGURE_DEPENDS docs/man/*.scd)
+  file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/man)
+  foreach(source ${manual_sources})
+    get_filename_component(page ${source} NAME_WLE)
+    string(REGEX MATCH "[0-9]$" section ${page})
+    set(output ${CMAKE_BINARY_DIR}/man/${page}.gz)
+    add_custom_command(
+      OUTPUT ${output}
+      COMMAND ${SCDOC} < ${source} > man/${page}
+      COMMAND gzip -9nf man/${page}
+      DEPENDS ${source}
+      WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
+    list(APPEND manual_pages ${output})
+    install(FILES ${output} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+  endforeach()
+  add_custom_target(manual ALL DEPENDS ${manual_pages})
+endif()
+
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
+install(FILES completion/steady.bash RENAME steady
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES completion/steady.zsh RENAME _steady
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "steady maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "perf stat that gives the same number every time")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Counts the instructions of a program and all its threads and children, exactly\n\
+and repeatably, without hardware counters or privileges. It also profiles, traces,\n\
+times and compares programs.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_STRIP_FILES ON)
+include(CPack)

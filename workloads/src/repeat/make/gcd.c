@@ -1,0 +1,6 @@
+#include "parts.h"
+
+long gcd(long a, long b)
+{
+    return b ? gcd(b, a % b) : a;
+}
