@@ -12,3 +12,6 @@ void async_enable(struct file *file, int fd, bool enabled);
 
 /* Tells the owner, if any, of a socket's urgent data. */
 void async_send_urgent(struct file *file);
+
+/* A socket signals that it can be written only after it has refused a write. */
+void async_await_room(struct file *file);

@@ -55,4 +55,19 @@
 
 /* Files. */
 
-/* Channels. */
+/* Channels. These are the defaults of Linux's sysctls. */
+#define MODEL_PIPE_PAGES 16
+#define MODEL_PIPE_MAX_BYTES (1 * MIB)
+#define MODEL_SOCKET_BUFFER_BYTES 212992 /* also the most that SO_SNDBUF or SO_RCVBUF may ask for */
+#define MODEL_TCP_RECEIVE_BYTES 131072
+#define MODEL_TCP_SEND_BYTES 16384
+#define MODEL_TCP_TUNED_SEND_BYTES 2626560 /* once connected over loopback */
+#define MODEL_TCP_CONNECT_TIMEOUT_S 127
+#define MODEL_LISTEN_BACKLOG 4096
+#define MODEL_UNIX_DATAGRAM_BACKLOG 512
+#define MODEL_CONTROL_BYTES 20480
+#define MODEL_FIRST_PORT 32768 /* of those that are given out */
+#define MODEL_LAST_PORT 60999
+#define MODEL_LOOPBACK_MTU 65536
+#define MODEL_INOTIFY_EVENTS 16384
+#define MODEL_INOTIFY_WATCHES 131072
