@@ -13,7 +13,9 @@
 #define ALLOWED_WITH_EXCLUSIVE                                                                     \
     (EPOLLIN | EPOLLOUT | EPOLLERR | EPOLLHUP | EPOLLWAKEUP | EPOLLET | EPOLLEXCLUSIVE)
 
-enum { NESTING_LIMIT = 4 };
+enum {
+    NESTING_LIMIT = 4
+};
 
 struct epoll {
     struct file file;

@@ -11,13 +11,16 @@
 
 #define WHOLE_FILE_END INT64_MAX
 
-enum { NO_PID = -1, DEADLOCK_SEARCH_LIMIT = 10 };
+enum {
+    NO_PID = -1,
+    DEADLOCK_SEARCH_LIMIT = 10
+};
 
 struct lock {
     struct list_node node;
     const void *owner;
     int type;
-    int pid;            /* NO_PID unless it is a POSIX lock */
+    int pid;             /* NO_PID unless it is a POSIX lock */
     int64_t first, last; /* inclusive */
 };
 
@@ -145,7 +148,8 @@ static bool would_deadlock(const struct lock *wanted, const struct lock *obstacl
     for (int step = 0; obstacle && step <= DEADLOCK_SEARCH_LIMIT; step++) {
         if (obstacle->owner == wanted->owner)
             return true;
-        struct lock_waiter *waiter = shared_map_find(&waiters_by_owner, (uintptr_t)obstacle->owner, 0);
+        struct lock_waiter *waiter =
+            shared_map_find(&waiters_by_owner, (uintptr_t)obstacle->owner, 0);
         obstacle = waiter ? find_conflict(waiter->locked, &waiter->wanted) : NULL;
     }
     return false;
@@ -255,7 +259,8 @@ static long decode_range(struct file *file, const struct flock *request, struct 
         lock->first += request->l_len;
     }
     lock->type = request->l_type;
-    if (lock->first < 0 || (lock->type != F_RDLCK && lock->type != F_WRLCK && lock->type != F_UNLCK))
+    if (lock->first < 0 ||
+        (lock->type != F_RDLCK && lock->type != F_WRLCK && lock->type != F_UNLCK))
         return -EINVAL;
     return 0;
 }

@@ -7,9 +7,12 @@
 #include "engine/world/channel.h"
 
 /* Small writes share a packet, and large ones are split, so memory follows the bytes queued. */
-enum { STREAM_LEAST_BYTES = 400, STREAM_MOST_BYTES = 32000 };
+enum {
+    STREAM_LEAST_BYTES = 400,
+    STREAM_MOST_BYTES = 32000
+};
 
-static struct packet *packet_new(size_t capacity, size_t envelope_size)
+struct packet *packet_new(size_t capacity, size_t envelope_size)
 {
     struct packet *packet = shared_alloc(sizeof *packet + envelope_size + capacity);
 

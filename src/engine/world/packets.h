@@ -36,8 +36,9 @@ static inline struct packet *packet_next(const struct packet *packet)
     return LIST_ITEM(packet->node.next, struct packet, node);
 }
 
-/* These make a packet that is in no queue, with a zeroed envelope. The second gives null for a bad
+/* These make a packet that is in no queue, with a zeroed envelope. The last gives null for a bad
  * address. */
+struct packet *packet_new(size_t capacity, size_t envelope_size);
 struct packet *packet_from_bytes(const void *data, size_t size, size_t envelope_size);
 struct packet *packet_from_transfer(struct transfer *transfer, size_t size, size_t envelope_size);
 
