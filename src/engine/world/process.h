@@ -100,14 +100,14 @@ struct thread {
     struct thread_signals signals;
     struct thread_policy policy;
     int64_t start_ns;
-    uint64_t switches; /* in rows of counts before the present one */
+    uint64_t switches; /* how often it gave up the baton */
     bool exited;
     struct list children; /* processes, by `in_parent_thread` */
     guest_addr set_tid_address, clear_tid_address, robust_list;
     struct thread *vfork_parent, *vfork_child; /* while the one waits for the other */
 };
 
-/* Creates the first process, with its descriptors and directories, but no image. */
+/* Creates the first process, which `fs_init` and the loader then furnish. */
 struct thread *process_create_first(void);
 
 /* Of `struct process` by `in_run`, in order of creation, zombies included. */
@@ -124,6 +124,8 @@ int process_parent_id(const struct process *process);
 char thread_state(const struct thread *thread);
 struct usage thread_usage(const struct thread *thread);
 struct usage process_usage(const struct process *process);
+void usage_add(struct usage *total, struct usage part);
+int64_t usage_clock_ticks(int64_t duration_ns);
 int thread_total(void);
 int thread_last_id(void);
 
