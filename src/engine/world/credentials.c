@@ -11,7 +11,10 @@
 #include "engine/memory/shared.h"
 #include "engine/world/process.h"
 
-#define FILE_CAPABILITIES (1ULL << CAP_CHOWN | 1ULL << CAP_DAC_OVERRIDE | 1ULL << CAP_DAC_READ_SEARCH | 1ULL << CAP_FOWNER | 1ULL << CAP_FSETID | 1ULL << CAP_LINUX_IMMUTABLE | 1ULL << CAP_MKNOD | 1ULL << CAP_MAC_OVERRIDE)
+#define FILE_CAPABILITIES                                                                          \
+    (1ULL << CAP_CHOWN | 1ULL << CAP_DAC_OVERRIDE | 1ULL << CAP_DAC_READ_SEARCH |                  \
+     1ULL << CAP_FOWNER | 1ULL << CAP_FSETID | 1ULL << CAP_LINUX_IMMUTABLE | 1ULL << CAP_MKNOD |   \
+     1ULL << CAP_MAC_OVERRIDE)
 
 enum {
     VERSION_UNKNOWN,
@@ -74,8 +77,17 @@ bool credentials_in_group(gid_t gid)
 {
     const struct credentials *own = &current->process->credentials;
 
-    return gid == own->fsgid ||
-           (own->groups && bsearch(&gid, own->groups, own->group_count, sizeof gid, compare_groups));
+    return gid == own->fsgid || (own->groups && bsearch(&gid, own->groups, own->group_count,
+                                                        sizeof gid, compare_groups));
+}
+
+bool credentials_may_inspect(const struct credentials *other, int capability)
+{
+    const struct credentials *own = &current->process->credentials;
+
+    return other == own || credentials_capable(capability) ||
+           (own->uid == other->uid && own->uid == other->euid && own->uid == other->suid &&
+            own->gid == other->gid && own->gid == other->egid && own->gid == other->sgid);
 }
 
 static bool has_host_groups(const struct credentials *credentials)
@@ -151,7 +163,7 @@ static void adjust_capabilities(struct credentials *new, const struct credential
     if (old->fsuid == 0 && new->fsuid != 0)
         new->effective &= ~FILE_CAPABILITIES;
     if (old->fsuid != 0 && new->fsuid == 0)
-        new->effective |= new->permitted & FILE_CAPABILITIES;
+        new->effective |= new->permitted &FILE_CAPABILITIES;
     if (old->euid == 0 && new->euid != 0)
         new->effective = 0;
     if (old->euid != 0 && new->euid == 0)

@@ -29,6 +29,9 @@ void credentials_free(struct credentials *credentials);
 bool credentials_capable(int capability);
 bool credentials_in_group(gid_t gid);
 
+/* Whether all the ids of `other` are the current real ones, or `capability` makes up for it. */
+bool credentials_may_inspect(const struct credentials *other, int capability);
+
 /* Gives the current process the ids and groups of `wanted`, and the capabilities that follow.
  * Returns 0, or the host's refusal with nothing changed. The groups are copied. */
 long credentials_change(const struct credentials *wanted);

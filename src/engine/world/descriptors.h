@@ -17,12 +17,27 @@ int descriptors_size(const struct descriptor_table *table);
 /* Gives the caller's reference to the lowest free descriptor. Returns that, or -EMFILE with the
  * file released. */
 long descriptor_install(struct file *file, bool close_on_exec);
+long descriptor_install_from(int lowest, struct file *file, bool close_on_exec);
 long descriptor_close(int fd);
+
+/* The current process may open descriptors below this. */
+int descriptor_limit(void);
+bool descriptor_is_available(void);
+
+/* Gives the caller's reference to `fd`, and closes what was there. */
+void descriptors_put(struct descriptor_table *table, int fd, struct file *file, bool close_on_exec);
+
+/* For an open descriptor. */
+bool descriptors_closes_on_exec(const struct descriptor_table *table, int fd);
+void descriptors_set_close_on_exec(struct descriptor_table *table, int fd, bool close_on_exec);
 
 struct descriptor_table *descriptors_create(void);
 struct descriptor_table *descriptors_hold(struct descriptor_table *table);
 struct descriptor_table *descriptors_copy(const struct descriptor_table *table);
 void descriptors_release(struct descriptor_table *table);
+
+/* Gives the current thread a table of its own. */
+void descriptors_unshare(void);
 
 /* Unshares the current thread's table first. */
 void descriptors_close_on_exec(void);

@@ -5,11 +5,10 @@
 
 #include <errno.h>
 
+#include "engine/memory/layout.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/memory/space.h"
-
-#define USER_ADDRESS_END (1ULL << 47)
 
 struct futex_key {
     uint64_t space, offset;
@@ -37,7 +36,7 @@ static long find_key(struct futex_word word, struct futex_key *key)
         return -EINVAL;
     *key = (struct futex_key){(uintptr_t)current->schedule.host, word.address};
     if (!word.shared)
-        return word.address < USER_ADDRESS_END ? 0 : -EFAULT;
+        return word.address < LAYOUT_USER_END ? 0 : -EFAULT;
     const struct mapping *mapping = space_find(word.address);
 
     if (!mapping || !mapping->protection)
@@ -121,7 +120,7 @@ static long wake_some(struct futex_key key, int most, uint32_t bits)
 
 long futex_wait(const struct futex_wait *waits, size_t count, int64_t deadline_ns)
 {
-    struct futex_key keys[FUTEX_WAITV_MAX];
+    struct futex_key keys[FUTEX_WAIT_LIMIT];
 
     for (size_t i = 0; i < count; i++) {
         uint32_t value;
@@ -207,9 +206,11 @@ long futex_wake_op(struct futex_word first, struct futex_word second, int most_f
         [FUTEX_OP_XOR] = old ^ operand,
     };
     const bool truths[] = {
-        [FUTEX_OP_CMP_EQ] = left == right, [FUTEX_OP_CMP_NE] = left != right,
-        [FUTEX_OP_CMP_LT] = left < right,  [FUTEX_OP_CMP_LE] = left <= right,
-        [FUTEX_OP_CMP_GT] = left > right,  [FUTEX_OP_CMP_GE] = left >= right,
+        [FUTEX_OP_CMP_EQ] = left == right,
+        [FUTEX_OP_CMP_NE] = left != right,
+        [FUTEX_OP_CMP_LT] =
+            left<right, [FUTEX_OP_CMP_LE] = left <= right, [FUTEX_OP_CMP_GT] = left> right,
+        [FUTEX_OP_CMP_GE] = left >= right,
     };
 
     if (change >= COUNT_OF(results) || comparison >= COUNT_OF(truths))

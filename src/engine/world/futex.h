@@ -6,6 +6,7 @@
 #include "engine/world/process.h"
 
 #define FUTEX_ANY_BITS UINT32_MAX
+#define FUTEX_WAIT_LIMIT 128 /* futexes in one wait */
 
 struct futex_word {
     guest_addr address;

@@ -36,8 +36,8 @@
 #define MODEL_GROUP_LIMIT 65536
 #define MODEL_RESIDENT_BYTES (32 * MIB) /* of every process: the true figure is the host's */
 #define MODEL_CLOCK_TICKS_PER_SECOND 100
-#define MODEL_CPU_TIMER_STEP_NS NS_PER_MS /* a CPU-time timer is at most this late */
-#define MODEL_TIMER_SLACK_NS 50000 /* only reported: timers are exact */
+#define MODEL_CPU_TIMER_STEP_NS NS_PER_MS     /* a CPU-time timer is at most this late */
+#define MODEL_TIMER_SLACK_NS 50000            /* only reported: timers are exact */
 #define MODEL_COARSE_CLOCK_NS (4 * NS_PER_MS) /* likewise */
 #define MODEL_KERNEL_RELEASE "6.1.0-steady"
 #define MODEL_KERNEL_VERSION "#1 SMP PREEMPT_DYNAMIC"
@@ -60,7 +60,8 @@
 /* Channels. These are the defaults of Linux's sysctls. */
 #define MODEL_PIPE_PAGES 16
 #define MODEL_PIPE_MAX_BYTES (1 * MIB)
-#define MODEL_SOCKET_BUFFER_BYTES 212992 /* also the most that SO_SNDBUF or SO_RCVBUF may ask for */
+#define MODEL_SOCKET_BUFFER_BYTES 212992 /* also the most that SO_SNDBUF or SO_RCVBUF may ask for  \
+                                          */
 #define MODEL_TCP_RECEIVE_BYTES 131072
 #define MODEL_TCP_SEND_BYTES 16384
 #define MODEL_TCP_TUNED_SEND_BYTES 2626560 /* once connected over loopback */

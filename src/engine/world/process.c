@@ -11,7 +11,10 @@
 #include "engine/world/outcome.h"
 #include "engine/world/signal.h"
 
-#define UNLIMITED {RLIM_INFINITY, RLIM_INFINITY}
+#define UNLIMITED                                                                                  \
+    {                                                                                              \
+        RLIM_INFINITY, RLIM_INFINITY                                                               \
+    }
 
 static const struct rlimit first_limits[RLIM_NLIMITS] = {
     [RLIMIT_CPU] = UNLIMITED,
@@ -72,6 +75,16 @@ struct list *process_list(void)
 struct thread *thread_find(int tid)
 {
     return tid > 0 ? shared_map_find(&threads_by_id, tid, 0) : NULL;
+}
+
+struct thread *thread_find_or_current(int tid)
+{
+    return tid ? thread_find(tid) : current;
+}
+
+bool process_is_outside(int pid)
+{
+    return pid == MODEL_PARENT_PID || pid == MODEL_INIT_PID;
 }
 
 struct process *process_find(int pid)

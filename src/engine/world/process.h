@@ -116,6 +116,10 @@ struct process *process_find(int pid);
 
 /* May give a leader that has `exited`. */
 struct thread *thread_find(int tid);
+struct thread *thread_find_or_current(int tid); /* for calls in which 0 means the caller */
+
+/* Whether the id is that of a parent outside the run. */
+bool process_is_outside(int pid);
 
 /* What getppid gives. */
 int process_parent_id(const struct process *process);

@@ -90,9 +90,12 @@ static struct process_timers *timers_of(struct process *process)
     const struct guest_clock real = {0}, cpu = {.process = process},
                              user = {.process = process, .user_only = true};
 
-    signal_timer_init(&timers->intervals[ITIMER_REAL], process, &real, signal_info(SIGALRM, SI_KERNEL));
-    signal_timer_init(&timers->intervals[ITIMER_VIRTUAL], process, &user, signal_info(SIGVTALRM, SI_KERNEL));
-    signal_timer_init(&timers->intervals[ITIMER_PROF], process, &cpu, signal_info(SIGPROF, SI_KERNEL));
+    signal_timer_init(&timers->intervals[ITIMER_REAL], process, &real,
+                      signal_info(SIGALRM, SI_KERNEL));
+    signal_timer_init(&timers->intervals[ITIMER_VIRTUAL], process, &user,
+                      signal_info(SIGVTALRM, SI_KERNEL));
+    signal_timer_init(&timers->intervals[ITIMER_PROF], process, &cpu,
+                      signal_info(SIGPROF, SI_KERNEL));
     timer_init(&timers->cpu_limit, &cpu, exceed_cpu_limit);
     return timers;
 }

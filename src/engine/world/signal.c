@@ -1,5 +1,6 @@
 /* Sending signals and taking them from their queues. As in Linux, a signal for a process is offered
- * to one thread, whose `attention` is set; if that thread blocks it or exits, it is offered again. */
+ * to one thread, whose `attention` is set; if that thread blocks it or exits, it is offered again.
+ */
 #include "engine/world/signal.h"
 
 #include <errno.h>
@@ -10,9 +11,13 @@
 #include "engine/world/lifecycle.h"
 #include "engine/world/model.h"
 
-#define STOP_SIGNALS (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
-#define IGNORED_SIGNALS (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
-#define FAULT_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGSYS))
+#define STOP_SIGNALS                                                                               \
+    (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
+#define IGNORED_SIGNALS                                                                            \
+    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+#define FAULT_SIGNALS                                                                              \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGTRAP) |         \
+     SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGSYS))
 
 static RUN_SHARED rlim_t reserved_entries;
 
@@ -57,7 +62,8 @@ static bool is_ignored(const struct process *process, int number)
 
 bool signal_reserve_entry(const struct process *process)
 {
-    if (reserved_entries >= MIN(process->limits[RLIMIT_SIGPENDING].rlim_cur, MODEL_QUEUED_SIGNAL_LIMIT))
+    if (reserved_entries >=
+        MIN(process->limits[RLIMIT_SIGPENDING].rlim_cur, MODEL_QUEUED_SIGNAL_LIMIT))
         return false;
     reserved_entries++;
     return true;
@@ -239,7 +245,8 @@ long signal_send_to_group(int group_id, const siginfo_t *info)
 
 bool signal_send_entry(struct thread *thread, bool to_process, struct signal_entry *entry)
 {
-    struct signal_queue *queue = to_process ? &thread->process->signals.pending : &thread->signals.pending;
+    struct signal_queue *queue =
+        to_process ? &thread->process->signals.pending : &thread->signals.pending;
 
     if (!prepare(thread, queue, &entry->info))
         return false;

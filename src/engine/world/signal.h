@@ -44,8 +44,9 @@ siginfo_t signal_info_from(const struct process *sender, int number, int code);
 /* Sends to the thread's process, offering the signal to that thread first. */
 long signal_send_preferring(struct thread *thread, const siginfo_t *info);
 
-/* Queues an entry that the caller owns, for `thread`, or for its process with that thread preferred.
- * Returns false if the signal was dropped: it is ignored, or merged with one that is pending. */
+/* Queues an entry that the caller owns, for `thread`, or for its process with that thread
+ * preferred. Returns false if the signal was dropped: it is ignored, or merged with one that is
+ * pending. */
 bool signal_send_entry(struct thread *thread, bool to_process, struct signal_entry *entry);
 
 /* Takes an entry out of its queue, if any, without calling `taken`. */

@@ -1,5 +1,5 @@
-/* CPU time passes no faster than the monotonic clock, since one thread runs at a time. So a timer on
- * it is an alarm for the time that is left, set again until none is. */
+/* CPU time passes no faster than the monotonic clock, since one thread runs at a time. So a timer
+ * on it is an alarm for the time that is left, set again until none is. */
 #include "engine/world/timer.h"
 
 #include <errno.h>
@@ -59,11 +59,17 @@ long guest_clock_find(int id, struct guest_clock *clock)
     }
 }
 
+bool guest_clock_has_timers(int id)
+{
+    return id != CLOCK_MONOTONIC_RAW && id != CLOCK_MONOTONIC_COARSE && id != CLOCK_REALTIME_COARSE;
+}
+
 int64_t guest_clock_read(const struct guest_clock *clock)
 {
     if (!clock->process)
         return clock_monotonic_ns() + clock->offset_ns;
-    struct usage usage = clock->thread ? thread_usage(clock->thread) : process_usage(clock->process);
+    struct usage usage =
+        clock->thread ? thread_usage(clock->thread) : process_usage(clock->process);
 
     return usage.user_ns + (clock->user_only ? 0 : usage.system_ns);
 }
@@ -150,7 +156,8 @@ void timer_set(struct timer *timer, struct timer_setting setting, bool absolute)
     timer->state = setting.value_ns ? TIMER_RUNNING : TIMER_IDLE;
     if (timer->state == TIMER_IDLE)
         return;
-    timer->expiry_ns = add_saturating(absolute ? 0 : guest_clock_read(&timer->clock), setting.value_ns);
+    timer->expiry_ns =
+        add_saturating(absolute ? 0 : guest_clock_read(&timer->clock), setting.value_ns);
     schedule(timer);
 }
 
@@ -176,7 +183,8 @@ uint64_t timer_forward(struct timer *timer)
     }
     uint64_t missed = (guest_clock_read(&timer->clock) - timer->expiry_ns) / timer->interval_ns;
 
-    timer->expiry_ns = add_saturating(timer->expiry_ns + missed * timer->interval_ns, timer->interval_ns);
+    timer->expiry_ns =
+        add_saturating(timer->expiry_ns + missed * timer->interval_ns, timer->interval_ns);
     timer->state = TIMER_RUNNING;
     schedule(timer);
     return missed + 1;

@@ -12,6 +12,7 @@ struct guest_clock {
 
 /* Returns 0 or -EINVAL. The clock holds no references. */
 long guest_clock_find(int id, struct guest_clock *clock);
+bool guest_clock_has_timers(int id);
 int64_t guest_clock_read(const struct guest_clock *clock);
 
 /* Lives in shared memory. A periodic timer does not start again by itself, but when whoever hears
