@@ -18,6 +18,9 @@
 #define ENGINE_NAME "steady-engine" /* in libexec/steady */
 #define ENGINE_SIGNAL_TIMEOUT SIGALRM
 
+/* The working directory's name under --portable. Its parents stand for the real ones. */
+#define ENGINE_PORTABLE_DIRECTORY "/portable/up3/up2/up1/steady-cwd"
+
 enum {
     ENGINE_DEFAULT_CORES = 4,
     ENGINE_MAX_CORES = 256,

@@ -34,3 +34,18 @@ long fs_create_socket(const char *path, mode_t mode, struct stat *status);
 
 /* For `connect`: needs write permission, and gives -ECONNREFUSED for any other kind of file. */
 long fs_find_socket(const char *path, struct stat *status);
+
+/* `fs_open` with the limits of `openat2`, as `enum place_flags`. */
+long fs_open_confined(int directory_fd, const char *path, int flags, mode_t mode, int place_flags,
+                      struct file **file);
+
+/* Opens a place to be a working directory. */
+struct place;
+long fs_open_directory(const struct place *place, struct file **file);
+
+/* `file->path`, brought up to date after renames and removals. */
+const char *fs_file_path(struct file *file);
+
+/* The entries of an open directory of any kind, for a read. */
+struct listing;
+long fs_list(struct file *file, struct listing **listing);

@@ -17,6 +17,7 @@ struct transfer {
     size_t size, done; /* `size` is the sum of the parts */
     int64_t offset;    /* for pread and pwrite; -1 for the file's position */
     bool nonblocking;  /* O_NONBLOCK, or the call's own flag */
+    size_t part, part_start; /* where `done` was last found; zero at first */
 };
 
 /* Copy up to `size` bytes into, or out of, what is left of the transfer, and advance it. They
@@ -24,12 +25,22 @@ struct transfer {
 long transfer_put(struct transfer *transfer, const void *from, size_t size);
 long transfer_get(struct transfer *transfer, void *to, size_t size);
 
+/* For handing memory straight to a host call: finds the next run of usable bytes, without advancing.
+ * Returns its size, 0 at the end, or -EFAULT. */
+long transfer_window(struct transfer *transfer, bool to_be_written, void **address);
+
+/* A transfer for the file's position that blocks, on the engine's own memory. */
+void transfer_from_engine(struct transfer *transfer, struct iovec *part, void *buffer, size_t size);
+
 /* Fill in a transfer for the file's position that blocks. `parts` is the caller's storage: one
  * part, or IOV_MAX. The second returns 0, -EINVAL or -EFAULT. */
 void transfer_from_buffer(struct transfer *transfer, struct iovec *part, guest_addr buffer,
                           size_t size);
 long transfer_from_vector(struct transfer *transfer, struct iovec *parts, guest_addr vector,
                           uint64_t count);
+
+/* Linux's MAX_RW_COUNT: a longer transfer is cut short. */
+#define TRANSFER_LIMIT_BYTES 0x7ffff000UL
 
 struct file;
 

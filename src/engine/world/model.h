@@ -55,7 +55,19 @@
 #define MODEL_MQUEUES 256
 #define MODEL_MQUEUE_MESSAGES 10
 
-/* Files. */
+/* Files. Every real file appears to lie on one ext4 disk. */
+#define MODEL_DISK_DEVICE 0x801
+#define MODEL_DEV_DEVICE 5
+#define MODEL_ANONYMOUS_DEVICE 13
+#define MODEL_SYS_DEVICE 20
+#define MODEL_PROC_DEVICE 21
+#define MODEL_DISK_BYTES (256 * GIB)
+#define MODEL_DISK_FREE_BYTES (128 * GIB)
+#define MODEL_BLOCK_BYTES 4096
+#define MODEL_FIRST_INODE 100000
+#define MODEL_SETTLED_AGE_S 86400 /* how long before the epoch a fixed mtime lies */
+#define MODEL_TERMINAL_ROWS 24
+#define MODEL_TERMINAL_COLUMNS 80
 
 /* Channels. These are the defaults of Linux's sysctls. */
 #define MODEL_PIPE_PAGES 16

@@ -1,0 +1,84 @@
+#include "engine/fs/fs.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "engine/fs/host_file.h"
+#include "engine/fs/place.h"
+#include "engine/fs/portable.h"
+#include "engine/fs/streams.h"
+#include "engine/fs/terminal.h"
+#include "engine/world/directories.h"
+#include "engine/world/outcome.h"
+
+char *fs_guest_path(const char *host_path)
+{
+    char buffer[PATH_CANONICAL_BYTES];
+    char *real = xstrdup(host_path);
+
+    temporary_strip_private(real);
+    char *path = xstrdup(portable_shown_path(real, buffer));
+
+    free(real);
+    return path;
+}
+
+static struct file *open_first_directory(void)
+{
+    char real[PATH_MAX], buffer[PATH_CANONICAL_BYTES];
+    struct synthetic synthetic;
+    struct stat status;
+    struct file *file;
+    /* Unlike ".", this works in a directory that the user may not search. */
+    int host_fd = open("/proc/self/cwd", O_PATH | O_CLOEXEC);
+
+    if (host_fd < 0 || fstat(host_fd, &status) < 0 || !host_fd_target(host_fd, real))
+        die_errno("cannot find the working directory through /proc/self/cwd");
+    if (synthetic_covers(real)) {
+        if (synthetic_find(real, &synthetic) < 0 || synthetic_open(&synthetic, real, O_PATH, &file))
+            die("the virtual machine has no directory '%s' to work in", real);
+        return file;
+    }
+    if (settings->portable)
+        portable_init(real);
+    const char *path = portable_shown_path(real, buffer);
+
+    return &host_file_create(host_fd, node_get(&status, path), status.st_mode, O_PATH, path)->file;
+}
+
+/* One host table holds the real files of every guest process. */
+static void raise_host_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+void fs_init(struct thread *first)
+{
+    raise_host_limit();
+    temporary_init();
+    first->directories = directories_create(open_first_directory(), umask(0));
+    if (!first->descriptors)
+        first->descriptors = descriptors_create();
+    streams_inherit(first->descriptors);
+}
+
+void fs_finish(void)
+{
+    terminal_finish();
+    temporary_finish();
+}
+
+long fs_list(struct file *file, struct listing **listing)
+{
+    if (!S_ISDIR(file->mode))
+        return -ENOTDIR;
+    struct host_file *host = host_file_of(file);
+
+    return host ? host_file_list(host, listing) : synthetic_list(file, listing);
+}

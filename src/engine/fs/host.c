@@ -1,0 +1,34 @@
+#include "engine/fs/host.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "engine/world/outcome.h"
+
+long host_descriptor(long result)
+{
+    result = host_result(result);
+    if (result != -EMFILE && result != -ENFILE)
+        return result;
+    caveat("host-limit", "the run's processes together opened more files than the host allows one "
+                         "process; raise the hard limit (ulimit -Hn)");
+    return -ENFILE;
+}
+
+char *host_fd_path(int host_fd, char path[HOST_FD_PATH_BYTES])
+{
+    snprintf(path, HOST_FD_PATH_BYTES, "/proc/self/fd/%d", host_fd);
+    return path;
+}
+
+bool host_fd_target(int host_fd, char *path)
+{
+    char link[HOST_FD_PATH_BYTES];
+    ssize_t length = readlink(host_fd_path(host_fd, link), path, PATH_MAX);
+
+    if (length <= 0 || length == PATH_MAX)
+        return false;
+    path[length] = '\0';
+    return true;
+}

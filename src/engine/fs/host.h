@@ -1,0 +1,25 @@
+/* Calling the host on the guest's behalf. */
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+
+enum {
+    HOST_FD_PATH_BYTES = 32,
+};
+
+/* A host call's result, with a negative errno for -1. */
+static inline long host_result(long result)
+{
+    return result < 0 ? -errno : result;
+}
+
+/* The same for a call that makes a descriptor. The host's limit is not the guest's, so reaching it
+ * is a caveat. */
+long host_descriptor(long result);
+
+/* The host's name for one of its descriptors. Returns `path`. */
+char *host_fd_path(int host_fd, char path[HOST_FD_PATH_BYTES]);
+
+/* Where the host says that a descriptor's file now is. `path` takes PATH_MAX bytes. */
+bool host_fd_target(int host_fd, char *path);

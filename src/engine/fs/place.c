@@ -1,0 +1,460 @@
+#include "engine/fs/place.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "engine/fs/fs.h"
+#include "engine/fs/host_file.h"
+#include "engine/fs/portable.h"
+#include "engine/memory/shared.h"
+#include "engine/world/descriptors.h"
+#include "engine/world/directories.h"
+#include "engine/world/pipe.h"
+
+enum {
+    LINK_LIMIT = 40, /* Linux's */
+    KNOWN_NAME_SLOTS = 8192,
+    WALK_GOES_ON = 1,
+};
+
+/* Hashes of host paths that are no links. Only speed depends on what is here. */
+static RUN_SHARED uint64_t known_names[KNOWN_NAME_SLOTS];
+static RUN_SHARED uint64_t link_generation;
+
+struct walk {
+    struct place *place;
+    int flags;
+    size_t length; /* of the place's path; 0 for the root */
+    int links;
+    bool unchecked; /* the last name passed may be no directory */
+
+    struct file *start;
+    size_t floor; /* the length of the start's path, if the walk is confined to it */
+
+    /* Host calls start from a directory on the way where they can, as the guest's own would: its
+     * parents may be closed to the user, or too deep. The path's first `anchor_length` bytes name
+     * the directory `climbs` levels above it. */
+    int anchor_fd; /* -1 if there is none */
+    size_t anchor_length, climbs;
+
+    char *rest; /* what is left, at the end of `pending`, so that a link's text can go before it */
+    char pending[3 * PATH_MAX];
+};
+
+void place_links_changed(void)
+{
+    link_generation++;
+}
+
+static void cut_path(struct walk *walk, size_t length)
+{
+    walk->length = length;
+    walk->place->path[0] = '/';
+    walk->place->path[MAX(length, 1)] = '\0';
+}
+
+static void set_path(struct walk *walk, const char *path)
+{
+    size_t length = path[1] ? strlen(path) : 0;
+
+    memmove(walk->place->path, path, length);
+    cut_path(walk, length);
+    walk->anchor_fd = -1;
+    walk->unchecked = false;
+}
+
+static long start_at_directory(struct walk *walk, struct file *directory)
+{
+    if (!S_ISDIR(directory->mode))
+        return -ENOTDIR;
+    const struct host_file *host = host_file_of(directory);
+
+    set_path(walk, fs_file_path(directory));
+    if (host && !portable_is_parent(walk->place->path)) {
+        walk->anchor_fd = host->host_fd;
+        walk->anchor_length = walk->length;
+        walk->climbs = 0;
+    }
+    return 0;
+}
+
+static long start_at_root(struct walk *walk)
+{
+    walk->place->ending = ENDS_IN_ROOT;
+    if (walk->flags & PLACE_BENEATH)
+        return -EXDEV;
+    if (walk->flags & PLACE_IN_ROOT)
+        return start_at_directory(walk, walk->start);
+    set_path(walk, "/");
+    return 0;
+}
+
+/* What the path has beyond the anchor, without a leading slash. */
+static const char *beyond_anchor(const struct walk *walk)
+{
+    return walk->length > walk->anchor_length ? walk->place->path + walk->anchor_length + 1 : ".";
+}
+
+static long aim_from_above_anchor(struct walk *walk)
+{
+    struct place *place = walk->place;
+    char *end = place->host_buffer;
+
+    if (walk->climbs * strlen("../") + strlen(beyond_anchor(walk)) >= PATH_MAX)
+        return -ENAMETOOLONG;
+    for (size_t i = 0; i < walk->climbs; i++)
+        end = stpcpy(end, "../");
+    strcpy(end, beyond_anchor(walk));
+    place->host_fd = walk->anchor_fd;
+    place->host_path = place->host_buffer;
+    return 0;
+}
+
+/* Chooses the host's descriptor and path for a real path. */
+static long aim_at_host(struct walk *walk, const char *real)
+{
+    struct place *place = walk->place;
+    const char *rest;
+    struct temporary_root *root = temporary_find_root(real, &rest);
+    bool anchored = walk->anchor_fd >= 0 && walk->climbs == 0;
+
+    place->kind = PLACE_HOST;
+    place->root = root && !strchr(rest, '/') ? root : NULL;
+    place->is_private = root && temporary_is_private(root, rest);
+    if (place->is_private && !(anchored && walk->length - walk->anchor_length <= strlen(rest))) {
+        place->host_fd = temporary_directory(root);
+        place->host_path = rest;
+        return place->host_fd < 0 ? -ENOENT : 0;
+    }
+    if (!anchored && walk->anchor_fd >= 0 && strlen(real) >= PATH_MAX)
+        return aim_from_above_anchor(walk);
+    place->host_fd = anchored ? walk->anchor_fd : AT_FDCWD;
+    place->host_path = anchored ? beyond_anchor(walk) : real;
+    return 0;
+}
+
+/* Finds out where the path so far leads, without asking the host. */
+static long locate(struct walk *walk)
+{
+    struct place *place = walk->place;
+    const char *real = portable_real_path(place->path, place->host_buffer);
+
+    if (!real[0])
+        return -ENAMETOOLONG;
+    if (synthetic_covers(real)) {
+        set_path(walk, real);
+        place->kind = PLACE_SYNTHETIC;
+        place->root = NULL;
+        place->exists = synthetic_find(place->path, &place->synthetic) == 0;
+        return walk->flags & PLACE_ONE_DEVICE && host_file_of(walk->start) ? -EXDEV : 0;
+    }
+    if (portable_is_directory(real) && strcmp(place->path, ENGINE_PORTABLE_DIRECTORY) != 0 &&
+        !(walk->flags & (PLACE_BENEATH | PLACE_IN_ROOT))) {
+        set_path(walk, ENGINE_PORTABLE_DIRECTORY);
+        real = portable_real_path(place->path, place->host_buffer);
+    }
+    return aim_at_host(walk, real);
+}
+
+/* The same, and whether anything is there. */
+static long look(struct walk *walk)
+{
+    struct place *place = walk->place;
+    long error = locate(walk);
+
+    if (error || place->kind != PLACE_HOST)
+        return error;
+    place->exists =
+        fstatat(place->host_fd, place->host_path, &place->host_status, AT_SYMLINK_NOFOLLOW) == 0;
+    return place->exists || errno == ENOENT ? 0 : -errno;
+}
+
+/* As with fs.protected_symlinks, which distributions turn on. */
+static bool is_planted_link(const struct place *place)
+{
+    struct stat status;
+
+    return place->root && current &&
+           fstatat(place->host_fd, place->host_path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           status.st_uid != 0 && status.st_uid != current->process->credentials.fsuid;
+}
+
+static void drop_last_name(struct walk *walk)
+{
+    const char *path = walk->place->path;
+
+    cut_path(walk, path_last_name(path) - 1 - path);
+    if (walk->anchor_fd >= 0 && walk->length < walk->anchor_length) {
+        walk->anchor_length = walk->length;
+        walk->climbs++;
+    }
+}
+
+static long follow_text(struct walk *walk, const char *target, long length)
+{
+    if (length <= 0)
+        return length ? length : -ENOENT;
+    if (++walk->links > LINK_LIMIT || walk->flags & PLACE_NO_LINKS)
+        return -ELOOP;
+    if (is_planted_link(walk->place))
+        return -EACCES;
+    if (length > walk->rest - walk->pending)
+        return -ENAMETOOLONG;
+    walk->rest = memcpy(walk->rest - length, target, length);
+    drop_last_name(walk);
+    walk->unchecked = false;
+    long error = target[0] == '/' ? start_at_root(walk) : 0;
+
+    return error ? error : WALK_GOES_ON;
+}
+
+static long follow_to_file(struct walk *walk, struct file *file)
+{
+    if (!file)
+        return -ENOENT;
+    if (++walk->links > LINK_LIMIT || walk->flags & (PLACE_NO_LINKS | PLACE_NO_MAGIC_LINKS))
+        return -ELOOP;
+    if (walk->flags & (PLACE_BENEATH | PLACE_IN_ROOT))
+        return -EXDEV;
+    if (!*walk->rest)
+        return place_of_file(walk->place, file);
+    long error = start_at_directory(walk, file);
+
+    walk->place->ending = ENDS_IN_DOT;
+    return error ? error : WALK_GOES_ON;
+}
+
+static long follow_link(struct walk *walk)
+{
+    const struct place *place = walk->place;
+    char target[PATH_MAX];
+
+    if (place->kind == PLACE_SYNTHETIC && place->synthetic.entry->target)
+        return follow_to_file(walk, place->synthetic.entry->target(&place->synthetic.subject));
+    return follow_text(walk, target, place_read_link(place, target));
+}
+
+static uint64_t *known_name_slot(const struct walk *walk, uint64_t *hash)
+{
+    *hash = path_hash(link_generation, walk->place->path, walk->length);
+    return &known_names[*hash % KNOWN_NAME_SLOTS];
+}
+
+/* Passes a name that has more after it. The host finds a file that is no directory at the next. */
+static long pass_name(struct walk *walk)
+{
+    struct place *place = walk->place;
+    char target[PATH_MAX];
+    uint64_t hash;
+
+    walk->unchecked = true;
+    if (*known_name_slot(walk, &hash) == hash)
+        return WALK_GOES_ON;
+    long result = locate(walk);
+
+    if (result < 0)
+        return result;
+    if (place->kind == PLACE_SYNTHETIC) {
+        if (!place->exists)
+            return -ENOENT;
+        if (S_ISLNK(place_mode(place)))
+            return follow_link(walk);
+        return S_ISDIR(place_mode(place)) ? WALK_GOES_ON : -ENOTDIR;
+    }
+    result = place_read_link(place, target);
+    if (result != -EINVAL)
+        return follow_text(walk, target, result);
+    uint64_t *slot = known_name_slot(walk, &hash);
+
+    *slot = hash;
+    return WALK_GOES_ON;
+}
+
+static long arrive(struct walk *walk)
+{
+    struct place *place = walk->place;
+    long error = look(walk);
+
+    place->ending = ENDS_IN_NAME;
+    place->wants_directory = *walk->rest == '/';
+    if (error || !place->exists || walk->flags & PLACE_NAME_ITSELF)
+        return error;
+    if (S_ISLNK(place_mode(place)) && (walk->flags & PLACE_FOLLOW || place->wants_directory))
+        return follow_link(walk);
+    return place->wants_directory && !S_ISDIR(place_mode(place)) ? -ENOTDIR : 0;
+}
+
+static long require_directory(struct walk *walk)
+{
+    long error = look(walk);
+
+    walk->unchecked = false;
+    if (error || !walk->place->exists)
+        return error ? error : -ENOENT;
+    return S_ISDIR(place_mode(walk->place)) ? 0 : -ENOTDIR;
+}
+
+static long climb(struct walk *walk)
+{
+    struct place *place = walk->place;
+    long error = walk->unchecked ? require_directory(walk) : 0;
+
+    place->ending = ENDS_IN_DOTS;
+    if (error)
+        return error;
+    if (walk->length == walk->floor)
+        return walk->flags & PLACE_BENEATH ? -EXDEV : WALK_GOES_ON;
+    if (portable_is_top(place->path))
+        set_path(walk, portable_real_path(place->path, place->host_buffer));
+    drop_last_name(walk);
+    return WALK_GOES_ON;
+}
+
+/* Takes one name. Returns WALK_GOES_ON, 0 at the end, or an error. */
+static long step(struct walk *walk)
+{
+    while (*walk->rest == '/')
+        walk->rest++;
+    if (!*walk->rest)
+        return require_directory(walk);
+    const char *name = walk->rest;
+
+    walk->rest = strchrnul(name, '/');
+    size_t length = walk->rest - name;
+
+    if (length == 1 && name[0] == '.') {
+        walk->place->ending = ENDS_IN_DOT;
+        return WALK_GOES_ON;
+    }
+    if (length == 2 && name[0] == '.' && name[1] == '.')
+        return climb(walk);
+    if (length > NAME_MAX || walk->length + length + 2 > PATH_CANONICAL_BYTES)
+        return -ENAMETOOLONG;
+    walk->place->path[walk->length] = '/';
+    memcpy(walk->place->path + walk->length + 1, name, length);
+    cut_path(walk, walk->length + length + 1);
+
+    const char *next = walk->rest;
+
+    while (*next == '/')
+        next++;
+    return *next ? pass_name(walk) : arrive(walk);
+}
+
+static long begin(struct walk *walk, int directory_fd, const char *path)
+{
+    bool confined = walk->flags & (PLACE_BENEATH | PLACE_IN_ROOT);
+
+    if (path[0] == '/' && !confined && !(walk->flags & PLACE_ONE_DEVICE))
+        return start_at_root(walk);
+    walk->start = directory_fd == AT_FDCWD ? current->directories->working
+                                           : descriptor_file_or_path(directory_fd);
+    if (!walk->start)
+        return -EBADF;
+    long error = start_at_directory(walk, walk->start);
+
+    if (confined)
+        walk->floor = walk->length;
+    return !error && path[0] == '/' ? start_at_root(walk) : error;
+}
+
+static void clear_place(struct place *place)
+{
+    memset(place, 0, offsetof(struct place, host_buffer));
+    place->host_flags = AT_SYMLINK_NOFOLLOW;
+}
+
+long place_resolve(struct place *place, int directory_fd, const char *path, int flags)
+{
+    size_t size = strlen(path) + 1;
+    struct walk walk;
+
+    if (size == 1) {
+        if (!(flags & PLACE_EMPTY_PATH))
+            return -ENOENT;
+        return place_of_file(place, directory_fd == AT_FDCWD
+                                        ? current->directories->working
+                                        : descriptor_file_or_path(directory_fd));
+    }
+    if (size > PATH_MAX)
+        return -ENAMETOOLONG;
+    clear_place(place);
+    memset(&walk, 0, offsetof(struct walk, pending));
+    walk.place = place;
+    walk.flags = flags;
+    walk.rest = memcpy(walk.pending + sizeof walk.pending - size, path, size);
+    long result = begin(&walk, directory_fd, path);
+
+    if (result < 0)
+        return result;
+    do
+        result = step(&walk);
+    while (result == WALK_GOES_ON);
+    return result;
+}
+
+long place_find(struct place *place, int directory_fd, const char *path, int at_flags)
+{
+    int flags = (at_flags & AT_SYMLINK_NOFOLLOW ? 0 : PLACE_FOLLOW) |
+                (at_flags & AT_EMPTY_PATH ? PLACE_EMPTY_PATH : 0);
+    long error = place_resolve(place, directory_fd, path, flags);
+
+    return error || place->exists ? error : -ENOENT;
+}
+
+long place_of_file(struct place *place, struct file *file)
+{
+    if (!file)
+        return -EBADF;
+    if (pipe_node(file))
+        file = pipe_node(file);
+    const struct host_file *host = host_file_of(file);
+    const struct synthetic *synthetic = synthetic_of_file(file);
+
+    clear_place(place);
+    place->kind = host ? PLACE_HOST : synthetic ? PLACE_SYNTHETIC : PLACE_NAMELESS;
+    place->exists = true;
+    place->file = file;
+    strcpy(place->path, host || synthetic ? fs_file_path(file) : "");
+    if (synthetic)
+        place->synthetic = *synthetic;
+    if (!host)
+        return 0;
+    place->host_fd = AT_FDCWD;
+    place->host_path = host_fd_path(host->host_fd, place->host_buffer);
+    place->host_flags = 0;
+    return host_result(fstat(host->host_fd, &place->host_status));
+}
+
+mode_t place_mode(const struct place *place)
+{
+    if (place->kind == PLACE_HOST)
+        return place->host_status.st_mode;
+    return place->kind == PLACE_SYNTHETIC ? place->synthetic.entry->mode : place->file->mode;
+}
+
+struct node *place_node(const struct place *place)
+{
+    return place->file ? host_file_of(place->file)->node
+                       : node_get(&place->host_status, place->path);
+}
+
+long place_stat(const struct place *place, struct stat *status)
+{
+    if (place->kind == PLACE_NAMELESS)
+        return file_stat(place->file, status);
+    if (place->kind == PLACE_SYNTHETIC)
+        return synthetic_stat(&place->synthetic, status);
+    node_describe(place_node(place), &place->host_status, status);
+    return 0;
+}
+
+long place_read_link(const struct place *place, char *target)
+{
+    if (place->kind != PLACE_HOST)
+        return S_ISLNK(place_mode(place)) ? synthetic_read_link(&place->synthetic, target)
+                                          : -EINVAL;
+    if (place->file)
+        return host_result(readlinkat(host_file_of(place->file)->host_fd, "", target, PATH_MAX));
+    return host_result(readlinkat(place->host_fd, place->host_path, target, PATH_MAX));
+}

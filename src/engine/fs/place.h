@@ -1,0 +1,78 @@
+/* The resolver: from a path, or a descriptor, to the place that it names.
+ *
+ * The engine follows every symbolic link itself, since any of them may lead into the synthetic or
+ * the private trees, and asks the host only about paths that have none. Names known not to be links
+ * are remembered for the run, so a lookup usually costs the one `fstatat` of its last name. */
+#pragma once
+
+#include "engine/fs/host.h"
+#include "engine/fs/node.h"
+#include "engine/fs/path.h"
+#include "engine/fs/synthetic/synthetic.h"
+#include "engine/fs/temporary.h"
+
+enum place_flags {
+    PLACE_FOLLOW = 1 << 0,      /* a link in the last name */
+    PLACE_EMPTY_PATH = 1 << 1,  /* "" names the descriptor itself */
+    PLACE_NAME_ITSELF = 1 << 2, /* to make or remove it: even a trailing slash follows no link */
+    /* For openat2. */
+    PLACE_NO_LINKS = 1 << 3,
+    PLACE_NO_MAGIC_LINKS = 1 << 4,
+    PLACE_BENEATH = 1 << 5,
+    PLACE_IN_ROOT = 1 << 6,
+    PLACE_ONE_DEVICE = 1 << 7,
+};
+
+enum place_kind {
+    PLACE_HOST,
+    PLACE_SYNTHETIC,
+    PLACE_NAMELESS, /* a pipe, socket, stream or the like, reached through a descriptor */
+};
+
+enum place_ending {
+    ENDS_IN_NAME,
+    ENDS_IN_DOT,
+    ENDS_IN_DOTS,
+    ENDS_IN_ROOT,
+};
+
+/* Holds until the thread blocks. Large, and not to be copied. */
+struct place {
+    enum place_kind kind;
+    bool exists; /* only the last name may be missing */
+    enum place_ending ending;
+    bool wants_directory; /* the path had a trailing slash */
+    struct file *file;    /* if it was reached through a descriptor; not held */
+
+    /* PLACE_HOST: the arguments for a host *at call, and the host's answer to `fstatat`. */
+    int host_fd;
+    const char *host_path;
+    int host_flags; /* AT_SYMLINK_NOFOLLOW, or 0 */
+    struct stat host_status;
+    struct temporary_root *root; /* if it lies directly in one */
+    bool is_private;
+
+    struct synthetic synthetic;
+
+    char host_buffer[PATH_CANONICAL_BYTES];
+    char path[PATH_CANONICAL_BYTES]; /* canonical, as the guest sees it */
+};
+
+/* The last name need not exist. */
+long place_resolve(struct place *place, int directory_fd, const char *path, int flags);
+
+/* It must. `at_flags` are AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH. */
+long place_find(struct place *place, int directory_fd, const char *path, int at_flags);
+
+long place_of_file(struct place *place, struct file *file);
+
+/* These are for a place that exists. Only a PLACE_HOST has a node. */
+mode_t place_mode(const struct place *place);
+struct node *place_node(const struct place *place);
+long place_stat(const struct place *place, struct stat *status);
+
+/* A link's text, into PATH_MAX bytes and with no NUL. Returns its length. */
+long place_read_link(const struct place *place, char *target);
+
+/* Must follow any call that may have put a link where there was none. */
+void place_links_changed(void);

@@ -1,0 +1,401 @@
+#include "engine/fs/streams.h"
+
+#include <dirent.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "engine/fs/fs.h"
+#include "engine/fs/host_file.h"
+#include "engine/fs/place.h"
+#include "engine/fs/terminal.h"
+#include "engine/memory/shared.h"
+#include "engine/world/model.h"
+#include "engine/world/outcome.h"
+#include "engine/world/outside.h"
+#include "engine/world/signal.h"
+
+enum {
+    SHOWN_PIPE_BYTES = 65536,
+};
+
+/* One inherited host descriptor. It lasts for the run, and is never closed. */
+struct outlet {
+    int host_fd;
+    uint64_t inode;
+    struct wait_queue queue;
+    struct outside_watch watch;
+    /* For an output file. Position and size count from where the run found it. */
+    struct node *node;
+    int64_t position, size;
+};
+
+struct stream {
+    struct file file;
+    struct outlet *outlet;
+};
+
+/* Set before any fork. */
+static struct outlet *terminal_outlet;
+
+static struct outlet *outlet_of(const struct file *file)
+{
+    return CONTAINER_OF(file, struct stream, file)->outlet;
+}
+
+static struct file *open_stream(struct outlet *outlet, const struct file_ops *ops, int flags,
+                                mode_t mode, const char *path)
+{
+    struct stream *stream = shared_alloc(sizeof *stream);
+
+    file_init(&stream->file, ops, flags, mode);
+    stream->outlet = outlet;
+    stream->file.inode = outlet->inode;
+    stream->file.queue = &outlet->queue;
+    stream->file.path = path ? shared_strdup(path) : NULL;
+    if (outlet->node)
+        stream->file.device = MODEL_DISK_DEVICE;
+    return &stream->file;
+}
+
+static struct file *reopen_stream(struct file *file, int flags)
+{
+    return open_stream(outlet_of(file), file->ops, flags, file->mode, file->path);
+}
+
+static bool host_is_ready(const struct outlet *outlet, short events, int timeout_ms)
+{
+    struct pollfd wanted = {outlet->host_fd, events, 0};
+
+    return poll(&wanted, 1, timeout_ms) > 0;
+}
+
+/* Goes on to the end of the transfer or of the input, even if the outside made it nonblocking. */
+static long move_whole(const struct outlet *outlet, struct transfer *transfer, bool writing)
+{
+    size_t start = transfer->done;
+    void *address;
+    long result;
+
+    while ((result = transfer_window(transfer, !writing, &address)) > 0) {
+        result = host_result(writing ? write(outlet->host_fd, address, result)
+                                     : read(outlet->host_fd, address, result));
+        if (result == -EAGAIN)
+            host_is_ready(outlet, writing ? POLLOUT : POLLIN, -1);
+        else if (result > 0)
+            transfer->done += result;
+        else
+            break;
+    }
+    if (result == -EPIPE) {
+        caveat("closed-output", "whatever read the program's output stopped early; let it read to "
+                                "the end, or redirect the output to a file");
+        signal_raise(SIGPIPE);
+    }
+    if (transfer->done == start)
+        return result;
+    scheduler_note_progress();
+    return transfer->done - start;
+}
+
+static long read_pipe(struct file *file, struct transfer *transfer)
+{
+    return move_whole(outlet_of(file), transfer, false);
+}
+
+static long write_whole(struct file *file, struct transfer *transfer)
+{
+    return move_whole(outlet_of(file), transfer, true);
+}
+
+static uint32_t poll_pipe(struct file *file)
+{
+    return (file_is_readable(file) ? POLLIN | POLLRDNORM : 0) |
+           (file_is_writable(file) ? POLLOUT | POLLWRNORM : 0);
+}
+
+/* How much has arrived is the outside's pace, so nothing is promised. */
+static long ioctl_pipe(struct file *file, uint32_t request, guest_addr argument)
+{
+    int waiting = 0;
+
+    (void)file;
+    return request == FIONREAD ? guest_copy_out(argument, &waiting, sizeof waiting)
+                               : host_file_unknown_ioctl(request);
+}
+
+static long fcntl_pipe(struct file *file, int command, uint64_t argument)
+{
+    (void)file;
+    if (command == F_SETPIPE_SZ)
+        return MAX((int)argument, SHOWN_PIPE_BYTES);
+    return command == F_GETPIPE_SZ ? SHOWN_PIPE_BYTES : -EINVAL;
+}
+
+static const struct file_ops pipe_ops = {
+    .name = "pipe",
+    .read = read_pipe,
+    .write = write_whole,
+    .poll = poll_pipe,
+    .ioctl = ioctl_pipe,
+    .fcntl = fcntl_pipe,
+    .reopen = reopen_stream,
+};
+
+static long seek_output(struct file *file, int64_t offset, int whence)
+{
+    struct outlet *outlet = outlet_of(file);
+    int64_t start = whence == SEEK_CUR ? outlet->position : whence == SEEK_END ? outlet->size : 0;
+
+    if (whence > SEEK_END || __builtin_add_overflow(start, offset, &offset) || offset < 0)
+        return -EINVAL;
+    if (offset != outlet->position && lseek(outlet->host_fd, offset - outlet->position, SEEK_CUR) < 0)
+        return -errno;
+    return outlet->position = offset;
+}
+
+static long write_output(struct file *file, struct transfer *transfer)
+{
+    struct outlet *outlet = outlet_of(file);
+    int64_t position = outlet->position;
+    long result = transfer->offset >= 0 ? seek_output(file, transfer->offset, SEEK_SET) : 0;
+
+    if (result >= 0 && (result = write_whole(file, transfer)) > 0) {
+        outlet->position = (file->flags & O_APPEND ? outlet->size : outlet->position) + result;
+        outlet->size = MAX(outlet->size, outlet->position);
+        host_file_contents_changed(outlet->node);
+    }
+    if (transfer->offset >= 0)
+        seek_output(file, position, SEEK_SET);
+    return result;
+}
+
+static long stat_output(struct file *file, struct stat *status)
+{
+    struct stat basis;
+
+    file_default_stat(file, &basis);
+    basis.st_size = outlet_of(file)->size;
+    node_describe(outlet_of(file)->node, &basis, status);
+    return 0;
+}
+
+static const struct file_ops output_ops = {
+    .name = "output",
+    .write = write_output,
+    .seek = seek_output,
+    .stat = stat_output,
+    .reopen = reopen_stream,
+};
+
+long streams_truncate(struct file *file, int64_t size)
+{
+    if (file->ops != &output_ops)
+        return -EINVAL;
+    struct outlet *outlet = outlet_of(file);
+    int64_t origin = lseek(outlet->host_fd, 0, SEEK_CUR) - outlet->position, end;
+
+    if (__builtin_add_overflow(origin, size, &end))
+        return -EFBIG;
+    if (ftruncate(outlet->host_fd, end) < 0)
+        return -errno;
+    outlet->size = size;
+    host_file_contents_changed(outlet->node);
+    return 0;
+}
+
+/* If there is none, the outlet's queue is woken when there is. */
+static bool has_typed_input(struct outlet *outlet)
+{
+    if (!host_is_ready(outlet, POLLIN, 0)) {
+        outside_watch_start(&outlet->watch, outlet->host_fd, POLLIN, &outlet->queue);
+        return false;
+    }
+    return true;
+}
+
+static void note_typed_input(void)
+{
+    caveat("terminal-input", "the program waited for input from a terminal, so counts may vary; "
+                             "redirect its input from a file, or from /dev/null");
+}
+
+static long read_terminal(struct file *file, struct transfer *transfer)
+{
+    struct outlet *outlet = outlet_of(file);
+    char typed[PAGE_BYTES];
+
+    if (transfer->size == 0)
+        return 0;
+    note_typed_input();
+    while (!has_typed_input(outlet)) {
+        long error = transfer->nonblocking
+                         ? -EAGAIN
+                         : wait_on(&outlet->queue, NO_DEADLINE, "input from the terminal");
+        if (error)
+            return error;
+    }
+    long size = host_result(read(outlet->host_fd, typed, MIN(transfer->size, sizeof typed)));
+
+    scheduler_note_progress();
+    return size > 0 ? transfer_put(transfer, typed, size) : size;
+}
+
+static uint32_t poll_terminal(struct file *file)
+{
+    if (!file_is_readable(file))
+        return POLLOUT | POLLWRNORM;
+    note_typed_input();
+    return POLLOUT | POLLWRNORM | (has_typed_input(outlet_of(file)) ? POLLIN | POLLRDNORM : 0);
+}
+
+static long ioctl_terminal(struct file *file, uint32_t request, guest_addr argument)
+{
+    if (request == FIONREAD && file_is_readable(file))
+        note_typed_input();
+    return terminal_ioctl(outlet_of(file)->host_fd, request, argument);
+}
+
+static long stat_terminal(struct file *file, struct stat *status)
+{
+    (void)file;
+    return fs_stat(AT_FDCWD, TERMINAL_PATH, 0, status);
+}
+
+static const struct file_ops terminal_ops = {
+    .name = "terminal",
+    .read = read_terminal,
+    .write = write_whole,
+    .poll = poll_terminal,
+    .ioctl = ioctl_terminal,
+    .stat = stat_terminal,
+    .reopen = reopen_stream,
+};
+
+bool streams_have_terminal(void)
+{
+    return terminal_outlet != NULL;
+}
+
+long streams_open_terminal(int flags, struct file **opened)
+{
+    if (!terminal_outlet)
+        return -ENXIO;
+    *opened = open_stream(terminal_outlet, &terminal_ops, flags, S_IFCHR | 0620, TERMINAL_PATH);
+    return 0;
+}
+
+static struct outlet *create_outlet(int host_fd)
+{
+    struct outlet outlet = {.host_fd = host_fd, .inode = file_new_inode()};
+
+    return shared_copy(&outlet, sizeof outlet);
+}
+
+static struct file *inherit_pipe(int host_fd, int access)
+{
+    return open_stream(create_outlet(host_fd), &pipe_ops, access, S_IFIFO | 0600, NULL);
+}
+
+/* Output streams are shown as write-only, so that polling them does not look for typed input. */
+static struct file *inherit_terminal(int host_fd, int access)
+{
+    struct outlet *outlet = create_outlet(host_fd);
+
+    if (!terminal_outlet)
+        terminal_outlet = outlet;
+    return open_stream(outlet, &terminal_ops, access | OPEN_LARGE_FILE, S_IFCHR | 0620,
+                       TERMINAL_PATH);
+}
+
+/* It keeps the file's identity, by which grep and cat avoid reading their own output. */
+static struct file *inherit_output(int host_fd, const struct stat *status, int flags)
+{
+    struct outlet *outlet = create_outlet(host_fd);
+
+    outlet->node = node_create(status);
+    outlet->inode = outlet->node->inode;
+    return open_stream(outlet, &output_ops, O_WRONLY | OPEN_LARGE_FILE | (flags & O_APPEND),
+                       S_IFREG | 0644, NULL);
+}
+
+static struct file *inherit_real_file(int host_fd, const struct stat *status, int flags)
+{
+    char host_path[PATH_MAX];
+    long copy = host_descriptor(fcntl(host_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+
+    if (copy < 0 || !host_fd_target(host_fd, host_path))
+        die_errno("cannot pass descriptor %d on to the program", host_fd);
+    char *path = fs_guest_path(host_path);
+    struct host_file *host = host_file_create(copy, node_get(status, NULL), status->st_mode,
+                                              flags & (O_ACCMODE | O_APPEND | O_PATH), path);
+    free(path);
+    return &host->file;
+}
+
+static struct file *inherit_device(const char *path, int access)
+{
+    struct synthetic device;
+    struct file *file;
+
+    CHECK(synthetic_find(path, &device) == 0 &&
+              synthetic_open(&device, path, access | OPEN_LARGE_FILE, &file) == 0,
+          "cannot open %s", path);
+    return file;
+}
+
+static struct file *inherit(int fd, int flags, const struct stat *status)
+{
+    bool is_output = fd == STDOUT_FILENO || fd == STDERR_FILENO;
+    /* Whether a standard stream also works the other way is an accident of who opened it. */
+    int access = is_output ? O_WRONLY : fd == STDIN_FILENO ? O_RDONLY : flags & O_ACCMODE;
+    const char *device = S_ISCHR(status->st_mode) ? synthetic_device_path(status->st_rdev) : NULL;
+
+    if (is_output && settings->portable)
+        return inherit_pipe(fd, access);
+    if (is_output && S_ISREG(status->st_mode))
+        return inherit_output(fd, status, flags);
+    if (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))
+        return inherit_real_file(fd, status, flags);
+    if (device)
+        return inherit_device(device, access);
+    if (S_ISCHR(status->st_mode) && isatty(fd))
+        return inherit_terminal(fd, fd == STDIN_FILENO ? O_RDWR : access);
+    return inherit_pipe(fd, access);
+}
+
+/* Under --portable, a further descriptor is passed on only if the command names it, as after the
+ * shell's <(...): CI runners leak others, and they would move the numbers of the program's own. */
+static bool is_wanted(int fd)
+{
+    const char *text = settings->strings;
+    char name[HOST_FD_PATH_BYTES];
+
+    if (fd <= STDERR_FILENO || !settings->portable)
+        return true;
+    snprintf(name, sizeof name, "/fd/%d", fd);
+    for (uint32_t i = 0; i < settings->argument_count; i++, text += strlen(text) + 1)
+        if (strstr(text, name))
+            return true;
+    return false;
+}
+
+void streams_inherit(struct descriptor_table *table)
+{
+    struct dirent **entries;
+    int count = scandir("/proc/self/fd", &entries, NULL, versionsort);
+
+    if (count < 0)
+        die_errno("cannot read /proc/self/fd; steady needs /proc to be mounted");
+    for (int i = 0; i < count; i++) {
+        int fd = entries[i]->d_name[0] == '.' ? -1 : atoi(entries[i]->d_name);
+        struct stat status;
+
+        /* The engine's own descriptors are all close-on-exec. */
+        if (fd >= 0 && fcntl(fd, F_GETFD) == 0 && is_wanted(fd) && fstat(fd, &status) == 0)
+            descriptors_put(table, fd, inherit(fd, fcntl(fd, F_GETFL), &status), false);
+        free(entries[i]);
+    }
+    free(entries);
+}

@@ -1,0 +1,16 @@
+/* The descriptors that the run inherits. Only a stream's kind shows, never the outside's pace:
+ * writes complete whole, a read of a pipe fills its buffer, and an output file starts at position 0
+ * whatever it held. Typed input is the exception, and a caveat. */
+#pragma once
+
+#include "engine/world/descriptors.h"
+
+/* In the supervisor. */
+void streams_inherit(struct descriptor_table *table);
+
+/* Whether any stream is shown as a terminal. Only then is there a /dev/console, which names it. */
+bool streams_have_terminal(void);
+long streams_open_terminal(int flags, struct file **opened);
+
+/* Gives -EINVAL for a file that is not an output file from outside. */
+long streams_truncate(struct file *file, int64_t size);

@@ -1,0 +1,108 @@
+#include "engine/fs/terminal.h"
+
+#include <asm/termbits.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "engine/fs/host.h"
+#include "engine/fs/host_file.h"
+#include "engine/memory/shared.h"
+#include "engine/world/model.h"
+#include "engine/world/process.h"
+
+/* What `stty sane` gives. A `struct termios` is the start of this. */
+static const struct termios2 usual_modes = {
+    .c_iflag = ICRNL | IXON | IUTF8,
+    .c_oflag = OPOST | ONLCR,
+    .c_cflag = B38400 | CS8 | CREAD,
+    .c_lflag = ISIG | ICANON | ECHO | ECHOE | ECHOK | ECHOCTL | ECHOKE | IEXTEN,
+    .c_cc = {[VINTR] = 3, [VQUIT] = 28, [VERASE] = 127, [VKILL] = 21, [VEOF] = 4, [VMIN] = 1,
+             [VSTART] = 17, [VSTOP] = 19, [VSUSP] = 26, [VREPRINT] = 18, [VDISCARD] = 15,
+             [VWERASE] = 23, [VLNEXT] = 22},
+    .c_ispeed = 38400,
+    .c_ospeed = 38400,
+};
+
+static RUN_SHARED struct {
+    bool changed;
+    int host_fd;
+    struct termios2 real_modes, shown_modes;
+    int foreground_group; /* 0 until it is set */
+} terminal;
+
+static long set_modes(int host_fd, guest_addr argument, size_t size)
+{
+    struct termios2 wanted = usual_modes;
+
+    if (!guest_read(argument, &wanted, size))
+        return -EFAULT;
+    if (!terminal.changed && ioctl(host_fd, TCGETS2, &terminal.real_modes) < 0)
+        return -errno;
+    terminal.host_fd = host_fd;
+    terminal.changed = true;
+    terminal.shown_modes = wanted;
+    if (memcmp(&wanted, &usual_modes, sizeof(struct termios)) == 0)
+        wanted = terminal.real_modes;
+    /* The line's speed and framing stay the real ones. */
+    wanted.c_cflag = terminal.real_modes.c_cflag;
+    ioctl(host_fd, TCSETS, &wanted);
+    return 0;
+}
+
+static long give_number(guest_addr argument, int number)
+{
+    return guest_copy_out(argument, &number, sizeof number);
+}
+
+long terminal_ioctl(int host_fd, uint32_t request, guest_addr argument)
+{
+    static const struct winsize size = {MODEL_TERMINAL_ROWS, MODEL_TERMINAL_COLUMNS, 0, 0};
+    const struct termios2 *modes = terminal.changed ? &terminal.shown_modes : &usual_modes;
+    int waiting = 0;
+
+    switch (request) {
+    case TCGETS:
+        return guest_copy_out(argument, modes, sizeof(struct termios));
+    case TCGETS2:
+        return guest_copy_out(argument, modes, sizeof *modes);
+    case TCSETS:
+    case TCSETSW:
+    case TCSETSF:
+        return set_modes(host_fd, argument, sizeof(struct termios));
+    case TCSETS2:
+    case TCSETSW2:
+    case TCSETSF2:
+        return set_modes(host_fd, argument, sizeof *modes);
+    case TIOCGWINSZ:
+        return guest_copy_out(argument, &size, sizeof size);
+    case TIOCGPGRP:
+        return give_number(argument, terminal.foreground_group ?: MODEL_PARENT_PID);
+    case TIOCSPGRP:
+        return guest_copy_in(argument, &terminal.foreground_group, sizeof(int));
+    case TIOCGSID:
+        return give_number(argument, MODEL_PARENT_PID);
+    case FIONREAD:
+        ioctl(host_fd, FIONREAD, &waiting);
+        return give_number(argument, waiting);
+    case TIOCOUTQ:
+    case TIOCGETD:
+        return give_number(argument, 0);
+    case TIOCSWINSZ:
+    case TIOCNOTTY:
+    case TCFLSH:
+    case TCSBRK:
+    case TCXONC:
+        return 0;
+    case TIOCSCTTY:
+    case TIOCSTI:
+        return -EPERM;
+    default:
+        return host_file_unknown_ioctl(request);
+    }
+}
+
+void terminal_finish(void)
+{
+    if (terminal.changed)
+        ioctl(terminal.host_fd, TCSETS, &terminal.real_modes);
+}
