@@ -134,8 +134,9 @@ long attributes_set_size(const struct place *place, int64_t size)
 /* A time that comes from the virtual clock is stored as the real present. */
 static struct timespec time_to_store(struct timespec wanted)
 {
-    bool is_virtual = wanted.tv_sec > time(NULL) || wanted.tv_sec == node_time_settled().tv_sec ||
-                      (wanted.tv_sec >= settings->epoch_s && wanted.tv_sec <= node_time_now().tv_sec);
+    bool is_virtual =
+        wanted.tv_sec > time(NULL) || wanted.tv_sec == node_time_settled().tv_sec ||
+        (wanted.tv_sec >= settings->epoch_s && wanted.tv_sec <= node_time_now().tv_sec);
 
     if (wanted.tv_nsec != UTIME_OMIT && is_virtual)
         wanted.tv_nsec = UTIME_NOW;
@@ -167,8 +168,6 @@ static long file_system_type(const struct place *place)
 {
     mode_t mode = place_mode(place);
 
-    if (place->kind == PLACE_SYNTHETIC && path_below(place->path, "/sys/fs/cgroup"))
-        return CGROUP2_SUPER_MAGIC;
     if (path_below(place->path, "/proc"))
         return PROC_SUPER_MAGIC;
     if (path_below(place->path, "/sys"))

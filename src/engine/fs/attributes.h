@@ -1,4 +1,5 @@
-/* Reading and changing what describes a place that exists. Results are those of the system calls. */
+/* Reading and changing what describes a place that exists. Results are those of the system calls.
+ */
 #pragma once
 
 #include <sys/statfs.h>

@@ -47,6 +47,6 @@ long host_file_list(struct host_file *host, struct listing **listing);
 
 long host_file_create_in_memory(const char *name, unsigned flags, struct file **created);
 
-/* The answer to an ioctl that a file's kind does not know. Asking whether it is a terminal, or for a
- * file system's extras, is ordinary; anything else is a caveat. */
+/* The answer to an ioctl that a file's kind does not know. Asking whether it is a terminal, or for
+ * a file system's extras, is ordinary; anything else is a caveat. */
 long host_file_unknown_ioctl(uint32_t request);

@@ -17,7 +17,8 @@
     (O_ACCMODE | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC |          \
      O_ASYNC | O_DIRECT | O_DIRECTORY | O_NOFOLLOW | O_NOATIME | O_CLOEXEC | O_PATH | O_TMPFILE)
 
-/* Direct and synchronous I/O change only how long a call takes, and not every file system has them. */
+/* Direct and synchronous I/O change only how long a call takes, and not every file system has them.
+ */
 static long open_on_host(const struct place *place, int flags, mode_t mode)
 {
     flags &= O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_PATH | O_TMPFILE | O_NOATIME;

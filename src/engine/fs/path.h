@@ -12,7 +12,8 @@ enum {
     PATH_CANONICAL_BYTES = 4 * PATH_MAX,
 };
 
-/* What follows `directory` in `path` (nothing, or a slash and more), or null if it lies elsewhere. */
+/* What follows `directory` in `path` (nothing, or a slash and more), or null if it lies elsewhere.
+ */
 static inline const char *path_below(const char *path, const char *directory)
 {
     size_t length = strlen(directory);

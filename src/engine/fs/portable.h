@@ -1,8 +1,8 @@
 /* The working directory's fixed name under --portable.
  *
  * ENGINE_PORTABLE_DIRECTORY is an alias of the real directory, and each of its parents an alias of
- * the real parent, so that "../src" and searches upwards work, even when done on the text of a path.
- * A path with the alias undone is called real. Without --portable every path is real. */
+ * the real parent, so that "../src" and searches upwards work, even when done on the text of a
+ * path. A path with the alias undone is called real. Without --portable every path is real. */
 #pragma once
 
 #include <stdbool.h>

@@ -150,7 +150,8 @@ static long seek_output(struct file *file, int64_t offset, int whence)
 
     if (whence > SEEK_END || __builtin_add_overflow(start, offset, &offset) || offset < 0)
         return -EINVAL;
-    if (offset != outlet->position && lseek(outlet->host_fd, offset - outlet->position, SEEK_CUR) < 0)
+    if (offset != outlet->position &&
+        lseek(outlet->host_fd, offset - outlet->position, SEEK_CUR) < 0)
         return -errno;
     return outlet->position = offset;
 }

@@ -1,8 +1,9 @@
 /* Private names in /tmp, /var/tmp and /dev/shm, which are called roots here.
  *
  * Two runs at once draw the same "random" names. So what a run creates directly in a root goes into
- * a hidden directory of its own inside that root, and is moved into place when the run ends. Entries
- * that exist already are used where they are. All paths here are real ones (see portable.h). */
+ * a hidden directory of its own inside that root, and is moved into place when the run ends.
+ * Entries that exist already are used where they are. All paths here are real ones (see
+ * portable.h). */
 #pragma once
 
 #include "engine/fs/listing.h"
@@ -16,13 +17,15 @@ void temporary_finish(void);
 
 bool temporary_is_root(const char *path);
 
-/* The root that `path` lies in, and the rest of the path after its slash. Null for any other path. */
+/* The root that `path` lies in, and the rest of the path after its slash. Null for any other path.
+ */
 struct temporary_root *temporary_find_root(const char *path, const char **rest);
 
 /* Whether the first name of `rest` is to be looked up in the private directory. */
 bool temporary_is_private(const struct temporary_root *root, const char *rest);
 
-/* A host descriptor of the private directory, which this makes on first use; or a negative errno. */
+/* A host descriptor of the private directory, which this makes on first use; or a negative errno.
+ */
 long temporary_directory(struct temporary_root *root);
 
 /* Must follow every change to the names of the private directory. */

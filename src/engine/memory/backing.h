@@ -9,7 +9,7 @@
 
 /* A file to map. */
 struct map_source {
-    int host_fd;
+    int host_fd;            /* -1 for /dev/zero, which maps as anonymous memory */
     const char *path;       /* as the guest sees it */
     uint64_t device, inode; /* as the guest sees them */
 };

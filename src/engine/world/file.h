@@ -14,9 +14,9 @@ struct transfer {
     const struct iovec *parts;
     size_t part_count;
     bool in_engine;
-    size_t size, done; /* `size` is the sum of the parts */
-    int64_t offset;    /* for pread and pwrite; -1 for the file's position */
-    bool nonblocking;  /* O_NONBLOCK, or the call's own flag */
+    size_t size, done;       /* `size` is the sum of the parts */
+    int64_t offset;          /* for pread and pwrite; -1 for the file's position */
+    bool nonblocking;        /* O_NONBLOCK, or the call's own flag */
     size_t part, part_start; /* where `done` was last found; zero at first */
 };
 
@@ -25,8 +25,8 @@ struct transfer {
 long transfer_put(struct transfer *transfer, const void *from, size_t size);
 long transfer_get(struct transfer *transfer, void *to, size_t size);
 
-/* For handing memory straight to a host call: finds the next run of usable bytes, without advancing.
- * Returns its size, 0 at the end, or -EFAULT. */
+/* For handing memory straight to a host call: finds the next run of usable bytes, without
+ * advancing. Returns its size, 0 at the end, or -EFAULT. */
 long transfer_window(struct transfer *transfer, bool to_be_written, void **address);
 
 /* A transfer for the file's position that blocks, on the engine's own memory. */

@@ -18,10 +18,8 @@ struct subject {
 struct numbering {
     /* Whether the entry exists. Notes what it stands for. */
     bool (*select)(struct subject *subject, int number);
-    /* Those that are listed lie below this. */
-    int (*limit)(const struct subject *subject);
-    /* Instead of `limit`, for sparse numbers: calls `found` for each. */
-    void (*each)(const struct subject *subject, void (*found)(int number, void *context),
+    /* Calls `offer` with every number that a listing may show. */
+    void (*each)(const struct subject *subject, void (*offer)(int number, void *context),
                  void *context);
 };
 
@@ -33,16 +31,18 @@ struct entry {
     /* A file's contents, or a link's target. */
     const char *text;
     void (*print)(FILE *out, const struct subject *subject);
+    void (*store)(const struct subject *subject, const char *text); /* null: writes do nothing */
 
-    /* A directory's entries, from up to two tables. In a complete one, a missing name is no caveat. */
+    /* A directory's entries, from up to two tables. In a complete one, a missing name is no caveat.
+     */
     const struct entry *children, *more_children;
     bool complete;
 
     /* A link that leads to an open file, or to none. */
     struct file *(*target)(const struct subject *subject);
 
-    /* A device. `open` is null for those that need only `ops`. */
-    dev_t device;
+    /* A device: either `open` gives a file of another kind, or `ops` serve this one. */
+    unsigned major, minor;
     const struct file_ops *ops;
     long (*open)(const struct subject *subject, int flags, struct file **opened);
     long (*stat)(const struct subject *subject, struct stat *status);

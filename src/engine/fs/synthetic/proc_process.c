@@ -1,0 +1,274 @@
+/* /proc/PID and /proc/PID/task/TID. A process may be gone by the time that its file is read. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "engine/fs/fs.h"
+#include "engine/fs/synthetic/proc_status.h"
+#include "engine/world/descriptors.h"
+#include "engine/world/directories.h"
+#include "engine/world/outcome.h"
+
+struct thread *subject_thread(const struct subject *subject)
+{
+    return thread_find(subject->tid ?: subject->pid);
+}
+
+static const struct image *subject_image(const struct subject *subject)
+{
+    const struct thread *thread = subject_thread(subject);
+
+    return thread ? thread->process->image : NULL;
+}
+
+static bool is_current(const struct subject *subject)
+{
+    return subject->pid == current->process->pid;
+}
+
+/* As on Linux, any thread's id finds a directory, though only those of processes are listed. */
+static bool select_process(struct subject *subject, int number)
+{
+    const struct thread *thread = thread_find(number);
+
+    if (!thread)
+        return false;
+    subject->pid = thread->process->pid;
+    subject->tid = number == subject->pid ? 0 : number;
+    return true;
+}
+
+static void each_process(const struct subject *subject, void (*offer)(int, void *), void *context)
+{
+    (void)subject;
+    LIST_FOR_EACH(struct process, process, process_list(), in_run)
+        offer(process->pid, context);
+}
+
+static bool select_thread(struct subject *subject, int number)
+{
+    const struct thread *thread = thread_find(number);
+
+    subject->tid = number;
+    return thread && thread->process->pid == subject->pid;
+}
+
+static void each_thread(const struct subject *subject, void (*offer)(int, void *), void *context)
+{
+    struct process *process = process_find(subject->pid);
+
+    if (!process)
+        return;
+    offer(process->pid, context);
+    LIST_FOR_EACH(struct thread, thread, &process->threads, in_process)
+        if (thread->tid != process->pid)
+            offer(thread->tid, context);
+}
+
+static const struct descriptor_table *subject_descriptors(const struct subject *subject)
+{
+    const struct thread *thread = subject_thread(subject);
+
+    return thread ? thread->descriptors : NULL;
+}
+
+static struct file *subject_file(const struct subject *subject)
+{
+    const struct descriptor_table *table = subject_descriptors(subject);
+
+    return table ? descriptors_get(table, subject->number) : NULL;
+}
+
+static bool select_descriptor(struct subject *subject, int number)
+{
+    subject->number = number;
+    return subject_file(subject) != NULL;
+}
+
+static void each_descriptor(const struct subject *subject, void (*offer)(int, void *),
+                            void *context)
+{
+    const struct descriptor_table *table = subject_descriptors(subject);
+
+    synthetic_offer_below(table ? descriptors_size(table) : 0, offer, context);
+}
+
+const struct numbering process_numbering = {select_process, each_process};
+static const struct numbering thread_numbering = {select_thread, each_thread};
+static const struct numbering descriptor_numbering = {select_descriptor, each_descriptor};
+
+static void print_file_name(FILE *out, struct file *file)
+{
+    if (!file)
+        return;
+    if (file->path)
+        fputs(fs_file_path(file), out);
+    else if (!(file->mode & S_IFMT))
+        fprintf(out, "anon_inode:%s", file->ops->name);
+    else
+        fprintf(out, "%s:[%lu]", file->ops->name, file->inode);
+}
+
+static void print_descriptor_link(FILE *out, const struct subject *subject)
+{
+    print_file_name(out, subject_file(subject));
+}
+
+static void print_descriptor_info(FILE *out, const struct subject *subject)
+{
+    struct file *file = subject_file(subject);
+
+    if (!file)
+        return;
+    bool closes = descriptors_closes_on_exec(subject_descriptors(subject), subject->number);
+    long position = file->flags & O_PATH ? 0 : file_seek(file, 0, SEEK_CUR);
+
+    fprintf(out, "pos:\t%ld\nflags:\t0%o\nmnt_id:\t2\nino:\t%lu\n", MAX(position, 0),
+            file->flags | (closes ? O_CLOEXEC : 0), file->inode);
+}
+
+static struct file *working_directory(const struct subject *subject)
+{
+    const struct thread *thread = subject_thread(subject);
+
+    return thread && thread->directories ? thread->directories->working : NULL;
+}
+
+static void print_working_directory(FILE *out, const struct subject *subject)
+{
+    print_file_name(out, working_directory(subject));
+}
+
+static void print_executable(FILE *out, const struct subject *subject)
+{
+    const struct image *image = subject_image(subject);
+
+    if (image)
+        fputs(image->path, out);
+}
+
+static void print_own_memory(FILE *out, guest_addr start, guest_addr end)
+{
+    char page[PAGE_BYTES];
+
+    for (size_t size; start < end; start += size) {
+        size = MIN(end - start, sizeof page);
+        if (!guest_read(start, page, size))
+            return;
+        fwrite(page, 1, size, out);
+    }
+}
+
+static void print_command_line(FILE *out, const struct subject *subject)
+{
+    const struct image *image = subject_image(subject);
+
+    if (image && is_current(subject))
+        print_own_memory(out, image->arguments_start, image->arguments_end);
+    else if (image)
+        fwrite(image->arguments, 1, image->arguments_bytes, out);
+}
+
+static void print_environment(FILE *out, const struct subject *subject)
+{
+    const struct image *image = subject_image(subject);
+
+    if (image && is_current(subject))
+        print_own_memory(out, image->environment_start, image->environment_end);
+    else if (image)
+        caveat("unmodelled-file",
+               "the program read another process's environment, which is shown as empty");
+}
+
+static void print_auxiliary_vector(FILE *out, const struct subject *subject)
+{
+    const struct image *image = subject_image(subject);
+
+    if (image)
+        fwrite(image->auxiliary_vector, 1, image->auxiliary_bytes, out);
+}
+
+static void print_thread_name(FILE *out, const struct subject *subject)
+{
+    const struct thread *thread = subject_thread(subject);
+
+    if (thread)
+        fprintf(out, "%s\n", thread->name);
+}
+
+static void store_thread_name(const struct subject *subject, const char *text)
+{
+    struct thread *thread = subject_thread(subject);
+
+    if (!thread || thread->exited || !is_current(subject))
+        return;
+    memset(thread->name, 0, sizeof thread->name);
+    memcpy(thread->name, text, strnlen(text, sizeof thread->name - 1));
+    scheduler_thread_renamed(thread);
+}
+
+static void print_children(FILE *out, const struct subject *subject)
+{
+    struct thread *thread = subject_thread(subject);
+
+    if (thread)
+        LIST_FOR_EACH(struct process, child, &thread->children, in_parent_thread)
+            fprintf(out, "%d ", child->pid);
+}
+
+#define IDENTITY_MAP "         0          0 4294967295\n"
+
+static const struct entry descriptor_entries[] = {
+    {"", S_IFLNK | 0700, &descriptor_numbering, .print = print_descriptor_link,
+     .target = subject_file},
+    {0},
+};
+
+const struct entry task_entries[] = {
+    PRINTED("auxv", print_auxiliary_vector),
+    FIXED("cgroup", "0::/\n"),
+    PRINTED("children", print_children),
+    {"clear_refs", S_IFREG | 0600, .text = ""},
+    PRINTED("cmdline", print_command_line),
+    {"comm", S_IFREG | 0644, .print = print_thread_name, .store = store_thread_name},
+    FIXED("cpuset", "/\n"),
+    {"cwd", S_IFLNK | 0777, .print = print_working_directory, .target = working_directory},
+    PRINTED("environ", print_environment),
+    PRINTED_LINK("exe", print_executable),
+    DIRECTORY_OF("fd", descriptor_entries),
+    DIRECTORY("fdinfo",
+              {"", S_IFREG | 0444, &descriptor_numbering, .print = print_descriptor_info}),
+    FIXED("gid_map", IDENTITY_MAP),
+    FIXED("io", "rchar: 0\nwchar: 0\nsyscr: 0\nsyscw: 0\nread_bytes: 0\nwrite_bytes: 0\n"
+                "cancelled_write_bytes: 0\n"),
+    PRINTED("limits", print_task_limits),
+    FIXED("loginuid", "4294967295"),
+    PRINTED("maps", print_maps),
+    PRINTED("mountinfo", print_mountinfo),
+    PRINTED("mounts", print_mounts),
+    DIRECTORY_OF("net", proc_net_entries),
+    {"oom_adj", S_IFREG | 0644, .text = "0\n"},
+    FIXED("oom_score", "0\n"),
+    {"oom_score_adj", S_IFREG | 0644, .text = "0\n"},
+    LINK("root", "/"),
+    PRINTED("schedstat", print_task_schedstat),
+    FIXED("sessionid", "4294967295"),
+    FIXED("setgroups", "allow\n"),
+    PRINTED("smaps", print_smaps),
+    PRINTED("smaps_rollup", print_smaps_rollup),
+    PRINTED("stat", print_task_stat),
+    PRINTED("statm", print_task_statm),
+    PRINTED("status", print_task_status),
+    FIXED("uid_map", IDENTITY_MAP),
+    FIXED("wchan", "0"),
+    ABSENT("attr"),
+    ABSENT("ns"),
+    ABSENT("numa_maps"),
+    {0},
+};
+
+const struct entry process_entries[] = {
+    {"coredump_filter", S_IFREG | 0644, .text = "00000033\n"},
+    DIRECTORY("task", NUMBERED("", thread_numbering, task_entries)),
+    {0},
+};
