@@ -105,3 +105,9 @@ def compile_program(source, output, *flags, compiler="gcc"):
     )
     assert done.returncode == 0, done.stderr
     return Path(output)
+
+
+@functools.cache
+def host_features():
+    """The processor's flags, as Linux names them."""
+    return set(re.search(r"^flags\s*:(.*)$", Path("/proc/cpuinfo").read_text(), re.M)[1].split())
