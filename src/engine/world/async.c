@@ -5,6 +5,7 @@
 
 #include "engine/memory/shared.h"
 #include "engine/world/channel.h"
+#include "engine/world/job_control.h"
 #include "engine/world/signal.h"
 
 struct file_owner {
@@ -82,21 +83,11 @@ static struct file_owner *owner_of(struct file *file)
     return file->owner;
 }
 
-static bool id_is_in_use(int id)
-{
-    if (thread_find(id) || process_find(id))
-        return true;
-    LIST_FOR_EACH(struct process, process, process_list(), in_run)
-        if (process->group_id == id)
-            return true;
-    return false;
-}
-
 static long set_target(struct file_owner *owner, struct f_owner_ex target)
 {
     if (target.type != F_OWNER_TID && target.type != F_OWNER_PID && target.type != F_OWNER_PGRP)
         return -EINVAL;
-    if (target.pid != 0 && !id_is_in_use(target.pid))
+    if (target.pid != 0 && !thread_find(target.pid) && !group_members(target.pid))
         return -ESRCH;
     owner->target = target;
     return 0;
