@@ -7,31 +7,9 @@
 #include "engine/fs/host.h"
 #include "engine/fs/host_file.h"
 #include "engine/memory/shared.h"
+#include "engine/world/line_discipline.h"
 #include "engine/world/model.h"
 #include "engine/world/process.h"
-
-/* What `stty sane` gives. A `struct termios` is the start of this. */
-static const struct termios2 usual_modes = {
-    .c_iflag = ICRNL | IXON | IUTF8,
-    .c_oflag = OPOST | ONLCR,
-    .c_cflag = B38400 | CS8 | CREAD,
-    .c_lflag = ISIG | ICANON | ECHO | ECHOE | ECHOK | ECHOCTL | ECHOKE | IEXTEN,
-    .c_cc = {[VINTR] = 3,
-             [VQUIT] = 28,
-             [VERASE] = 127,
-             [VKILL] = 21,
-             [VEOF] = 4,
-             [VMIN] = 1,
-             [VSTART] = 17,
-             [VSTOP] = 19,
-             [VSUSP] = 26,
-             [VREPRINT] = 18,
-             [VDISCARD] = 15,
-             [VWERASE] = 23,
-             [VLNEXT] = 22},
-    .c_ispeed = 38400,
-    .c_ospeed = 38400,
-};
 
 static RUN_SHARED struct {
     bool changed;
@@ -42,7 +20,7 @@ static RUN_SHARED struct {
 
 static long set_modes(int host_fd, guest_addr argument, size_t size)
 {
-    struct termios2 wanted = usual_modes;
+    struct termios2 wanted = terminal_default_modes;
 
     if (!guest_read(argument, &wanted, size))
         return -EFAULT;
@@ -51,7 +29,7 @@ static long set_modes(int host_fd, guest_addr argument, size_t size)
     terminal.host_fd = host_fd;
     terminal.changed = true;
     terminal.shown_modes = wanted;
-    if (memcmp(&wanted, &usual_modes, sizeof(struct termios)) == 0)
+    if (memcmp(&wanted, &terminal_default_modes, sizeof(struct termios)) == 0)
         wanted = terminal.real_modes;
     /* The line's speed and framing stay the real ones. */
     wanted.c_cflag = terminal.real_modes.c_cflag;
@@ -67,7 +45,8 @@ static long give_number(guest_addr argument, int number)
 long terminal_ioctl(int host_fd, uint32_t request, guest_addr argument)
 {
     static const struct winsize size = {MODEL_TERMINAL_ROWS, MODEL_TERMINAL_COLUMNS, 0, 0};
-    const struct termios2 *modes = terminal.changed ? &terminal.shown_modes : &usual_modes;
+    const struct termios2 *modes =
+        terminal.changed ? &terminal.shown_modes : &terminal_default_modes;
     int waiting = 0;
 
     switch (request) {

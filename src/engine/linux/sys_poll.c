@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "engine/linux/timeouts.h"
+#include "engine/linux/time_values.h"
 #include "engine/world/channel.h"
 #include "engine/world/descriptors.h"
 #include "engine/world/epoll.h"
@@ -93,34 +93,6 @@ static int64_t deadline_after_ms(int timeout_ms)
     return timeout_ms < 0 ? NO_DEADLINE : clock_deadline_after(timeout_ms * NS_PER_MS);
 }
 
-long timeout_read(guest_addr address, int64_t unit_ns, int64_t *deadline_ns)
-{
-    int64_t time[2], duration_ns, fraction_ns;
-
-    *deadline_ns = NO_DEADLINE;
-    if (!address)
-        return 0;
-    if (!guest_read(address, time, sizeof time))
-        return -EFAULT;
-    if (time[0] < 0 || time[1] < 0 || (unit_ns == 1 && time[1] >= NS_PER_SECOND))
-        return -EINVAL;
-    if (!__builtin_mul_overflow(time[0], NS_PER_SECOND, &duration_ns) &&
-        !__builtin_mul_overflow(time[1], unit_ns, &fraction_ns) &&
-        !__builtin_add_overflow(duration_ns, fraction_ns, &duration_ns))
-        *deadline_ns = clock_deadline_after(duration_ns);
-    return 0;
-}
-
-void timeout_write_left(guest_addr address, int64_t unit_ns, int64_t deadline_ns)
-{
-    if (deadline_ns == NO_DEADLINE)
-        return;
-
-    int64_t left_ns = MAX(deadline_ns - clock_monotonic_ns(), 0);
-    int64_t time[2] = {left_ns / NS_PER_SECOND, left_ns % NS_PER_SECOND / unit_ns};
-    guest_write(address, time, sizeof time);
-}
-
 static long use_signal_mask(guest_addr address, size_t size)
 {
     uint64_t mask;
@@ -166,11 +138,11 @@ long sys_ppoll(guest_addr entries, unsigned count, guest_addr timeout, guest_add
     int64_t deadline_ns;
     long result;
 
-    if ((result = timeout_read(timeout, 1, &deadline_ns)) ||
+    if ((result = time_relative_deadline(timeout, &deadline_ns)) ||
         (result = use_signal_mask(mask, mask_size)))
         return result;
     result = poll_until(entries, count, deadline_ns);
-    timeout_write_left(timeout, 1, deadline_ns);
+    time_write_left(timeout, deadline_ns);
     return result;
 }
 
@@ -239,13 +211,25 @@ static long select_until(int fd_limit, const guest_addr sets[SET_COUNT], int64_t
 long sys_select(int fd_limit, guest_addr reading, guest_addr writing, guest_addr urgent,
                 guest_addr timeout)
 {
-    int64_t deadline_ns;
-    long result = timeout_read(timeout, NS_PER_US, &deadline_ns);
+    int64_t duration_ns = NO_DEADLINE, fraction_ns;
+    struct timeval time;
 
-    if (result)
-        return result;
-    result = select_until(fd_limit, (guest_addr[]){reading, writing, urgent}, deadline_ns);
-    timeout_write_left(timeout, NS_PER_US, deadline_ns);
+    if (timeout) {
+        if (!guest_read(timeout, &time, sizeof time))
+            return -EFAULT;
+        /* Unlike other calls, this one takes more than a second's worth of microseconds. */
+        if (time.tv_usec < 0 || time_from_timeval((struct timeval){time.tv_sec, 0}, &duration_ns))
+            return -EINVAL;
+        if (__builtin_mul_overflow(time.tv_usec, NS_PER_US, &fraction_ns) ||
+            __builtin_add_overflow(duration_ns, fraction_ns, &duration_ns))
+            duration_ns = NO_DEADLINE;
+    }
+
+    int64_t deadline_ns = clock_deadline_after(duration_ns);
+    long result = select_until(fd_limit, (guest_addr[]){reading, writing, urgent}, deadline_ns);
+    time = time_to_timeval(MAX(deadline_ns - clock_monotonic_ns(), 0));
+    if (deadline_ns != NO_DEADLINE)
+        guest_write(timeout, &time, sizeof time);
     return result;
 }
 
@@ -258,11 +242,11 @@ long sys_pselect6(int fd_limit, guest_addr reading, guest_addr writing, guest_ad
 
     if (mask_and_size && !guest_read(mask_and_size, mask, sizeof mask))
         return -EFAULT;
-    if ((result = timeout_read(timeout, 1, &deadline_ns)) ||
+    if ((result = time_relative_deadline(timeout, &deadline_ns)) ||
         (result = use_signal_mask(mask[0], mask[1])))
         return result;
     result = select_until(fd_limit, (guest_addr[]){reading, writing, urgent}, deadline_ns);
-    timeout_write_left(timeout, 1, deadline_ns);
+    time_write_left(timeout, deadline_ns);
     return result;
 }
 
@@ -319,7 +303,7 @@ long sys_epoll_pwait2(int epoll_fd, guest_addr events, int capacity, guest_addr 
     int64_t deadline_ns;
     long error;
 
-    if ((error = timeout_read(timeout, 1, &deadline_ns)) ||
+    if ((error = time_relative_deadline(timeout, &deadline_ns)) ||
         (error = use_signal_mask(mask, mask_size)))
         return error;
     return epoll_until(epoll_fd, events, capacity, deadline_ns);

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "engine/linux/socket_arguments.h"
-#include "engine/linux/timeouts.h"
+#include "engine/linux/time_values.h"
 #include "engine/world/model.h"
 
 #define FIELD(header, member) ((header) + offsetof(struct msghdr, member))
@@ -187,7 +187,7 @@ long sys_recvmmsg(int fd, guest_addr entries, unsigned count, int flags, guest_a
     size_t received = 0;
     long error;
 
-    if ((error = timeout_read(timeout, 1, &deadline_ns)) ||
+    if ((error = time_relative_deadline(timeout, &deadline_ns)) ||
         (error = socket_from_descriptor(fd, &socket)))
         return error;
     file_hold(&socket->file);
@@ -206,6 +206,6 @@ long sys_recvmmsg(int fd, guest_addr entries, unsigned count, int flags, guest_a
         socket->error = -error;
     file_release(&socket->file);
     if (received)
-        timeout_write_left(timeout, 1, deadline_ns);
+        time_write_left(timeout, deadline_ns);
     return count_or_error(received, error);
 }

@@ -47,9 +47,11 @@ static bool is_continuation(const struct line_discipline *discipline, unsigned c
 
 static void put(struct packet_queue *queue, const void *data, size_t size)
 {
-    struct iovec part = {(void *)data, size};
+    struct transfer transfer;
+    struct iovec part;
 
-    packets_write(queue, &(struct transfer){&part, 1, .in_engine = true, .size = size}, size);
+    transfer_from_engine(&transfer, &part, (void *)data, size);
+    packets_write(queue, &transfer, size);
 }
 
 static void print_byte(struct line_discipline *discipline, unsigned char byte)
