@@ -13,3 +13,6 @@ enum native_event {
     NATIVE_CONTEXT_SWITCHES,
     NATIVE_EVENT_COUNT,
 };
+
+/* A setting named "parameter:VAR" holds the value that `steady time -P` or `-L` gave to VAR. */
+#define PARAMETER_PREFIX "parameter:"

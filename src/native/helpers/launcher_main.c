@@ -155,16 +155,10 @@ static struct launch_usage measure(const struct launch *launch)
     struct rusage after;
 
     getrusage(RUSAGE_CHILDREN, &after);
-
-    /* The sum is exact, while its division is sampled at ticks: take the set-up from the sum. */
-    int64_t user_ns = timeval_ns(after.ru_utime), system_ns = timeval_ns(after.ru_stime);
-    int64_t setup_ns = timeval_ns(before->ru_utime) + timeval_ns(before->ru_stime);
-    int64_t system_setup_ns = MIN(setup_ns, system_ns);
-
     return (struct launch_usage){
         .wall_ns = launch->end_ns - launch->start->time_ns,
-        .user_ns = MAX(user_ns - (setup_ns - system_setup_ns), 0),
-        .system_ns = system_ns - system_setup_ns,
+        .user_ns = MAX(timeval_ns(after.ru_utime) - timeval_ns(before->ru_utime), 0),
+        .system_ns = MAX(timeval_ns(after.ru_stime) - timeval_ns(before->ru_stime), 0),
         .peak_bytes = after.ru_maxrss * (int64_t)KIB,
         .faults = after.ru_minflt + after.ru_majflt - before->ru_minflt - before->ru_majflt,
         .major_faults = after.ru_majflt - before->ru_majflt,
