@@ -222,11 +222,20 @@ static long fcntl_file(struct file *file, int command, uint64_t argument)
     return host_result(fcntl(as_host(file)->host_fd, command, (unsigned)argument));
 }
 
+/* The last release frees the path that it saw, so only a copy may be brought up to date. */
+static void report_close(struct file *file)
+{
+    file->path = shared_strdup(file->path);
+    events_file(file, file_is_writable(file) ? IN_CLOSE_WRITE : IN_CLOSE_NOWRITE);
+    shared_free(file->path);
+}
+
 static void destroy_file(struct file *file)
 {
     struct host_file *host = as_host(file);
 
-    events_file(file, file_is_writable(file) ? IN_CLOSE_WRITE : IN_CLOSE_NOWRITE);
+    if (inotify_is_watching())
+        report_close(file);
     close(host->host_fd);
     listing_clear(&host->listing);
     shared_free(host);
