@@ -1,0 +1,189 @@
+"""What a run sees of files and standard streams, and what it leaves on the disk."""
+
+import os
+import pty
+import shutil
+import subprocess
+import termios
+import time
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from harness import measure, needs_engine, run
+
+pytestmark = needs_engine
+PYTHON = "/usr/bin/python3"
+PORTABLE = "/portable/up3/up2/up1/steady-cwd"
+
+
+def shell(script, **options):
+    return measure("sh", "-c", script, **options)
+
+
+@pytest.fixture(params=["/tmp", "/dev/shm"])
+def temporary_name(request):
+    """A name directly in a temporary directory; all that start with it are removed afterwards."""
+    path = Path(request.param) / f"test-{uuid.uuid4().hex}"
+    yield path
+    run("rm", "-rf", *path.parent.glob(f"{path.name}*"))
+
+
+@pytest.mark.parametrize("ending", ["true", "kill -9 $$"])
+def test_what_is_left_in_tmp_is_there_afterwards(temporary_name, ending):
+    shell(f"mkdir {temporary_name} && echo kept >{temporary_name}/file; {ending}")
+    assert (temporary_name / "file").read_text() == "kept\n"
+
+
+def test_existing_temporary_files_are_used_in_place(temporary_name):
+    temporary_name.write_text("before\n")
+    shell(f"echo during >>{temporary_name}")
+    assert temporary_name.read_text() == "before\nduring\n"
+
+
+def hold_open(pool, script):
+    """Starts a run that prints a line, then waits. Returns it, and what lets it go on."""
+    input_read, input_write = os.pipe()
+    output_read, output_write = os.pipe()
+    future = pool.submit(shell, script, stdin=input_read, stdout=output_write)
+    future.add_done_callback(lambda _: (os.close(input_read), os.close(output_write)))
+    assert os.read(output_read, 100)
+    return future, lambda: (os.close(input_write), future.result(), os.close(output_read))
+
+
+def test_two_runs_at_once_keep_one_name_apart(temporary_name):
+    script = f"mkdir {temporary_name} && echo made && cat && rmdir {temporary_name}"
+    with ThreadPoolExecutor() as pool:
+        runs = [hold_open(pool, script) for _ in range(2)]
+        listed = shell(f"ls -a {temporary_name.parent}").stdout
+        for _, let_go in runs:
+            let_go()
+    first, second = (future.result() for future, _ in runs)
+    assert (first.status, second.status, first.counts) == (0, 0, second.counts)
+    assert temporary_name.name not in listed and ".steady-" not in listed
+
+
+def test_a_name_taken_during_the_run_loses_neither_file(temporary_name):
+    with ThreadPoolExecutor() as pool:
+        future, let_go = hold_open(pool, f"echo inside >{temporary_name}; echo made; cat")
+        temporary_name.write_text("outside\n")
+        let_go()
+    assert temporary_name.read_text() == "outside\n"
+    assert Path(f"{temporary_name}.1").read_text() == "inside\n"
+    assert f"{temporary_name}.1" in future.result().stderr
+
+
+def test_a_leftover_random_name_is_a_caveat(temporary_name):
+    first, second = (measure("mktemp", f"{temporary_name}.XXXXXX") for _ in range(2))
+    assert (first.caveats, second.caveats) == ([], ["leftover-file"])
+
+
+def test_virtual_times_never_reach_the_disk(tmp_path):
+    shown = shell(
+        "echo >new; cp -p new copy; touch -d 2001-02-03 old; date -r copy +%Y; date -r old +%Y",
+        cwd=tmp_path,
+    )
+    assert shown.stdout.split() == ["2035", "2001"]
+    for name in ("new", "copy", "."):
+        assert abs((tmp_path / name).stat().st_mtime - time.time()) < 600
+    assert time.localtime((tmp_path / "old").stat().st_mtime).tm_year == 2001
+
+
+def make_project(directory, names):
+    (directory / "data").mkdir(parents=True)
+    for name in names:
+        (directory / "data" / name).write_text(name * 100)
+    (directory / "helper.py").write_text("import os\nHERE = os.path.realpath(__file__)\n")
+    (directory / "main.py").write_text(
+        "import helper, os\n"
+        "print(helper.HERE, os.getcwd(), os.path.realpath('..'))\n"
+        "for entry in os.scandir('data'):\n"
+        "    print(entry.name, entry.inode(), tuple(entry.stat()))\n"
+    )
+    shutil.copy("/usr/bin/readlink", directory)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [[PYTHON, "main.py"], ["./readlink", "/proc/self/exe"], ["bash", "-c", "ls -liR; pwd -P"]],
+    ids=["python", "own-program", "ls"],
+)
+def test_a_portable_copy_counts_the_same(tmp_path, command):
+    short, long = tmp_path / "a", tmp_path / ("a much longer name " * 5) / "and" / "deeper"
+    make_project(short, "abcdef")
+    make_project(long, "fbdeca")
+    for path in long.rglob("*"):
+        os.utime(path, (1e9, 1e9))
+    variables = {f"EXTRA_{number}": number for number in range(200)}
+    first = measure(*command, flags=["--portable"], cwd=short)
+    with open(tmp_path / "output", "w") as output:
+        second = measure(*command, flags=["--portable"], cwd=long, env=variables, stdout=output)
+    assert PORTABLE in first.stdout and first.stdout == (tmp_path / "output").read_text()
+    assert (first.status, first.caveats, first.counts) == (0, [], second.counts)
+
+
+def test_a_portable_directory_keeps_its_real_parents(tmp_path):
+    (tmp_path / "build").mkdir()
+    (tmp_path / "source").write_text("text\n")
+    script = f'cat ../source "${{PWD%/*}}/source"; cd -P ../build; pwd; cd -P {tmp_path}/build; pwd'
+    shown = shell(script, flags=["--portable"], cwd=tmp_path / "build")
+    assert shown.stdout.split() == ["text", "text", PORTABLE, PORTABLE]
+
+
+def test_the_pace_of_a_pipe_does_not_show():
+    def count(script):
+        with subprocess.Popen(["sh", "-c", script], stdout=subprocess.PIPE) as writer:
+            return measure("cat", stdin=writer.stdout)
+
+    fast, slow = count("printf abc"), count("printf a; sleep .2; printf b; sleep .2; printf c")
+    assert (slow.stdout, slow.counts) == ("abc", fast.counts)
+
+
+def test_what_an_output_file_held_does_not_show(tmp_path):
+    program = "import os; print(os.lseek(1, 0, os.SEEK_CUR), os.fstat(1).st_size)"
+    with open(tmp_path / "log", "w") as log:
+        first, second = (measure(PYTHON, "-Ic", program, stdout=log) for _ in range(2))
+    assert (tmp_path / "log").read_text() == "0 0\n" * 2 and first.counts == second.counts
+
+
+def test_a_program_still_knows_its_own_output_file(tmp_path):
+    with open(tmp_path / "found", "w") as output:
+        done = measure("grep", "-r", "", ".", cwd=tmp_path, stdout=output)
+    assert "input file is also the output" in done.stderr
+
+
+def test_a_reader_that_leaves_is_a_caveat():
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = measure("yes", stdout=writing)
+    os.close(writing)
+    assert (done.status, done.caveats) == (141, ["closed-output"])
+
+
+@pytest.fixture
+def terminal():
+    master, slave = pty.openpty()
+    yield master, slave
+    os.close(master)
+    os.close(slave)
+
+
+def test_a_terminal_has_a_fixed_size_and_gets_its_modes_back(terminal):
+    before = termios.tcgetattr(terminal[1])
+    done = shell("stty size; tty; stty raw -echo; stty -a", stdin=terminal[1])
+    assert done.stdout.startswith("24 80\n/dev/console\n") and "-icanon" in done.stdout
+    assert done.caveats == [] and termios.tcgetattr(terminal[1]) == before
+
+
+def test_typed_input_is_a_caveat(terminal):
+    os.write(terminal[0], b"typed\n")
+    done = measure("head", "-n1", stdin=terminal[1])
+    assert (done.stdout, done.caveats) == ("typed\n", ["terminal-input"])
+
+
+def test_every_synthetic_file_can_be_read_and_repeats():
+    script = "find /proc/ /sys -type f ! -name environ ! -name '*maps' -exec cat {} + | cksum"
+    first, second = shell(script), shell(script)
+    assert (first.caveats, first.stdout, first.counts) == ([], second.stdout, second.counts)
