@@ -54,6 +54,10 @@ target_link_libraries(steady ${front_libraries})
 install(TARGETS steady)
 add_subdirectory(src/native/helpers)
 
+add_executable(steady-timeit src/cli/timeit_main.c)
+target_link_libraries(steady-timeit ${front_libraries})
+install(TARGETS steady-timeit)
+
 option(BUILD_TESTING "Build the unit tests" ON)
 if(BUILD_TESTING)
   add_subdirectory(tests/unit)

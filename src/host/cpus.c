@@ -7,6 +7,13 @@
 
 #include "host/files.h"
 
+int cpus_next(const cpu_set_t *cpus, int from)
+{
+    while (from < CPU_SETSIZE && !CPU_ISSET(from, cpus))
+        from++;
+    return from;
+}
+
 static bool parse_cpu(const char **text, unsigned long *cpu)
 {
     if (!isdigit((unsigned char)**text))

@@ -4,7 +4,11 @@
 #include <sched.h>
 #include <stdbool.h>
 
-#include "base/error.h"
+#define CPUS_FOR_EACH(cpu, cpus)                                                                   \
+    for (int cpu = cpus_next(cpus, 0); cpu < CPU_SETSIZE; cpu = cpus_next(cpus, cpu + 1))
+
+/* The lowest CPU of the set that is `from` or above, or CPU_SETSIZE. */
+int cpus_next(const cpu_set_t *cpus, int from);
 
 /* "0-3,8". An empty text is the empty set. */
 bool cpus_parse_list(const char *text, cpu_set_t *cpus);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "host/cpus.h"
 #include "host/files.h"
 
 enum {
@@ -20,8 +21,8 @@ static bool parse_stat(const char *text, struct task *task)
 
     if (!rest ||
         sscanf(rest,
-               ") %c %d %*s %*s %*s %*s %u %*s %*s %*s %*s %llu %llu %*s %*s %*s %*s %*s %*s %llu",
-               &state, &task->parent, &flags, &user_ticks, &system_ticks, &task->start_tick) != 6)
+               ") %c %*s %*s %*s %*s %*s %u %*s %*s %*s %*s %llu %llu %*s %*s %*s %*s %*s %*s %llu",
+               &state, &flags, &user_ticks, &system_ticks, &task->start_tick) != 5)
         return false;
     task->id = atoi(text);
     snprintf(task->name, sizeof task->name, "%.*s", (int)(rest - name - 1), name + 1);
@@ -56,6 +57,24 @@ task_list tasks_list_processes(void)
 task_list tasks_list_threads(void)
 {
     return list_matching("/proc/[0-9]*/task/[0-9]*/stat");
+}
+
+cpu_set_t task_allowed_cpus(const char *id)
+{
+    char *status = host_read("/proc/%s/status", id);
+    char *list = host_field(status, "Cpus_allowed_list");
+    cpu_set_t cpus;
+
+    if (!list || !cpus_parse_list(list, &cpus))
+        CPU_ZERO(&cpus);
+    free(status);
+    free(list);
+    return cpus;
+}
+
+bool task_balances_interrupts(const struct task *task)
+{
+    return strcmp(task->name, "irqbalance") == 0 && !task->is_stopped;
 }
 
 bool task_is_alive(pid_t id, unsigned long long start_tick)
