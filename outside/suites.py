@@ -1,0 +1,84 @@
+"""The suites, and how to list and run the tests of each.
+
+Every suite reports as `go test -v` does: a line `=== RUN NAME` as a test starts, and a line
+`--- PASS: NAME`, `--- FAIL: NAME` or `--- SKIP: NAME` as it ends.
+"""
+
+import re
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+UNITTEST_DRIVER = Path(__file__).with_name("unittest_driver.py")
+
+
+def output_of(*words: str | Path) -> str:
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@dataclass(frozen=True)
+class Suite(ABC):
+    name: str
+    # Parts of the names of tests that change system settings, name an outside host, or are safe
+    # only in a virtual machine.
+    left_out: tuple[str, ...] = ()
+
+    def tests(self, folder: Path) -> list[str]:
+        """Builds what it needs in `folder`, and lists the tests to run."""
+        names = self.all_tests(folder)
+        return [name for name in names if not any(part in name for part in self.left_out)]
+
+    @abstractmethod
+    def all_tests(self, folder: Path) -> list[str]:
+        ...
+
+    @abstractmethod
+    def command(self, folder: Path, tests: list[str]) -> list[str]:
+        ...
+
+    def directory(self, scratch: Path) -> Path:
+        """Where its tests expect to run."""
+        return scratch
+
+
+class CPython(Suite):
+    """A module of CPython's `test` package."""
+
+    def all_tests(self, folder: Path) -> list[str]:
+        return output_of(sys.executable, UNITTEST_DRIVER, self.name).splitlines()
+
+    def command(self, folder: Path, tests: list[str]) -> list[str]:
+        return [sys.executable, str(UNITTEST_DRIVER), self.name, *tests]
+
+
+class Go(Suite):
+    """A package of Go's standard library."""
+
+    def all_tests(self, folder: Path) -> list[str]:
+        program = folder / "go.test"
+        if not program.exists():
+            output_of("go", "test", "-c", "-vet=off", "-o", program, self.name)
+        return output_of(program, "-test.list", "^(Test|Example)").splitlines()
+
+    def command(self, folder: Path, tests: list[str]) -> list[str]:
+        pattern = f"^({'|'.join(map(re.escape, tests))})$"
+        options = ["-test.v", "-test.short", "-test.parallel=1", f"-test.run={pattern}"]
+        return [str(folder / "go.test"), *options]
+
+    def directory(self, scratch: Path) -> Path:
+        return Path(output_of("go", "list", "-f", "{{.Dir}}", self.name).strip())
+
+
+SUITES: list[Suite] = [
+    CPython("test_signal"),
+    CPython("test_threading"),
+    CPython("test_time", left_out=("test_clock_settime", "test_monotonic_settime")),
+    CPython("test_subprocess", left_out=("test_preexec_fork_failure",)),
+    CPython("test_multiprocessing_fork"),
+    Go("os/signal"),
+    Go("sync"),
+    Go("time"),
+    Go("runtime"),
+]
