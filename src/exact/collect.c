@@ -155,6 +155,11 @@ struct result_run *exact_result_add(struct result *result, const struct exact_ru
     added->elapsed_ns = run->elapsed_ns;
     added->virtual_ns = outcome->virtual_ns;
     set_values(added->values, &run->job.options.events, totals);
+    for (const struct engine_region *region = outcome->regions;
+         region < outcome->regions + outcome->region_count; region++)
+        if (region->entries)
+            set_values(result_add_region(result, added, region->name, region->entries)->values,
+                       &run->job.options.events, region->counters);
     add_caveats(result, outcome);
     return added;
 }

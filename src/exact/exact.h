@@ -31,6 +31,10 @@ struct exact_job {
     int output_fd, error_fd;   /* 0 leaves the stream as it is */
     const char *progress;      /* shown before the running count on a terminal; null for none */
 
+    enum profile_mode profile; /* see profile.h */
+    struct trace_window trace;
+    struct trace_writer *trace_writer; /* takes the window's records */
+
     /* Optional: changes the settings just before the engine starts. */
     void (*adjust)(struct engine_settings *settings, void *context);
     void *context; /* the caller's own */
@@ -45,6 +49,7 @@ struct exact_run {
     struct list_node node;
     pid_t engine_pid; /* 0 once it has ended */
     struct input_feed feed;
+    struct probe_link *link; /* or null */
     int64_t start_ns, deadline_ns;
     int stop_signal; /* what we sent to end it early */
 };

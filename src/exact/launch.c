@@ -12,6 +12,7 @@
 
 #include "base/installation.h"
 #include "exact/environment.h"
+#include "exact/probe_link.h"
 
 /* With a larger limit, Linux would put the engine's libraries where the guest's memory goes. */
 #define ENGINE_STACK_BYTES (8 * MIB)
@@ -81,6 +82,8 @@ static int fill_settings(const struct exact_job *job, struct engine_settings *se
     exact_environment_free(environment);
     free(program);
     exact_options_to_settings(&job->options, settings);
+    settings->probes.profile = job->profile;
+    settings->probes.trace = job->trace;
     if (job->adjust)
         job->adjust(settings, job->context);
     return error;
@@ -110,6 +113,11 @@ static void spawn(struct exact_run *run, int record_fd)
 
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, record_fd, record_fd); /* keeps it open */
+    if (job->options.probes.function || job->profile || job->trace.mode) {
+        run->link = probe_link_open(job->options.probes.function, job->trace_writer);
+        run->record->settings.probes.link_fd = run->link->engine_fd;
+        posix_spawn_file_actions_adddup2(&actions, run->link->engine_fd, run->link->engine_fd);
+    }
     if (input_fd >= 0)
         posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
     if (job->output_fd)

@@ -22,6 +22,7 @@ struct exact_options exact_options_default(void)
         .epoch_s = ENGINE_DEFAULT_EPOCH_S,
         .cpu = CPU_X86_64_V3,
         .cores = ENGINE_DEFAULT_CORES,
+        .probes = probe_options_default(),
     };
 }
 
@@ -96,7 +97,7 @@ bool exact_options_apply(struct exact_options *options, int code, const char *va
         options->only = value;
         return true;
     default:
-        return false;
+        return probe_options_apply(&options->probes, code, value);
     }
 }
 
@@ -125,6 +126,7 @@ void exact_options_to_settings(const struct exact_options *options,
     settings->portable = options->portable;
     settings->host_network = options->host_network;
     snprintf(settings->only, sizeof settings->only, "%s", options->only ? options->only : "");
+    probe_options_to_settings(&options->probes, &options->events, &settings->probes);
 }
 
 static void describe_number(result_facts *settings, const char *name, int64_t number)
@@ -144,4 +146,5 @@ void exact_options_describe(const struct exact_options *options, result_facts *s
     result_set_fact(settings, "portable", options->portable ? "yes" : "no");
     if (options->only)
         result_set_fact(settings, "only", options->only);
+    probe_options_describe(&options->probes, &options->events, settings);
 }

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/engine_protocol.h"
 #include "exact/events.h"
+#include "exact/probe_options.h"
 #include "result/result.h"
 
 /* A copy shares the lists and strings of its original, which are never freed. */
@@ -22,6 +23,7 @@ struct exact_options {
     const char *only;               /* or null */
     VECTOR(const char *) variables; /* from --env: NAME or NAME=VALUE */
     exact_events events;            /* each command fills this from its own -e */
+    struct probe_options probes;
 };
 
 /* A command's own codes for `getopt_long` stay below these. */
@@ -47,7 +49,8 @@ enum exact_option {
     {"net", required_argument, NULL, EXACT_OPTION_NET}, \
     {"epoch", required_argument, NULL, EXACT_OPTION_EPOCH}, \
     {"timeout", required_argument, NULL, EXACT_OPTION_TIMEOUT}, \
-    {"only", required_argument, NULL, EXACT_OPTION_ONLY}
+    {"only", required_argument, NULL, EXACT_OPTION_ONLY}, \
+    PROBE_LONG_OPTIONS
 
 #define EXACT_OPTIONS_HELP \
     "The virtual machine:\n" \
@@ -59,7 +62,8 @@ enum exact_option {
     "      --net host         reach the real network; counts may then vary\n" \
     "      --epoch DATE       start the clock at YYYY-MM-DD, or at seconds since 1970\n" \
     "      --timeout TIME     stop after this real time: 30s, 5m; bare numbers are ms\n" \
-    "      --only PROGRAM     count only the processes that run PROGRAM\n"
+    "      --only PROGRAM     count only the processes that run PROGRAM\n" \
+    PROBE_OPTIONS_HELP
 // clang-format on
 
 struct exact_options exact_options_default(void);

@@ -12,6 +12,7 @@
 #include "base/terminal.h"
 #include "exact/interrupt.h"
 #include "exact/launch.h"
+#include "exact/probe_link.h"
 
 #define NEVER INT64_MAX
 /* How long an engine has to put the run's files in place, once told to stop. */
@@ -50,6 +51,36 @@ static bool any_row_is_selected(const struct engine_outcome *outcome)
     return false;
 }
 
+static bool region_was_entered(const struct engine_outcome *outcome, const char *name)
+{
+    for (uint32_t i = 0; i < outcome->region_count; i++)
+        if (strcmp(outcome->regions[i].name, name) == 0)
+            return outcome->regions[i].entries > 0;
+    return false;
+}
+
+/* A count of 0 would look like a measurement. */
+static void refuse_empty_choice(struct exact_run *run)
+{
+    const struct engine_outcome *outcome = &run->record->outcome;
+    const char *function = run->job.options.probes.function;
+    const char *region = run->record->settings.probes.region;
+
+    if (function && !run->link->function_exists)
+        launch_set_end(run, END_FAILED,
+                       "--function: no program or library of the run has a function '%s'; it may "
+                       "be inlined or stripped, and 'steady profile' lists those that ran",
+                       function);
+    else if (function && !outcome->function_entries)
+        launch_set_end(run, END_FAILED,
+                       "--function: '%s' was never entered; its calls may have been inlined",
+                       function);
+    else if (*region && !region_was_entered(outcome, region))
+        launch_set_end(run, END_FAILED,
+                       "the region '%s' was never entered; 'steady stat' lists those that are",
+                       region);
+}
+
 /* The engine ended before it recorded how the run did. */
 static void explain_lost_engine(struct exact_run *run, int wait_status)
 {
@@ -82,6 +113,8 @@ static bool has_ended(struct exact_run *run)
         return false;
     run->engine_pid = 0;
     run->elapsed_ns = monotonic_ns() - run->start_ns;
+    if (run->link)
+        probe_link_finish(run->link);
     if (wait_status != 0 || outcome->end == END_UNFINISHED)
         explain_lost_engine(run, wait_status);
     else if (outcome->end == END_EXITED && run->job.options.only && !any_row_is_selected(outcome))
@@ -89,6 +122,8 @@ static bool has_ended(struct exact_run *run)
             run, END_FAILED,
             "--only: no process ran '%s'; 'steady stat --per-process' lists those that did",
             run->job.options.only);
+    else if (outcome->end == END_EXITED)
+        refuse_empty_choice(run);
     return true;
 }
 
@@ -189,6 +224,7 @@ void exact_run_free(struct exact_run *run)
     }
     if (run->node.list)
         retire(run);
+    probe_link_free(run->link);
     munmap(run->record, sizeof *run->record);
     free(run);
 }

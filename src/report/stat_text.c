@@ -68,6 +68,26 @@ static void write_rows(FILE *stream, const struct result *result, struct stat_st
     stat_rows_free(&rows);
 }
 
+static void write_regions(FILE *stream, const struct result *result, struct stat_style style)
+{
+    const struct result_run *run = &result->runs.items[0];
+
+    fprintf(stream, "\n%s", terminal_colour(stream, COLOUR_DIM));
+    for (size_t event = 0; event < result->events.count; event++)
+        fprintf(stream, "%*s", column_width(result, event), result->events.items[event].name);
+    fprintf(stream, "     entries  region%s\n", terminal_colour(stream, COLOUR_RESET));
+    for (size_t i = 0; i < run->regions.count; i++) {
+        const struct result_region *region = &run->regions.items[i];
+
+        for (size_t event = 0; event < result->events.count; event++)
+            fprintf(stream, "%*s", column_width(result, event),
+                    format_value(region->values[event], style).text);
+        fprintf(stream, " %11s  ", format_value(result_counted(region->entries), style).text);
+        terminal_put_text(stream, region->name);
+        fputc('\n', stream);
+    }
+}
+
 static void write_total(FILE *stream, const struct result *result, size_t index,
                         struct stat_style style)
 {
@@ -157,17 +177,26 @@ void stat_write_verdict(FILE *stream, const struct result *result, const char *p
     }
 }
 
-static void write_notes(FILE *stream, const struct result *result)
+static void write_choice(FILE *stream, const struct result *result, const char *setting,
+                         const char *before, const char *after)
 {
-    const char *only = result_find_fact(&result->settings, "only");
+    const char *name = result_find_fact(&result->settings, setting);
+
+    if (name) {
+        fprintf(stream, " %s '", before);
+        terminal_put_text(stream, name);
+        fprintf(stream, "' %s.\n", after);
+    }
+}
+
+void stat_write_notes(FILE *stream, const struct result *result)
+{
     int exit_status = result->runs.items[result->runs.count - 1].exit_status;
     size_t unsupported = 0;
 
-    if (only) {
-        fputs(" Only processes that ran '", stream);
-        terminal_put_text(stream, only);
-        fputs("' were counted.\n", stream);
-    }
+    write_choice(stream, result, "only", "Only processes that ran", "were counted");
+    write_choice(stream, result, "function", "Only the function", "and what it calls were counted");
+    write_choice(stream, result, "region", "Only the region", "was counted");
     if (result->uses_shell)
         fputs(" The command ran under a shell, whose work is counted too.\n", stream);
     if (exit_status)
@@ -188,8 +217,10 @@ void stat_write_text(FILE *stream, const struct result *result, struct stat_styl
         write_rows(stream, result, style);
     for (size_t event = 0; event < result->events.count; event++)
         write_total(stream, result, event, style);
+    if (result->runs.items[0].regions.count)
+        write_regions(stream, result, style);
     write_times(stream, result, style);
     stat_write_verdict(stream, result, " ");
-    write_notes(stream, result);
+    stat_write_notes(stream, result);
     fputc('\n', stream);
 }

@@ -36,6 +36,13 @@ struct result_row *result_add_row(const struct result *result, struct result_run
     return &run->rows.items[run->rows.count - 1];
 }
 
+struct result_region *result_add_region(const struct result *result, struct result_run *run,
+                                        const char *name, uint64_t entries)
+{
+    VECTOR_PUSH(&run->regions, (struct result_region){xstrdup(name), entries, new_values(result)});
+    return &run->regions.items[run->regions.count - 1];
+}
+
 void result_add_caveat(struct result *result, const char *kind, const char *text)
 {
     for (size_t i = 0; i < result->caveats.count; i++) {
@@ -106,7 +113,12 @@ static void free_run(struct result_run *run)
         free(run->rows.items[i].thread_name);
         free(run->rows.items[i].values);
     }
+    for (size_t i = 0; i < run->regions.count; i++) {
+        free(run->regions.items[i].name);
+        free(run->regions.items[i].values);
+    }
     free(run->rows.items);
+    free(run->regions.items);
     free(run->values);
 }
 

@@ -40,6 +40,13 @@ struct result_row {
     struct result_value *values; /* one for each event */
 };
 
+/* A part of the run that the program marked. */
+struct result_region {
+    char *name;
+    uint64_t entries;
+    struct result_value *values; /* one for each event */
+};
+
 struct result_run {
     uint64_t seed;
     int exit_status;             /* 128+N after signal N */
@@ -47,6 +54,7 @@ struct result_run {
     int64_t virtual_ns;          /* exact runs: how far the virtual clock moved */
     struct result_value *values; /* one for each event */
     VECTOR(struct result_row) rows;
+    VECTOR(struct result_region) regions;
 };
 
 /* Something that weakens the result. */
@@ -83,6 +91,8 @@ int result_find_event(const struct result *result, const char *name);
 /* The values start as not counted. Each pointer holds until the next call of its function. */
 struct result_run *result_add_run(struct result *result);
 struct result_row *result_add_row(const struct result *result, struct result_run *run);
+struct result_region *result_add_region(const struct result *result, struct result_run *run,
+                                        const char *name, uint64_t entries);
 
 /* Ignores a caveat that the result has already. */
 void result_add_caveat(struct result *result, const char *kind, const char *text);

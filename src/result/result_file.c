@@ -49,6 +49,20 @@ static json_t *values_to_json(const struct result *result, const struct result_v
     return object;
 }
 
+static json_t *regions_to_json(const struct result *result, const struct result_run *run)
+{
+    json_t *regions = run->regions.count ? json_array() : NULL;
+
+    for (size_t i = 0; i < run->regions.count; i++) {
+        const struct result_region *region = &run->regions.items[i];
+
+        json_array_append_new(regions, json_pack("{so sI so}", "name", json_text(region->name),
+                                                 "entries", (json_int_t)region->entries, "counts",
+                                                 values_to_json(result, region->values)));
+    }
+    return regions;
+}
+
 static json_t *run_to_json(const struct result *result, const struct result_run *run)
 {
     json_t *rows = run->rows.count ? json_array() : NULL;
@@ -60,10 +74,11 @@ static json_t *run_to_json(const struct result *result, const struct result_run 
                                               json_text(row->program), "name",
                                               json_text(row->thread_name), "counts",
                                               values_to_json(result, row->values)));
-    return json_pack("{sI si sI so* so so*}", "seed", (json_int_t)run->seed, "exit_status",
+    return json_pack("{sI si sI so* so so* so*}", "seed", (json_int_t)run->seed, "exit_status",
                      run->exit_status, "elapsed_ns", (json_int_t)run->elapsed_ns, "virtual_ns",
                      result->kind == RESULT_EXACT ? json_integer(run->virtual_ns) : NULL, "counts",
-                     values_to_json(result, run->values), "threads", rows);
+                     values_to_json(result, run->values), "threads", rows, "regions",
+                     regions_to_json(result, run));
 }
 
 json_t *result_to_json(const struct result *result)
@@ -188,6 +203,20 @@ static char *read_row(struct result *result, json_t *item)
     return read_values(result, row->values, counts);
 }
 
+static char *read_region(struct result *result, json_t *item)
+{
+    struct result_run *run = &result->runs.items[result->runs.count - 1];
+    const char *name = NULL;
+    json_int_t entries = 0;
+    json_t *counts = NULL;
+    json_error_t error;
+
+    if (json_unpack_ex(item, &error, 0, "{ss sI so}", "name", &name, "entries", &entries, "counts",
+                       &counts))
+        return xstrdup(error.text);
+    return read_values(result, result_add_region(result, run, name, entries)->values, counts);
+}
+
 static char *read_run(struct result *result, json_t *item)
 {
     struct result_run *run = result_add_run(result);
@@ -205,6 +234,8 @@ static char *read_run(struct result *result, json_t *item)
 
     char *problem = read_values(result, run->values, counts);
 
+    problem = problem ? problem
+                      : read_list(result, "regions", json_object_get(item, "regions"), read_region);
     return problem ? problem : read_list(result, "threads", rows, read_row);
 }
 

@@ -1,0 +1,152 @@
+#include "exact/probe_options.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/parse.h"
+
+enum {
+    SMALLEST_LINE_BYTES = 16, /* an instruction then lies in two lines at most */
+    LARGEST_LINE_BYTES = 4096,
+    MOST_LINES = 1 << 26,
+};
+
+static const char *const cache_names[] = {[CACHE_I1] = "I1", [CACHE_D1] = "D1", [CACHE_LL] = "LL"};
+
+struct probe_options probe_options_default(void)
+{
+    return (struct probe_options){
+        .caches = {[CACHE_I1] = {32 * KIB, 8, 64},
+                   [CACHE_D1] = {32 * KIB, 8, 64},
+                   [CACHE_LL] = {8 * MIB, 16, 64}},
+    };
+}
+
+static bool is_power_of_two(uint64_t number)
+{
+    return __builtin_popcountl(number) == 1;
+}
+
+static struct cache_geometry parse_geometry(const char *name, const char *text)
+{
+    char *copy = xstrdup(text), *rest = copy;
+    const char *size_text = strsep(&rest, ","), *ways_text = strsep(&rest, ",");
+    uint64_t bytes = 0, ways = 0, line_bytes = 0;
+
+    if (!rest || strchr(rest, ',') || !parse_bytes(size_text, &bytes) ||
+        !parse_count(ways_text, &ways) || !parse_bytes(rest, &line_bytes))
+        die("--%s needs SIZE,WAYS,LINE, such as 32K,8,64, not '%s'", name, text);
+    free(copy);
+    if (!is_power_of_two(line_bytes) || line_bytes < SMALLEST_LINE_BYTES ||
+        line_bytes > LARGEST_LINE_BYTES)
+        die("--%s=%s: the line size must be a power of two from %d to %d", name, text,
+            SMALLEST_LINE_BYTES, LARGEST_LINE_BYTES);
+
+    uint64_t lines = bytes / line_bytes;
+
+    if (lines < 2 || lines > MOST_LINES)
+        die("--%s=%s: a cache holds from 2 to %d lines", name, text, MOST_LINES);
+    if (!ways || bytes % line_bytes || lines % ways || !is_power_of_two(lines / ways))
+        die("--%s=%s: the number of sets, SIZE / WAYS / LINE, must be a power of two", name, text);
+    return (struct cache_geometry){bytes, ways, line_bytes};
+}
+
+static enum switch_start parse_switch(const char *option, const char *text)
+{
+    return option_choice(option, text, (const char *[]){"no", "yes", NULL}) ? SWITCH_ON
+                                                                            : SWITCH_OFF;
+}
+
+bool probe_options_apply(struct probe_options *options, int code, const char *value)
+{
+    switch (code) {
+    case PROBE_OPTION_I1:
+    case PROBE_OPTION_D1:
+    case PROBE_OPTION_LL:
+        options->caches[code - PROBE_OPTION_I1] =
+            parse_geometry(cache_names[code - PROBE_OPTION_I1], value);
+        return true;
+    case PROBE_OPTION_FUNCTION:
+        if (!*value)
+            die("--function needs the name of a function");
+        options->function = value;
+        return true;
+    case PROBE_OPTION_REGION:
+        if (!*value || strlen(value) >= REGION_NAME_BYTES)
+            die("--region needs a name of 1 to %d bytes", REGION_NAME_BYTES - 1);
+        options->region = value;
+        return true;
+    case PROBE_OPTION_INSTRUMENTATION:
+        options->instrumentation = parse_switch("--instr-atstart", value);
+        return true;
+    case PROBE_OPTION_COLLECTION:
+        options->collection = parse_switch("--collect-atstart", value);
+        return true;
+    case PROBE_OPTION_VALGRIND:
+        options->running_on_valgrind = true;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool sets_switches(const struct probe_options *options)
+{
+    return options->instrumentation || options->collection;
+}
+
+static const char *chosen_region(const struct probe_options *options)
+{
+    return options->region ?: sets_switches(options) ? MARKED_REGION : NULL;
+}
+
+void probe_options_to_settings(const struct probe_options *options, const exact_events *events,
+                               struct probe_settings *settings)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].supported)
+            settings->counters |= 1U << events->items[i].counter;
+    memcpy(settings->caches, options->caches, sizeof settings->caches);
+    settings->by_function = options->function != NULL;
+    snprintf(settings->region, sizeof settings->region, "%s", chosen_region(options) ?: "");
+    if (sets_switches(options)) {
+        /* As in callgrind, the other switch then starts on. */
+        settings->instrumentation = options->instrumentation ?: SWITCH_ON;
+        settings->collection = options->collection ?: SWITCH_ON;
+    }
+    settings->running_on_valgrind = options->running_on_valgrind;
+}
+
+static bool any_is_simulated(const exact_events *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].simulated)
+            return true;
+    return false;
+}
+
+void probe_options_describe(const struct probe_options *options, const exact_events *events,
+                            result_facts *settings)
+{
+    for (size_t level = 0; any_is_simulated(events) && level < CACHE_LEVEL_COUNT; level++) {
+        const struct cache_geometry *cache = &options->caches[level];
+        char *text = xasprintf("%" PRIu64 ",%u,%u", cache->bytes, cache->ways, cache->line_bytes);
+
+        result_set_fact(settings, cache_names[level], text);
+        free(text);
+    }
+    if (options->function)
+        result_set_fact(settings, "function", options->function);
+    if (chosen_region(options))
+        result_set_fact(settings, "region", chosen_region(options));
+    if (sets_switches(options)) {
+        result_set_fact(settings, "instr-atstart",
+                        options->instrumentation == SWITCH_OFF ? "no" : "yes");
+        result_set_fact(settings, "collect-atstart",
+                        options->collection == SWITCH_OFF ? "no" : "yes");
+    }
+    if (options->running_on_valgrind)
+        result_set_fact(settings, "running-on-valgrind", "yes");
+}

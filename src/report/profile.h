@@ -1,0 +1,36 @@
+/* The reports of `steady profile`. Where a format has room for one event, it shows the first. */
+#pragma once
+
+#include <stdio.h>
+
+#include "result/profile.h"
+
+struct profile_style {
+    bool by_line;
+    bool by_inclusive; /* the order of the rows */
+    size_t most_rows;
+};
+
+/* A function, or one of its lines. A line's inclusive cost is its own and that of its calls. */
+struct profile_row {
+    const struct profile_function *function;
+    const char *file;
+    unsigned line;
+    const uint64_t *self;
+    uint64_t *inclusive;
+};
+
+typedef VECTOR(struct profile_row) profile_rows;
+
+/* All rows that have a cost, in order. Free `items`. */
+profile_rows profile_rows_create(struct profile *profile, struct profile_style style);
+
+void profile_write_text(FILE *stream, struct profile *profile, struct profile_style style);
+void profile_write_html(FILE *stream, struct profile *profile);
+void profile_write_callgrind(FILE *stream, const struct profile *profile);
+void profile_write_folded(FILE *stream, const struct profile *profile);
+
+static inline double profile_percent(const struct profile *profile, uint64_t first_cost)
+{
+    return first_cost ? 100.0 * (double)first_cost / (double)profile_total(profile, 0) : 0;
+}

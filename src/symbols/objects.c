@@ -1,0 +1,106 @@
+#include "symbols/objects.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/fingerprint.h"
+#include "symbols/names.h"
+
+#define JIT_OBJECT "[jit]"
+
+/* Every run draws the same pids, so a map may be left from an earlier one. */
+static struct perf_map *read_perf_map(int pid, time_t since)
+{
+    char *path = xasprintf("/tmp/perf-%d.map", pid);
+    struct stat status;
+    bool is_fresh =
+        lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_ctime >= since;
+    FILE *stream = is_fresh ? fopen(path, "re") : NULL;
+    struct perf_map *map = stream ? perf_map_read(stream) : NULL;
+
+    if (stream)
+        fclose(stream);
+    free(path);
+    return map;
+}
+
+void code_objects_read_perf_maps(struct code_objects *code, time_t since)
+{
+    for (size_t i = 0; i < code->objects.count; i++) {
+        struct code_object *object = &code->objects.items[i];
+
+        if (!object->symbols && !object->perf_map)
+            object->perf_map = read_perf_map(object->pid, since);
+    }
+}
+
+static const char *jit_name(const struct code_objects *code, struct code_place place)
+{
+    const struct code_object *object = &code->objects.items[place.object];
+    const char *name = object->perf_map ? perf_map_find(object->perf_map, place.offset) : NULL;
+
+    /* Any process may have compiled what is in shared memory. */
+    for (size_t i = 0; !name && object->shared && i < code->objects.count; i++)
+        if (code->objects.items[i].perf_map)
+            name = perf_map_find(code->objects.items[i].perf_map, place.offset);
+    return name ? name : "[unnamed code]";
+}
+
+static uint32_t function_by_name(struct code_objects *code, const char *name, const char *object)
+{
+    uint32_t index = index_map_intern(&code->function_indexes, UINT64_MAX,
+                                      fingerprint_add(0, name, strlen(name)));
+
+    if (index == code->functions.count)
+        VECTOR_PUSH(&code->functions,
+                    (struct code_function){xstrdup(name), object, {.object = OBJECT_SIGNAL}});
+    return index;
+}
+
+uint32_t code_objects_function(struct code_objects *code, struct code_place place)
+{
+    if (place.object == OBJECT_SIGNAL)
+        return function_by_name(code, "[signal]", "[kernel]");
+
+    const struct code_object *object = &code->objects.items[place.object];
+
+    if (!object->symbols)
+        return function_by_name(code, jit_name(code, place), JIT_OBJECT);
+
+    const struct function_range *range = symbol_file_find(object->symbols, place.offset);
+    uint32_t index = index_map_intern(&code->function_indexes, place.object, range->offset);
+
+    if (index == code->functions.count) {
+        char *name = range->symbol ? name_demangle(range->symbol)
+                                   : xasprintf("%s+0x%" PRIx64, basename(object->path),
+                                               symbol_file_address(object->symbols, range->offset));
+
+        VECTOR_PUSH(&code->functions,
+                    (struct code_function){name, object->path, {range->offset, place.object}});
+    }
+    return index;
+}
+
+struct source_line code_objects_line(struct code_objects *code, struct code_place place)
+{
+    struct symbol_file *symbols =
+        place.object == OBJECT_SIGNAL ? NULL : code->objects.items[place.object].symbols;
+
+    return symbols ? symbol_file_line(symbols, place.offset) : (struct source_line){0};
+}
+
+void code_objects_free(struct code_objects *code)
+{
+    for (size_t i = 0; i < code->objects.count; i++) {
+        free(code->objects.items[i].path);
+        symbol_file_close(code->objects.items[i].symbols);
+        perf_map_free(code->objects.items[i].perf_map);
+    }
+    for (size_t i = 0; i < code->functions.count; i++)
+        free(code->functions.items[i].name);
+    free(code->objects.items);
+    free(code->functions.items);
+    index_map_free(&code->function_indexes);
+}
