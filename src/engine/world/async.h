@@ -1,5 +1,5 @@
-/* Signal-driven input and output: a file's owner, SIGIO and SIGURG. `file->owner` is made when first
- * needed, and frees itself when `file->closing` is woken. */
+/* Signal-driven input and output: a file's owner, SIGIO and SIGURG. `file->owner` is made when
+ * first needed, and frees itself when `file->closing` is woken. */
 #pragma once
 
 #include "engine/world/file.h"
