@@ -13,7 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Werror)
 add_compile_definitions(_GNU_SOURCE STEADY_VERSION="${PROJECT_VERSION}")
-include_directories(src)
+include_directories(src include)
 
 file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
 add_library(steady-base STATIC ${base_sources})

@@ -8,9 +8,15 @@
 #include "base/alloc.h"
 #include "base/macros.h"
 
+/* Rust first, since its older names are valid C++ too. Null if it is neither. */
+static char *demangle(const char *symbol, int options)
+{
+    return rust_demangle(symbol, options) ?: cplus_demangle_v3(symbol, options | DMGL_ANSI);
+}
+
 char *name_demangle(const char *symbol)
 {
-    return cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) ?: xstrdup(symbol);
+    return demangle(symbol, DMGL_PARAMS) ?: xstrdup(symbol);
 }
 
 /* Names such as `operator[]` and `f(char*)` are no patterns, so equality comes first. */
@@ -24,7 +30,7 @@ static bool any_form_matches(const char *pattern, const char *symbol)
     bool matches = text_matches(pattern, symbol);
 
     for (int parameters = 0; !matches && *symbol == '_' && parameters < 2; parameters++) {
-        char *name = cplus_demangle(symbol, DMGL_AUTO | DMGL_ANSI | (parameters ? DMGL_PARAMS : 0));
+        char *name = demangle(symbol, parameters ? DMGL_PARAMS : 0);
 
         matches = text_matches(pattern, name);
         free(name);

@@ -1,0 +1,334 @@
+/* Events reach the models in program order: an instruction's fetch, then its accesses. A fetch from
+ * the line that was fetched last changes nothing, so a stretch needs two fetches at most.
+ *
+ * As in cachegrind, an access that straddles lines is one miss at most in each level, and the write
+ * of a read-modify-write always hits. */
+#include "engine/probes/models.h"
+
+#include <stdlib.h>
+
+#include "base/alloc.h"
+#include "engine/memory/shared.h"
+#include "engine/memory/shared_map.h"
+#include "engine/probes/cache.h"
+#include "engine/probes/predictor.h"
+
+#define INSTRUCTION_TLB ((struct cache_geometry){128 * PAGE_BYTES, 8, PAGE_BYTES})
+#define DATA_TLB ((struct cache_geometry){64 * PAGE_BYTES, 4, PAGE_BYTES})
+#define MOST_LINES (1U << 27) /* two for each stretch */
+
+enum part {
+    PART_I1 = 1 << 0,
+    PART_D1 = 1 << 1,
+    PART_LL = 1 << 2,
+    PART_ITLB = 1 << 3,
+    PART_DTLB = 1 << 4,
+    PART_PREDICTOR = 1 << 5,
+    PART_SUMS = 1 << 6, /* branches, loads, stores and iterations */
+};
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+static RUN_SHARED unsigned parts;
+static RUN_SHARED struct numbered_cache i1;
+static RUN_SHARED struct cache d1, ll, itlb, dtlb;
+static RUN_SHARED struct predictor *predictor;
+static RUN_SHARED struct shared_map line_numbers;
+
+static struct tally *tally;
+static VECTOR(struct charge) charges;
+
+static struct cache create_cache(struct cache_geometry geometry)
+{
+    return cache_create(geometry,
+                        shared_alloc(geometry.bytes / geometry.line_bytes * sizeof(uint64_t)));
+}
+
+static struct numbered_cache create_numbered_cache(struct cache_geometry geometry)
+{
+    struct cache shape = cache_create(geometry, NULL);
+    size_t ways = 1 + geometry.bytes / geometry.line_bytes;
+
+    return (struct numbered_cache){
+        .way_of = shared_alloc(MOST_LINES * sizeof(uint32_t)),
+        .line_in = shared_alloc(ways * sizeof(uint32_t)),
+        .stamps = shared_alloc(ways * sizeof(uint64_t)),
+        .set_mask = shape.set_mask,
+        .ways = shape.ways,
+        .line_shift = shape.line_shift,
+    };
+}
+
+unsigned models_init(void)
+{
+    static const struct {
+        uint32_t counters;
+        unsigned part, watch;
+    } needs[] = {
+        {COUNTER_BIT(I1_MISSES), PART_I1, 0},
+        {COUNTER_BIT(D1_LOAD_MISSES) | COUNTER_BIT(D1_STORE_MISSES), PART_D1, WATCH_DATA},
+        {COUNTER_BIT(LL_MISSES), PART_LL, 0},
+        {COUNTER_BIT(ITLB_MISSES), PART_ITLB, 0},
+        {COUNTER_BIT(DTLB_LOAD_MISSES) | COUNTER_BIT(DTLB_STORE_MISSES), PART_DTLB, WATCH_DATA},
+        {COUNTER_BIT(BRANCH_MISSES), PART_PREDICTOR, 0},
+        {COUNTER_BIT(BRANCHES), PART_SUMS, 0},
+        {COUNTER_BIT(LOADS) | COUNTER_BIT(STORES), PART_SUMS, WATCH_DATA},
+        {COUNTER_BIT(REP_ITERATIONS), PART_SUMS, WATCH_REPEATS},
+    };
+    unsigned watch = 0;
+
+    for (size_t i = 0; i < COUNT_OF(needs); i++)
+        if (tally_needed_counters() & needs[i].counters) {
+            parts |= needs[i].part;
+            watch |= WATCH_STRETCHES | needs[i].watch;
+        }
+    if (!watch)
+        return 0;
+    i1 = create_numbered_cache(probe_settings->caches[CACHE_I1]);
+    d1 = create_cache(probe_settings->caches[CACHE_D1]);
+    ll = create_cache(probe_settings->caches[CACHE_LL]);
+    itlb = create_cache(INSTRUCTION_TLB);
+    dtlb = create_cache(DATA_TLB);
+    predictor = shared_alloc(sizeof *predictor);
+    return watch & WATCH_DATA ? watch | WATCH_REPEATS : watch;
+}
+
+bool models_watch_fetches(void)
+{
+    return parts & (PART_I1 | PART_ITLB);
+}
+
+uint32_t models_line_number(uint32_t owner, guest_addr address)
+{
+    uintptr_t number = (uintptr_t)shared_map_find(&line_numbers, owner, address >> i1.line_shift);
+
+    if (!number) {
+        number = line_numbers.count + 1;
+        shared_map_set(&line_numbers, owner, address >> i1.line_shift, (void *)number);
+    }
+    return number;
+}
+
+static void keep_charge(size_t slot, enum counter counter, uint64_t count)
+{
+    for (size_t i = charges.count; i-- > 0 && charges.items[i].slot == slot;)
+        if (charges.items[i].counter == counter) {
+            charges.items[i].count += count;
+            return;
+        }
+    VECTOR_PUSH(&charges, (struct charge){slot, counter, count});
+}
+
+static inline void charge(size_t slot, enum counter counter, uint64_t count)
+{
+    tally->counts[counter] += count;
+    if (probe_settings->profile && count)
+        keep_charge(slot, counter, count);
+}
+
+/* `slot` is the stretch's. */
+static void fetch(uint32_t word, size_t slot, unsigned step_index)
+{
+    const struct stretch *stretch = word_stretch(word);
+    const struct step *step = &stretch->steps[step_index];
+    struct line_pair lines = stretch_lines[word_index(word)];
+    guest_addr first = stretch->address + step->offset, last = first + step->length - 1;
+    bool missed = false;
+
+    if ((parts & PART_ITLB) && cache_misses(&itlb, stretch->owner, first, step->length))
+        charge(slot + step_index, COUNTER_ITLB_MISSES, 1);
+    if ((first ^ stretch->address) >> i1.line_shift == 0)
+        missed |= numbered_cache_misses(&i1, lines.first, first);
+    if ((last ^ stretch->address) >> i1.line_shift != 0)
+        missed |= numbered_cache_misses(&i1, lines.last, last);
+    if (!missed)
+        return;
+    charge(slot + step_index, COUNTER_I1_MISSES, 1);
+    if ((parts & PART_LL) && cache_misses(&ll, stretch->owner, first, step->length))
+        charge(slot + step_index, COUNTER_LL_FETCH_MISSES, 1);
+}
+
+static void miss_data(size_t slot, const struct access *access, guest_addr address)
+{
+    charge(slot, access->loads ? COUNTER_D1_LOAD_MISSES : COUNTER_D1_STORE_MISSES, 1);
+    if ((parts & PART_LL) && cache_misses(&ll, origin_space_owner, address, access->bytes))
+        charge(slot, access->loads ? COUNTER_LL_LOAD_MISSES : COUNTER_LL_STORE_MISSES, 1);
+}
+
+/* `slot` is the stretch's. */
+ALWAYS_INLINE void refer(unsigned used, size_t slot, const struct access *access,
+                         guest_addr address)
+{
+    if ((used & PART_DTLB) && cache_misses(&dtlb, origin_space_owner, address, access->bytes))
+        charge(slot + access->step,
+               access->loads ? COUNTER_DTLB_LOAD_MISSES : COUNTER_DTLB_STORE_MISSES, 1);
+    if ((used & PART_D1) && UNLIKELY(cache_misses(&d1, origin_space_owner, address, access->bytes)))
+        miss_data(slot + access->step, access, address);
+}
+
+/* How many rounds after this one stay within the same lines. They would hit and change nothing,
+ * unless the references evict each other. */
+static uint64_t rounds_that_hit(const struct references *references)
+{
+    int64_t line_bytes = 1LL << d1.line_shift, room = line_bytes;
+
+    if (references->rounds == 1 || references->count > d1.ways)
+        return 0;
+    for (unsigned i = 0; i < references->count; i++) {
+        int64_t before = (int64_t)references->items[i].address & (line_bytes - 1);
+        int64_t after = line_bytes - before - references->items[i].access->bytes;
+
+        if (after < 0)
+            return 0;
+        room = MIN(room, references->stride > 0 ? after : before);
+    }
+    return room / labs(references->stride);
+}
+
+static void refer_all(size_t slot, struct references *references)
+{
+    for (uint64_t round = 0, advance; round < references->rounds; round += advance) {
+        advance = 1 + rounds_that_hit(references);
+        for (unsigned i = 0; i < references->count; i++) {
+            struct reference *reference = &references->items[i];
+
+            refer(parts, slot, reference->access, reference->address);
+            reference->address += advance * references->stride;
+        }
+    }
+}
+
+static void count_references(size_t slot, const struct step *step,
+                             const struct references *references)
+{
+    for (unsigned i = 0; step->form != FORM_PLAIN && i < references->count; i++) {
+        charge(slot, COUNTER_LOADS, references->items[i].access->loads * references->rounds);
+        charge(slot, COUNTER_STORES, references->items[i].access->stores * references->rounds);
+    }
+    if (step->form == FORM_REPEATED)
+        charge(slot, COUNTER_REP_ITERATIONS, references->rounds);
+}
+
+static void run_irregular(const struct span *span, size_t slot, uint32_t word)
+{
+    const struct stretch *stretch = word_stretch(word);
+    struct references references;
+
+    for (unsigned i = 0; i < stretch->step_count; i++) {
+        if (models_watch_fetches() && (i == 0 || i == stretch->crossing_step))
+            fetch(word, slot, i);
+        span_references(span, slot, stretch, i, &references);
+        count_references(slot + i, &stretch->steps[i], &references);
+        if (parts & (PART_D1 | PART_DTLB))
+            refer_all(slot, &references);
+    }
+}
+
+/* For a stretch whose fetches may miss, so that their order among its accesses matters. */
+static void run_in_order(const struct span *span, size_t slot, uint32_t word)
+{
+    const struct stretch *stretch = word_stretch(word);
+    const struct access *access = stretch->accesses, *end = access + stretch->access_count;
+
+    fetch(word, slot, 0);
+    for (; access < end && access->step < stretch->crossing_step; access++)
+        refer(parts, slot, access, span_access_address(span, slot, access));
+    if (stretch->crossing_step)
+        fetch(word, slot, stretch->crossing_step);
+    for (; access < end; access++)
+        refer(parts, slot, access, span_access_address(span, slot, access));
+}
+
+/* Fetches the stretch if that is sure to hit, and says whether it did. */
+ALWAYS_INLINE bool fetch_hits(unsigned used, uint32_t word)
+{
+    const struct stretch *stretch = word_stretch(word);
+    struct line_pair lines = stretch_lines[word_index(word)];
+    uint32_t first_way = i1.way_of[lines.first], last_way = i1.way_of[lines.last];
+
+    if (UNLIKELY(!first_way || !last_way) ||
+        ((used & PART_ITLB) &&
+         !cache_used_last(&itlb, stretch->owner, stretch->address, stretch->bytes)))
+        return false;
+
+    uint64_t clock = i1.clock;
+
+    i1.stamps[first_way] = clock + 1;
+    i1.stamps[last_way] = clock + 2;
+    i1.clock = clock + 2;
+    return true;
+}
+
+static void predict(const struct span *span, size_t slot, const struct stretch *stretch)
+{
+    unsigned last = stretch->step_count - 1;
+    guest_addr address = stretch->address + stretch->steps[last].offset;
+    guest_addr next = span_address(span, slot + stretch->step_count);
+
+    for (unsigned i = 0, left = stretch->branches - (stretch->branch != BRANCH_NONE); left; i++)
+        if (stretch->steps[i].branch) {
+            left--;
+            charge(slot + i, COUNTER_BRANCH_MISSES,
+                   predictor_misses_direction(predictor,
+                                              stretch->address + stretch->steps[i].offset, false));
+        }
+    if (stretch->branch == BRANCH_CONDITIONAL)
+        charge(slot + last, COUNTER_BRANCH_MISSES,
+               predictor_misses_direction(predictor, address,
+                                          next != stretch->address + stretch->bytes));
+    else if (stretch->branch == BRANCH_INDIRECT_CALL || stretch->branch == BRANCH_INDIRECT_JUMP)
+        charge(slot + last, COUNTER_BRANCH_MISSES,
+               predictor_misses_target(predictor, address, next));
+}
+
+/* `used` is `parts`, or a constant that does no more, so that the compiler drops the rest. */
+ALWAYS_INLINE void run_parts(unsigned used, const struct span *given)
+{
+    const struct span span = *given;
+    uint64_t loads = 0, stores = 0, branches = 0;
+    uint32_t word = 0;
+
+    for (size_t slot = span.begin; slot < span.end; slot += word_length(word)) {
+        word = span_word(&span, slot);
+
+        const struct stretch *stretch = word_stretch(word);
+
+        if ((used & (PART_D1 | PART_DTLB | PART_SUMS)) && UNLIKELY(stretch->is_irregular))
+            run_irregular(given, slot, word);
+        else if ((used & (PART_I1 | PART_ITLB)) && !fetch_hits(used, word))
+            run_in_order(given, slot, word);
+        else if (used & (PART_D1 | PART_DTLB))
+            for (const struct access *access = stretch->accesses,
+                                     *end = access + stretch->access_count;
+                 access < end; access++)
+                refer(used, slot, access, span_access_address(&span, slot, access));
+        if (used & PART_PREDICTOR)
+            predict(given, slot, stretch);
+        if (used & PART_SUMS) {
+            loads += stretch->loads;
+            stores += stretch->stores;
+            branches += stretch->branches;
+        }
+    }
+    tally->counts[COUNTER_LOADS] += loads;
+    tally->counts[COUNTER_STORES] += stores;
+    tally->counts[COUNTER_BRANCHES] += branches;
+}
+
+void models_run(const struct span *span, struct tally *result)
+{
+    enum {
+        ALL_CACHES = PART_I1 | PART_D1 | PART_LL | PART_SUMS
+    };
+
+    tally = result;
+    charges.count = 0;
+    if (parts == PART_I1)
+        run_parts(PART_I1, span);
+    else if ((parts | PART_SUMS) == ALL_CACHES)
+        run_parts(ALL_CACHES, span);
+    else if (parts)
+        run_parts(parts, span);
+    result->charges = charges.items;
+    result->charge_count = charges.count;
+}

@@ -1,0 +1,284 @@
+/* Hands each span to the probes, and decides what is counted: that which is in a selected row, in
+ * the chosen function and in the chosen region. */
+#include "engine/probes/probes.h"
+
+#include "engine/memory/shared.h"
+#include "engine/memory/shared_map.h"
+#include "engine/probes/call_graph.h"
+#include "engine/probes/call_stack.h"
+#include "engine/probes/flat.h"
+#include "engine/probes/function_scope.h"
+#include "engine/probes/link.h"
+#include "engine/probes/models.h"
+#include "engine/probes/regions.h"
+#include "engine/probes/trace.h"
+
+/* After this long outside the chosen function, translating all code anew costs less than logging.
+ */
+#define IDLE_INSTRUCTIONS 1000000000
+#define CHUNK_BYTES MIB
+
+RUN_SHARED bool probes_active;
+RUN_SHARED const struct probe_settings *probe_settings;
+RUN_SHARED struct engine_outcome *probe_outcome;
+
+static RUN_SHARED void (*end_run)(void);
+static RUN_SHARED unsigned constant_watch; /* what the models and the profile need throughout */
+static RUN_SHARED struct list threads;
+static RUN_SHARED struct shared_map threads_by_row;
+static RUN_SHARED struct probe_thread *selected;
+static RUN_SHARED uint64_t consumed; /* instructions that the run loop has yet to report */
+static RUN_SHARED size_t threads_in_function;
+static RUN_SHARED uint64_t patience; /* instructions to log while no thread is in the function */
+
+void *probe_alloc(size_t bytes)
+{
+    static RUN_SHARED char *next, *end;
+
+    bytes = ALIGN_UP(bytes, sizeof(uint64_t));
+    if (bytes > (size_t)(end - next)) {
+        next = shared_alloc(CHUNK_BYTES);
+        end = next + CHUNK_BYTES;
+    }
+    next += bytes;
+    return next - bytes;
+}
+
+void probes_init(const struct probe_settings *settings, struct engine_outcome *outcome,
+                 void (*end)(void))
+{
+    probe_settings = settings;
+    probe_outcome = outcome;
+    end_run = end;
+    constant_watch = models_init();
+    if (settings->profile)
+        constant_watch |= WATCH_STRETCHES | (settings->profile == PROFILE_CALLS ? WATCH_STACK : 0);
+    if (settings->link_fd)
+        link_init(settings->link_fd);
+    if (constant_watch || settings->link_fd)
+        stretch_init();
+    probes_active = constant_watch || settings->link_fd || *settings->region;
+}
+
+void probes_enter_space(int pid)
+{
+    origin_enter_space(pid);
+}
+
+static void set_function_stack(struct probe_thread *thread, guest_addr stack)
+{
+    threads_in_function += (stack != 0) - (thread->function_stack != 0);
+    thread->function_stack = stack;
+    patience = IDLE_INSTRUCTIONS;
+}
+
+static struct probe_thread *create_thread(struct engine_row *row, const struct probe_thread *parent)
+{
+    struct probe_thread *thread = shared_alloc(sizeof *thread);
+
+    thread->row = row;
+    thread->instructions = row->counters[COUNTER_INSTRUCTIONS];
+    regions_begin_thread(thread, parent);
+    list_append(&threads, &thread->in_run);
+    shared_map_set(&threads_by_row, (uintptr_t)row, 0, thread);
+    return thread;
+}
+
+static struct probe_thread *thread_of(struct engine_row *row)
+{
+    if (selected && selected->row == row)
+        return selected;
+    return shared_map_find(&threads_by_row, (uintptr_t)row, 0) ?: create_thread(row, NULL);
+}
+
+void probes_fork(struct engine_row *parent_row, struct engine_row *child_row)
+{
+    if (!probes_active || shared_map_find(&threads_by_row, (uintptr_t)child_row, 0))
+        return;
+
+    const struct probe_thread *parent = thread_of(parent_row);
+    struct probe_thread *child = create_thread(child_row, parent);
+
+    child->alternate_base = parent->alternate_base;
+    child->alternate_bytes = parent->alternate_bytes;
+    if (parent->function_stack)
+        set_function_stack(child, parent->function_stack);
+    call_stack_fork(parent, child);
+}
+
+void probes_end_row(struct engine_row *row)
+{
+    struct probe_thread *thread = shared_map_find(&threads_by_row, (uintptr_t)row, 0);
+
+    if (!thread)
+        return;
+    if (thread->function_stack)
+        set_function_stack(thread, 0);
+    call_stack_end(thread);
+    regions_end_thread(thread);
+    list_remove(&thread->in_run);
+    shared_map_set(&threads_by_row, (uintptr_t)row, 0, NULL);
+    shared_free(thread);
+    selected = selected == thread ? NULL : selected;
+}
+
+void probes_select(struct engine_row *row)
+{
+    selected = thread_of(row);
+}
+
+static bool is_counted(const struct probe_thread *thread)
+{
+    return thread->row->selected && (thread->function_stack || !probe_settings->by_function) &&
+           regions_allow(thread);
+}
+
+unsigned probes_wanted(void)
+{
+    const struct probe_settings *settings = probe_settings;
+    bool follows_function = constant_watch || threads_in_function || patience;
+    unsigned wanted = constant_watch;
+
+    if (settings->trace.mode && trace_is_full())
+        return settings->by_function && !probe_outcome->function_entries ? WATCH_ENTRIES : wanted;
+    if (settings->by_function && !follows_function)
+        return WATCH_ENTRIES;
+    if (settings->by_function)
+        wanted |= WATCH_STRETCHES | WATCH_STACK;
+    if (settings->trace.mode)
+        wanted |= trace_wanted(selected->row->selected && regions_allow(selected));
+    return wanted;
+}
+
+void probes_expect_entry(void)
+{
+    patience = IDLE_INSTRUCTIONS;
+}
+
+static void account(struct probe_thread *thread, uint64_t counts[COUNTER_COUNT])
+{
+    tally_derive(counts);
+    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
+        thread->row->counters[counter] += counts[counter];
+    regions_add(thread, counts);
+}
+
+/* The thread is counted for all of the span, or for none of it. */
+static void consume_part(struct probe_thread *thread, const struct span *span)
+{
+    struct tally tally = {.counts[COUNTER_INSTRUCTIONS] = span->end - span->begin};
+    bool counted = is_counted(thread);
+
+    models_run(span, &tally);
+    if (probe_settings->profile == PROFILE_CALLS && thread->row->selected)
+        call_stack_follow(thread, span, counted ? &tally : NULL);
+    if (!counted)
+        return;
+    if (probe_settings->profile)
+        flat_add(span, &tally);
+    if (probe_settings->trace.mode)
+        trace_add(thread, span);
+    account(thread, tally.counts);
+}
+
+static void consume_by_function(struct probe_thread *thread, const struct span *span)
+{
+    for (struct span rest = *span; rest.begin < rest.end;) {
+        struct scope_part scope = function_scope_part(thread, &rest);
+        struct span part = rest;
+
+        part.end = scope.end;
+        part.next_address = span_address(&rest, scope.end);
+        if (part.begin < part.end)
+            consume_part(thread, &part);
+        if (scope.function_stack != thread->function_stack) {
+            probe_outcome->function_entries += scope.function_stack && regions_allow(thread);
+            set_function_stack(thread, scope.function_stack);
+        }
+        rest.begin = scope.end;
+    }
+}
+
+void probes_consume(const struct span *span)
+{
+    uint64_t count = span->end - span->begin;
+
+    consumed += count;
+    patience -= MIN(patience, count);
+    if (probe_settings->by_function && selected->row->selected)
+        consume_by_function(selected, span);
+    else
+        consume_part(selected, span);
+}
+
+void probes_count_actively(struct engine_row *row, enum counter counter, uint64_t count)
+{
+    struct probe_thread *thread = thread_of(row);
+    uint64_t counts[COUNTER_COUNT] = {0};
+
+    if (counter == COUNTER_INSTRUCTIONS) {
+        thread->instructions += count;
+        count -= consumed;
+        consumed = 0;
+    }
+    if (count && is_counted(thread)) {
+        if (counter == COUNTER_INSTRUCTIONS && probe_settings->trace.mode)
+            trace_pass(count);
+        counts[counter] = count;
+        account(thread, counts);
+    }
+    if (probe_settings->trace.ends_run && trace_is_full())
+        end_run();
+}
+
+uint64_t probes_request(struct engine_row *row, guest_addr block, uint64_t fallback)
+{
+    struct {
+        uint64_t request, argument;
+    } words;
+
+    if (!guest_read(block, &words, sizeof words) || !regions_know_request(words.request))
+        return fallback;
+    for (uint32_t i = 0; !probes_active && i < probe_outcome->row_count; i++)
+        regions_add_earlier(&probe_outcome->rows[i]);
+    probes_active = true;
+    return regions_request(thread_of(row), words.request, words.argument, fallback);
+}
+
+void probes_enter_signal(struct engine_row *row, guest_addr stack, guest_addr alternate_base,
+                         uint64_t alternate_bytes)
+{
+    if (!probes_active)
+        return;
+
+    struct probe_thread *thread = thread_of(row);
+
+    if (alternate_bytes) {
+        thread->alternate_base = alternate_base;
+        thread->alternate_bytes = alternate_bytes;
+    }
+    if (probe_settings->profile == PROFILE_CALLS && row->selected)
+        call_stack_enter_signal(thread, stack, is_counted(thread));
+}
+
+void probes_leave_signal(struct engine_row *row)
+{
+    if (probe_settings->profile == PROFILE_CALLS && row->selected)
+        call_stack_leave_signal(thread_of(row));
+}
+
+void probes_finish(void)
+{
+    /* Otherwise a process may have been killed halfway through a change. */
+    if (!probes_active || probe_outcome->end != END_EXITED)
+        return;
+    LIST_FOR_EACH(struct probe_thread, thread, &threads, in_run)
+        call_stack_end(thread);
+    regions_finish();
+    if (probe_settings->profile) {
+        flat_finish();
+        call_graph_finish();
+    }
+    trace_finish();
+    link_flush();
+}

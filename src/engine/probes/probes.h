@@ -1,0 +1,62 @@
+/* Probes watch the execution that the engine counts, and never change it: cache and branch models,
+ * regions, profiles and traces.
+ *
+ * Translated code only logs what it ran (span.h); the probes read the log each time that it
+ * returns. A row of counts stands for a thread here. All state is shared by the processes of a run.
+ */
+#pragma once
+
+#include "base/engine_protocol.h"
+#include "engine/memory/guest.h"
+
+/* What translated code has to log. */
+enum watch {
+    WATCH_STRETCHES = 1 << 0,
+    WATCH_STACK = 1 << 1,   /* the stack pointer at calls, returns and indirect jumps */
+    WATCH_REPEATS = 1 << 2, /* the accesses of `rep` instructions */
+    WATCH_DATA = 1 << 3,    /* those of all others */
+    WATCH_ENTRIES = 1 << 4, /* alone: log nothing, but stop ahead of a function that was chosen */
+};
+
+/* False until something needs more than the rows' plain counts. */
+extern bool probes_active;
+
+/* In the supervisor. `end_run` ends the run as a success. */
+void probes_init(const struct probe_settings *settings, struct engine_outcome *outcome,
+                 void (*end_run)(void));
+void probes_finish(void);
+
+/* In each new host process. Code that it inherits from private memory must be translated anew. */
+void probes_enter_space(int pid);
+
+/* A new process continues its parent's call stack and regions. */
+void probes_fork(struct engine_row *parent, struct engine_row *child);
+void probes_end_row(struct engine_row *row);
+
+/* Before a thread runs. Needed only while probes are active. */
+void probes_select(struct engine_row *row);
+
+/* The `enum watch` bits for what the selected thread runs next. */
+unsigned probes_wanted(void);
+
+/* Under WATCH_ENTRIES, the selected thread is about to enter a chosen function. */
+void probes_expect_entry(void);
+
+void probes_count_actively(struct engine_row *row, enum counter counter, uint64_t count);
+
+/* Counts instructions, system calls or context switches, unless a region leaves them out. */
+static inline void probes_count(struct engine_row *row, enum counter counter, uint64_t count)
+{
+    if (probes_active)
+        probes_count_actively(row, counter, count);
+    else
+        row->counters[counter] += count;
+}
+
+/* Acts on the client request whose words are at `block`. Gives the answer, or else `fallback`. */
+uint64_t probes_request(struct engine_row *row, guest_addr block, uint64_t fallback);
+
+/* `stack` is where the handler's return address lies. The other two are the alternate stack's. */
+void probes_enter_signal(struct engine_row *row, guest_addr stack, guest_addr alternate_base,
+                         uint64_t alternate_bytes);
+void probes_leave_signal(struct engine_row *row);

@@ -1,0 +1,288 @@
+#include "engine/probes/regions.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/fingerprint.h"
+#include "engine/memory/shared.h"
+#include "engine/memory/shared_map.h"
+#include "steady.h"
+
+/* From valgrind.h, callgrind.h and cachegrind.h. */
+enum {
+    RUNNING_ON_VALGRIND = 0x1001,
+    CALLGRIND_DUMP = 0x43540000,
+    CALLGRIND_ZERO,
+    CALLGRIND_TOGGLE_COLLECT,
+    CALLGRIND_DUMP_AT,
+    CALLGRIND_START,
+    CALLGRIND_STOP,
+    CACHEGRIND_START = 0x43470000,
+    CACHEGRIND_STOP,
+};
+
+/* Of one process while it runs one program. */
+struct image_regions {
+    struct image_regions *next;
+    enum switch_start instrumentation;
+    bool uses_collection;
+    bool was_zeroed; /* and not dumped since */
+    unsigned dump_count;
+    uint64_t undumped[COUNTER_COUNT];
+};
+
+struct open_region {
+    struct engine_region *region;
+    uint64_t depth;
+};
+
+struct thread_regions {
+    struct image_regions *image;
+    bool collects;
+    size_t open_count;
+    struct open_region *open;
+};
+
+static RUN_SHARED struct shared_map images, regions_by_name;
+static RUN_SHARED struct image_regions *newest_image;
+static RUN_SHARED struct engine_region *marked_region, *chosen_region;
+
+static struct engine_region *find_region(const char *name)
+{
+    uint64_t key = fingerprint_add(0, name, strlen(name));
+    struct engine_region *region = shared_map_find(&regions_by_name, key, 0);
+
+    if (region)
+        return region;
+    if (probe_outcome->region_count == MAX_REGIONS)
+        die("the program marked more than %d different regions", MAX_REGIONS);
+    region = &probe_outcome->regions[probe_outcome->region_count++];
+    snprintf(region->name, sizeof region->name, "%s", name);
+    shared_map_set(&regions_by_name, key, 0, region);
+    if (*name && strcmp(name, probe_settings->region) == 0)
+        chosen_region = region;
+    if (strcmp(name, MARKED_REGION) == 0)
+        marked_region = region;
+    return region;
+}
+
+static struct image_regions *find_image(const struct engine_row *row)
+{
+    struct image_regions *image = shared_map_find(&images, row->image, 0);
+
+    if (!image) {
+        image = probe_alloc(sizeof *image);
+        image->next = newest_image;
+        image->instrumentation = probe_settings->instrumentation;
+        image->uses_collection = probe_settings->collection != SWITCH_UNUSED;
+        newest_image = image;
+        shared_map_set(&images, row->image, 0, image);
+    }
+    return image;
+}
+
+static bool uses_switches(const struct image_regions *image)
+{
+    return image->instrumentation != SWITCH_UNUSED || image->uses_collection;
+}
+
+static bool is_marked(const struct thread_regions *state)
+{
+    return uses_switches(state->image) && state->image->instrumentation != SWITCH_OFF &&
+           (state->collects || !state->image->uses_collection);
+}
+
+static void count_entry(const struct probe_thread *thread, struct engine_region *region)
+{
+    region->entries += thread->row->selected;
+}
+
+void regions_begin_thread(struct probe_thread *thread, const struct probe_thread *parent)
+{
+    struct thread_regions *state = thread->regions = shared_alloc(sizeof *state);
+
+    state->image = find_image(thread->row);
+    state->collects = probe_settings->collection == SWITCH_ON;
+    if (parent) {
+        const struct thread_regions *original = parent->regions;
+
+        state->image->instrumentation = original->image->instrumentation;
+        state->image->uses_collection = original->image->uses_collection;
+        state->collects = original->collects;
+        state->open_count = original->open_count;
+        state->open = shared_copy(original->open, original->open_count * sizeof *state->open);
+    }
+    if (is_marked(state) && !find_region(MARKED_REGION)->entries)
+        count_entry(thread, marked_region);
+}
+
+void regions_end_thread(struct probe_thread *thread)
+{
+    shared_free(thread->regions->open);
+    shared_free(thread->regions);
+}
+
+static void add_counts(uint64_t *sums, const uint64_t *counts)
+{
+    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
+        sums[counter] += counts[counter];
+}
+
+void regions_add_earlier(const struct engine_row *row)
+{
+    if (row->selected)
+        add_counts(find_image(row)->undumped, row->counters);
+}
+
+static struct open_region *find_open(const struct thread_regions *state,
+                                     const struct engine_region *region)
+{
+    for (size_t i = 0; i < state->open_count; i++)
+        if (state->open[i].region == region)
+            return &state->open[i];
+    return NULL;
+}
+
+bool regions_allow(const struct probe_thread *thread)
+{
+    return !*probe_settings->region || find_open(thread->regions, chosen_region) ||
+           (chosen_region == marked_region && chosen_region && is_marked(thread->regions));
+}
+
+void regions_add(struct probe_thread *thread, const uint64_t counts[COUNTER_COUNT])
+{
+    const struct thread_regions *state = thread->regions;
+
+    for (size_t i = 0; i < state->open_count; i++)
+        add_counts(state->open[i].region->counters, counts);
+    if (is_marked(state) && !find_open(state, marked_region))
+        add_counts((marked_region ?: find_region(MARKED_REGION))->counters, counts);
+    if (is_marked(state) || !uses_switches(state->image))
+        add_counts(state->image->undumped, counts);
+}
+
+static struct engine_region *read_region(guest_addr name_address)
+{
+    char name[REGION_NAME_BYTES] = "";
+    long length = guest_read_string(name_address, name, sizeof name);
+
+    if (length == -EFAULT)
+        die("the program named a region with a bad pointer, %#lx", name_address);
+    if (length < 0)
+        die("the program named a region with more than %d bytes", REGION_NAME_BYTES - 1);
+    return find_region(name);
+}
+
+static void begin_region(struct probe_thread *thread, struct engine_region *region)
+{
+    struct thread_regions *state = thread->regions;
+    struct open_region *open = find_open(state, region);
+
+    if (open) {
+        open->depth++;
+        return;
+    }
+    state->open = shared_realloc(state->open, ++state->open_count * sizeof *state->open);
+    state->open[state->open_count - 1] = (struct open_region){region, 1};
+    count_entry(thread, region);
+}
+
+static void end_region(struct thread_regions *state, const struct engine_region *region)
+{
+    struct open_region *open = find_open(state, region);
+
+    if (!open)
+        die("the program ended the region '%s', which its thread had not begun", region->name);
+    if (--open->depth == 0)
+        *open = state->open[--state->open_count];
+}
+
+static void zero(struct image_regions *image)
+{
+    memset(image->undumped, 0, sizeof image->undumped);
+}
+
+/* `region` is null for a dump without a name. */
+static void dump(struct image_regions *image, struct engine_region *region)
+{
+    char name[32];
+
+    snprintf(name, sizeof name, "dump %u", ++image->dump_count);
+    region = region ?: find_region(name);
+    if (region == chosen_region)
+        die("--region cannot choose '%s': a dump is named only once it is over", region->name);
+    region->entries++;
+    add_counts(region->counters, image->undumped);
+    zero(image);
+    image->was_zeroed = false;
+}
+
+static void flip_switch(struct probe_thread *thread, uint64_t request)
+{
+    struct thread_regions *state = thread->regions;
+    bool was_marked = is_marked(state);
+    bool stops =
+        request == STEADY_REQUEST_STOP || request == CALLGRIND_STOP || request == CACHEGRIND_STOP;
+
+    /* A program that turns counting on meant it to be off until now. */
+    if (!uses_switches(state->image) && !stops)
+        zero(state->image);
+    if (request == CALLGRIND_TOGGLE_COLLECT) {
+        state->image->uses_collection = true;
+        state->collects = !state->collects;
+    } else {
+        state->image->instrumentation = stops ? SWITCH_OFF : SWITCH_ON;
+    }
+    if (!was_marked && is_marked(state))
+        count_entry(thread, find_region(MARKED_REGION));
+}
+
+bool regions_know_request(uint64_t request)
+{
+    return (request >= STEADY_REQUEST_PRESENT && request <= STEADY_REQUEST_INSTRUCTIONS) ||
+           (request >= CALLGRIND_DUMP && request <= CALLGRIND_STOP) ||
+           request == CACHEGRIND_START || request == CACHEGRIND_STOP ||
+           (request == RUNNING_ON_VALGRIND && probe_settings->running_on_valgrind);
+}
+
+uint64_t regions_request(struct probe_thread *thread, uint64_t request, uint64_t argument,
+                         uint64_t fallback)
+{
+    struct image_regions *image = thread->regions->image;
+
+    switch (request) {
+    case STEADY_REQUEST_PRESENT:
+    case RUNNING_ON_VALGRIND:
+        return 1;
+    case STEADY_REQUEST_INSTRUCTIONS:
+        return thread->instructions;
+    case STEADY_REQUEST_BEGIN:
+        begin_region(thread, read_region(argument));
+        break;
+    case STEADY_REQUEST_END:
+        end_region(thread->regions, read_region(argument));
+        break;
+    case CALLGRIND_ZERO:
+        zero(image);
+        image->was_zeroed = thread->row->selected;
+        break;
+    case CALLGRIND_DUMP:
+    case CALLGRIND_DUMP_AT:
+        if (thread->row->selected)
+            dump(image, request == CALLGRIND_DUMP_AT && argument ? read_region(argument) : NULL);
+        break;
+    default:
+        flip_switch(thread, request);
+    }
+    return fallback;
+}
+
+/* Callgrind dumps once more as a process ends. */
+void regions_finish(void)
+{
+    for (struct image_regions *image = newest_image; image; image = image->next)
+        if (image->was_zeroed)
+            dump(image, NULL);
+}

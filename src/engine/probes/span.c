@@ -1,0 +1,59 @@
+#include "engine/probes/span.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool lane_is_active(const struct lanes *lanes, const struct lane_registers *registers,
+                           unsigned lane, unsigned element_bytes)
+{
+    if (lanes->has_bit_mask)
+        return registers->mask[lane / 8] >> lane % 8 & 1;
+    return registers->mask[(lane + 1) * element_bytes - 1] >> 7;
+}
+
+static int64_t lane_index(const struct lanes *lanes, const struct lane_registers *registers,
+                          unsigned lane)
+{
+    int64_t index = 0;
+
+    memcpy(&index, registers->indexes + lane * lanes->index_bytes, lanes->index_bytes);
+    return lanes->index_bytes == sizeof index ? index : (int32_t)index;
+}
+
+static void scatter(struct references *references, const struct lanes *lanes,
+                    const struct lane_registers *registers)
+{
+    struct reference base = references->items[0];
+
+    references->count = 0;
+    for (unsigned lane = 0; lane < lanes->count; lane++)
+        if (lane_is_active(lanes, registers, lane, base.access->bytes))
+            references->items[references->count++] = (struct reference){
+                base.address + (uint64_t)lane_index(lanes, registers, lane) * lanes->scale,
+                base.access};
+}
+
+void span_references(const struct span *span, size_t slot, const struct stretch *stretch,
+                     unsigned step_index, struct references *references)
+{
+    const struct step *step = &stretch->steps[step_index];
+
+    references->rounds = 1;
+    references->stride = 0;
+    references->count = step->access_count;
+    for (unsigned i = 0; i < step->access_count; i++) {
+        const struct access *access = &stretch->accesses[step->first_access + i];
+
+        references->items[i] = (struct reference){span_access_address(span, slot, access), access};
+    }
+    if (step->form == FORM_SCATTERED) {
+        scatter(references, &step->lanes, &span->lanes[slot + step_index]);
+    } else if (step->form == FORM_REPEATED) {
+        int64_t bytes = stretch->accesses[step->first_access].bytes;
+        int64_t moved = (int64_t)(span->planes[PLANE_END_ADDRESS][slot + step_index] -
+                                  span->planes[PLANE_FIRST_ADDRESS][slot + step_index]);
+
+        references->rounds = labs(moved) / bytes;
+        references->stride = moved < 0 ? -bytes : bytes;
+    }
+}

@@ -1,0 +1,34 @@
+/* What the probes share among themselves. */
+#pragma once
+
+#include "base/list.h"
+#include "engine/probes/probes.h"
+
+#define COUNTER_BIT(name) (1U << COUNTER_##name)
+
+extern const struct probe_settings *probe_settings;
+extern struct engine_outcome *probe_outcome;
+
+struct probe_thread {
+    struct list_node in_run;
+    struct engine_row *row;
+    uint64_t instructions; /* all that it has completed, counted or not */
+    guest_addr alternate_base;
+    uint64_t alternate_bytes;
+
+    guest_addr function_stack; /* where the chosen function's return address lies; 0 outside it */
+    struct thread_regions *regions;
+    struct call_stack *calls; /* null until needed */
+    uint32_t block;           /* the basic block that it is in, for block vectors; or 0 */
+};
+
+/* Stack addresses, such that a deeper one is always lower, even on the alternate signal stack. */
+static inline uint64_t stack_height(const struct probe_thread *thread, guest_addr stack)
+{
+    uint64_t offset = stack - thread->alternate_base;
+
+    return offset < thread->alternate_bytes ? offset + 1 : stack;
+}
+
+/* Zeroed shared memory that is never freed, and has no overhead for being small. */
+void *probe_alloc(size_t bytes);

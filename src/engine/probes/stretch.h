@@ -1,0 +1,127 @@
+/* A stretch is a run of adjacent instructions of one function, with no branch inside that is taken.
+ * The translator drafts them, and the log names each by a word: its index, then its length.
+ *
+ * Where stretches begin and end is the translator's business, so no result may depend on it. */
+#pragma once
+
+#include "engine/probes/origin.h"
+
+enum {
+    WORD_LENGTH_BITS = 6,
+    STRETCH_MOST_STEPS = (1 << WORD_LENGTH_BITS) - 1,
+    STRETCH_MOST_BYTES = 255,
+    STEP_MOST_ACCESSES = 2,
+};
+
+enum segment {
+    SEGMENT_FLAT,
+    SEGMENT_FS,
+    SEGMENT_GS,
+    SEGMENT_COUNT,
+};
+
+/* One memory operand. A step's first has its address in the first plane of the log, and so on. */
+struct access {
+    uint16_t bytes;
+    bool loads, stores;
+    uint8_t segment;
+    uint8_t step, plane;
+};
+
+enum step_form {
+    FORM_PLAIN,
+    FORM_SYSCALL,
+    FORM_REPEATED,
+    FORM_SCATTERED, /* a gather or a scatter */
+};
+
+/* One instruction. */
+struct step {
+    uint8_t offset, length;
+    uint8_t branch; /* enum branch_kind */
+    uint8_t form;   /* enum step_form */
+    uint8_t first_access, access_count;
+    struct lanes {
+        uint8_t count, index_bytes, scale;
+        bool has_bit_mask; /* or else each lane's sign says whether it is active */
+    } lanes;               /* of FORM_SCATTERED */
+    uint32_t block;        /* the number of the basic block that starts here, once known */
+};
+
+struct stretch {
+    uint8_t step_count, bytes;
+    uint8_t branch;        /* that of the last step */
+    uint8_t crossing_step; /* the first to reach a second line of the instruction cache, or 0 */
+    uint8_t access_count;
+    uint8_t loads, stores, branches, syscalls; /* none of them by an irregular step */
+    bool is_irregular;                         /* has repeated or scattered steps */
+    bool enters_chosen;                        /* starts a function of --function */
+    uint32_t owner;
+    guest_addr address;
+    const struct function *function;
+    const struct access *accesses;
+    struct step *steps;
+    struct call *last_call; /* spares the call graph a search */
+    struct code_place place;
+    const uint8_t *code; /* only for a trace */
+};
+
+/* The lines of the instruction cache that a stretch lies in, by number. They may be the same. */
+struct line_pair {
+    uint32_t first, last;
+};
+
+/* By index. What the fastest probes need lies apart, to take less of the host's cache. */
+extern struct stretch *stretches;
+extern struct line_pair *stretch_lines;
+extern uint64_t *stretch_executions;
+extern uint32_t stretch_count;
+
+struct stretch_draft {
+    struct origin origin;
+    guest_addr address;
+    unsigned step_count, bytes, access_count;
+    struct step steps[STRETCH_MOST_STEPS];
+    struct access accesses[STRETCH_MOST_STEPS * STEP_MOST_ACCESSES];
+    uint8_t code[STRETCH_MOST_BYTES];
+};
+
+void stretch_init(void);
+
+void stretch_begin(struct stretch_draft *draft, guest_addr address);
+bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, unsigned length);
+
+/* Fills in the offset of `step`, and what ties it to its accesses. */
+void stretch_add(struct stretch_draft *draft, struct step step, const struct access *accesses,
+                 const uint8_t *code);
+
+/* The word for the draft as it stands. Equal drafts get equal words. */
+uint32_t stretch_word(const struct stretch_draft *draft);
+
+/* The word for the first steps of a stretch that was cut short. */
+uint32_t stretch_prefix(uint32_t word, unsigned step_count);
+
+static inline uint32_t word_index(uint32_t word)
+{
+    return word >> WORD_LENGTH_BITS;
+}
+
+static inline uint32_t word_length(uint32_t word)
+{
+    return word & STRETCH_MOST_STEPS;
+}
+
+static inline struct stretch *word_stretch(uint32_t word)
+{
+    return &stretches[word_index(word)];
+}
+
+static inline struct code_place stretch_place(const struct stretch *stretch, unsigned step)
+{
+    return (struct code_place){stretch->place.offset + stretch->steps[step].offset,
+                               stretch->place.object};
+}
+
+/* Adds the events that `times` executions of one step are sure to have. */
+void stretch_count_step(const struct stretch *stretch, const struct step *step, uint64_t times,
+                        uint64_t counts[COUNTER_COUNT]);

@@ -1,0 +1,42 @@
+#include "engine/probes/tally.h"
+
+/* The weights of KCachegrind's cycle estimate. */
+enum {
+    FIRST_LEVEL_MISS_CYCLES = 10,
+    LAST_LEVEL_MISS_CYCLES = 100,
+    BRANCH_MISS_CYCLES = 10,
+};
+
+uint32_t tally_needed_counters(void)
+{
+    uint32_t needed = probe_settings->counters;
+
+    if (needed & COUNTER_BIT(ESTIMATED_CYCLES))
+        needed |= COUNTER_BIT(LL_MISSES) | COUNTER_BIT(BRANCH_MISSES);
+    /* The last level holds both code and data, so any of its misses needs the whole hierarchy. */
+    if (needed & (COUNTER_BIT(LL_MISSES) | COUNTER_BIT(LL_FETCH_MISSES) |
+                  COUNTER_BIT(LL_LOAD_MISSES) | COUNTER_BIT(LL_STORE_MISSES)))
+        needed |= COUNTER_BIT(LL_MISSES) | COUNTER_BIT(LL_REFERENCES);
+    if (needed & COUNTER_BIT(LL_REFERENCES))
+        needed |= COUNTER_BIT(I1_MISSES) | COUNTER_BIT(D1_LOAD_MISSES);
+    return needed;
+}
+
+void tally_derive(uint64_t counts[COUNTER_COUNT])
+{
+    counts[COUNTER_LL_REFERENCES] = counts[COUNTER_I1_MISSES] + counts[COUNTER_D1_LOAD_MISSES] +
+                                    counts[COUNTER_D1_STORE_MISSES];
+    counts[COUNTER_LL_MISSES] = counts[COUNTER_LL_FETCH_MISSES] + counts[COUNTER_LL_LOAD_MISSES] +
+                                counts[COUNTER_LL_STORE_MISSES];
+    counts[COUNTER_ESTIMATED_CYCLES] = counts[COUNTER_INSTRUCTIONS] +
+                                       FIRST_LEVEL_MISS_CYCLES * counts[COUNTER_LL_REFERENCES] +
+                                       LAST_LEVEL_MISS_CYCLES * counts[COUNTER_LL_MISSES] +
+                                       BRANCH_MISS_CYCLES * counts[COUNTER_BRANCH_MISSES];
+}
+
+void tally_add_wanted(uint64_t *costs, uint64_t counts[COUNTER_COUNT])
+{
+    tally_derive(counts);
+    for (uint32_t left = probe_settings->counters; left; left &= left - 1)
+        *costs++ += counts[__builtin_ctz(left)];
+}
