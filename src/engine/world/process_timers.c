@@ -25,9 +25,11 @@ static struct thread *preferred_thread(const struct signal_timer *timer)
 {
     if (timer->thread)
         return timer->thread;
-    if (timer->timer.clock.process && current && !current->exited &&
-        current->process == timer->process)
-        return current;
+    /* In an alarm, `current` may be a thread that is gone: it can only be compared. */
+    if (timer->timer.clock.process)
+        LIST_FOR_EACH(struct thread, thread, &timer->process->threads, in_process)
+            if (thread == current)
+                return thread;
     return process_live_thread(timer->process);
 }
 

@@ -129,18 +129,10 @@ long message_receive(int id, guest_addr buffer, size_t capacity, long type, int 
     return error ? error : (long)size;
 }
 
-/* A thread that has been woken, but has not run, is still in the queue. */
-static void dismiss(struct wait_queue *waiters)
-{
-    wait_wake_all(waiters, 0);
-    LIST_FOR_EACH(struct watcher, watcher, &waiters->watchers, node)
-        watcher_remove(watcher);
-}
-
 void message_remove(struct message_queue *queue)
 {
-    dismiss(&queue->senders);
-    dismiss(&queue->receivers);
+    wait_wake_all(&queue->senders, 0);
+    wait_wake_all(&queue->receivers, 0);
     LIST_FOR_EACH(struct message, message, &queue->messages, node)
         shared_free(message);
     ipc_remove(&message_table, &queue->object);
