@@ -8,3 +8,8 @@ struct cpuid_answer {
 };
 
 struct cpuid_answer cpuid_ask(uint32_t leaf, uint32_t subleaf, uint32_t core);
+
+struct cpuid_answer cpuid_ask_host(uint32_t leaf, uint32_t subleaf);
+
+/* Returns null, or the first feature of the model that the host lacks. */
+const char *cpuid_init(void);

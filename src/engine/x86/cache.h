@@ -1,0 +1,49 @@
+/* The memory that holds translated code, and the way back from it to the guest's instructions. */
+#pragma once
+
+#include "engine/memory/layout.h"
+#include "engine/x86/cpu.h"
+
+/* Translated code keeps these in memory. */
+struct slots {
+    uint64_t guest_r10, guest_r11; /* always current */
+    uint64_t parked_counter;       /* while r11 holds the guest's value */
+    uint64_t borrowed;
+    guest_addr x87_rip;
+};
+
+#define SLOTS ((struct slots *)LAYOUT_CACHE)
+
+/* Within reach of a direct jump, and goes on to `switch_exit`. */
+#define EXIT_THUNK ((uint8_t *)LAYOUT_CACHE + 64 * KIB)
+
+/* Describes the guest's state at any fault from `host` up to the next site. */
+struct site {
+    uint32_t host;
+    int32_t lag;       /* the true count less r11 */
+    uint64_t rip : 48; /* the instruction that has not completed */
+    uint64_t borrowed : 5; /* the register that is in SLOTS->borrowed, or REG_COUNT */
+    uint64_t parked : 1;
+    uint64_t checks_budget : 1;
+    uint64_t copies : 1; /* unchanged copies of the instructions from `rip` on */
+};
+
+struct arena {
+    uint8_t *code_start, *code, *code_end;
+    uint8_t *cold_start, *cold, *cold_end; /* exits, away from the code that runs */
+    struct site *sites;
+    size_t site_count, site_capacity;
+};
+
+extern struct arena shared_arena;  /* for all processes of the run */
+extern struct arena private_arena; /* for this process */
+extern struct arena step_arena;    /* for one instruction at a time */
+
+void cache_init(void);
+
+/* Whether the largest superblock fits. */
+bool arena_has_room(const struct arena *arena);
+void arena_clear(struct arena *arena);
+
+/* The site in force at `host`, or null if that is not translated code. */
+const struct site *cache_find_site(uintptr_t host);

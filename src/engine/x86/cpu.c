@@ -1,0 +1,436 @@
+/* The loop around translated code: find or make the code for the guest's next instruction, run it,
+ * and work out from how it left where the guest is and how much it did. Whatever is rare or has to
+ * end at an exact instruction is stepped instead: translated alone, run, and thrown away. */
+#include "engine/x86/cpu.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "engine/memory/code_watch.h"
+#include "engine/memory/reserve.h"
+#include "engine/memory/shared.h"
+#include "engine/x86/classify.h"
+#include "engine/x86/cpuid.h"
+#include "engine/x86/emulate.h"
+#include "engine/x86/fault.h"
+#include "engine/x86/machine.h"
+#include "engine/x86/switch.h"
+#include "engine/x86/table.h"
+#include "engine/x86/translate.h"
+#include "engine/x86/xstate.h"
+
+#define WINDOW_BYTES (2 * MIB)
+#define WINDOW_GUARD_BYTES (4 * GIB) /* more than any stretch of code with no stopping point */
+
+enum {
+    CHECK_AHEAD = 2, /* how many instructions before its branch is done a check can come */
+};
+
+struct cpu_machine machine;
+
+/* How to go on. */
+enum next {
+    NEXT_STOP,
+    NEXT_LOOK_UP,
+    NEXT_PUBLISH, /* an indirect branch wants this address in the jump table */
+    NEXT_LINK,    /* `exit` */
+    NEXT_RESUME,  /* at `site` */
+    NEXT_STEP,
+    NEXT_STEP_TO_BRANCH,
+};
+
+struct run {
+    struct cpu *cpu;
+    struct stop *stop;
+    uint64_t budget;
+    uint64_t counter_at_zero; /* the counter's value, lag included, less the instructions done */
+    const struct exit *exit;
+    const struct site *site;
+};
+
+const char *cpu_init(const struct cpu_machine *given)
+{
+    machine = *given;
+    if (!switch_init())
+        return "fsgsbase";
+    if (!xstate_init())
+        return "xsaveopt";
+    decode_init();
+    cache_init();
+    table_init();
+    units_init();
+    reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES, WINDOW_BYTES + WINDOW_GUARD_BYTES, PROT_NONE,
+                   MAP_PRIVATE);
+    return cpuid_init();
+}
+
+/* Fork does not copy these pages, and would leave each to a fault of its own. With a guard page
+ * below, they cannot become a huge page, whose zeroes would not be the same few lines of cache. */
+void cpu_enter_process(void)
+{
+    reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES + PAGE_BYTES, WINDOW_BYTES - PAGE_BYTES, PROT_READ,
+                   MAP_PRIVATE | MAP_FIXED | MAP_POPULATE);
+}
+
+void cpu_reset(struct cpu *cpu, guest_addr entry, guest_addr stack)
+{
+    *cpu = (struct cpu){.regs[RSP] = stack, .rip = entry, .flags = FLAGS_INITIAL};
+    cpu_reset_state(cpu);
+}
+
+static uint64_t budget_left(const struct run *run)
+{
+    return run->budget > run->stop->instructions ? run->budget - run->stop->instructions : 0;
+}
+
+static enum next stop_for(struct run *run, enum stop_reason reason)
+{
+    run->stop->reason = reason;
+    return NEXT_STOP;
+}
+
+static enum next stop_for_fault(struct run *run, struct fault fault)
+{
+    run->stop->fault = fault;
+    return stop_for(run, STOP_FAULT);
+}
+
+static enum next finish_syscall(struct run *run)
+{
+    run->cpu->regs[RCX] = run->cpu->rip;
+    run->cpu->regs[R11] = run->cpu->flags;
+    return stop_for(run, STOP_SYSCALL);
+}
+
+static void enter(struct run *run, const uint8_t *code, int32_t lag)
+{
+    struct cpu *cpu = run->cpu;
+    uint64_t counter = LAYOUT_WINDOW_END - MIN(budget_left(run), WINDOW_BYTES - PAGE_BYTES);
+    uint64_t trap_flag = cpu->flags & FLAG_TRAP;
+
+    run->counter_at_zero = counter - run->stop->instructions;
+    SLOTS->guest_r10 = cpu->regs[R10];
+    SLOTS->guest_r11 = cpu->regs[R11];
+    SLOTS->x87_rip = cpu->x87_rip;
+    switch_frame.cpu = cpu;
+    switch_frame.code = code;
+    switch_frame.counter = counter - lag;
+    switch_frame.components = xstate_live_components();
+    switch_enter();
+    cpu->regs[R10] = SLOTS->guest_r10;
+    cpu->regs[R11] = SLOTS->guest_r11;
+    cpu->x87_rip = SLOTS->x87_rip;
+    cpu->flags |= trap_flag;
+}
+
+static void arrive(struct run *run, guest_addr rip, uint64_t counter, int32_t lag)
+{
+    uint64_t instructions = counter + lag - run->counter_at_zero;
+
+    units_pass_time(instructions - run->stop->instructions);
+    run->cpu->rip = rip;
+    run->stop->instructions = instructions;
+}
+
+static enum next after_exit(struct run *run)
+{
+    const struct exit *exit = run->exit = (const struct exit *)switch_frame.scratch;
+    uint64_t generation = units_generation;
+
+    arrive(run, exit->target, switch_frame.counter, exit->lag);
+    switch (exit->kind) {
+    case EXIT_BRANCH:
+    case EXIT_JUMP:
+        return generation == units_generation ? NEXT_LINK : NEXT_LOOK_UP;
+    case EXIT_SYSCALL:
+        return finish_syscall(run);
+    case EXIT_PAUSE:
+        return stop_for(run, STOP_PAUSE);
+    case EXIT_SPECIAL:
+        return NEXT_STEP;
+    case EXIT_CHANGED:
+        run->cpu->regs[RCX] = SLOTS->borrowed;
+        unit_discard_page(exit->target);
+        return NEXT_LOOK_UP;
+    default:
+        return NEXT_LOOK_UP;
+    }
+}
+
+static void arrive_at_site(struct run *run, const struct site *site)
+{
+    guest_addr rip = site->rip;
+    int32_t lag = site->lag;
+
+    for (uintptr_t host = site->host; site->copies && host < host_fault.pc; lag++) {
+        struct instruction copy;
+
+        decode(&copy, rip, (const uint8_t *)host, LONGEST_INSTRUCTION);
+        CHECK(copy.length > 0, "lost the guest's place after %#lx", rip);
+        host += copy.length;
+        rip += copy.length;
+    }
+    if (site->borrowed != REG_COUNT)
+        run->cpu->regs[site->borrowed] = SLOTS->borrowed;
+    arrive(run, rip, site->parked ? SLOTS->parked_counter : switch_frame.counter, lag);
+}
+
+static void fetch(struct instruction *instruction, guest_addr rip, uint8_t bytes[LONGEST_INSTRUCTION])
+{
+    size_t size = guest_executable_bytes(rip, LONGEST_INSTRUCTION);
+    size_t in_page = MIN(size, PAGE_BYTES - rip % PAGE_BYTES);
+
+    if (!guest_read(rip, bytes, size))
+        size = guest_read(rip, bytes, in_page) ? in_page : 0;
+    decode(instruction, rip, bytes, size);
+    if (instruction->special == SPECIAL_TRUNCATED)
+        instruction->target = rip + size;
+}
+
+/* The processor faults at a branch to an address that is not canonical, not at its target. The
+ * table cannot tell if only the top three bits are wrong, so that fault comes at the target. */
+static bool is_impossible_target(guest_addr target)
+{
+    int64_t middle_bits = (int64_t)(target << 3) >> 50;
+
+    return middle_bits != 0 && middle_bits != -1;
+}
+
+static enum next undo_branch(struct run *run, guest_addr rip)
+{
+    uint8_t bytes[LONGEST_INSTRUCTION];
+    struct instruction branch;
+
+    fetch(&branch, rip, bytes);
+    if (branch.kind == KIND_RETURN)
+        run->cpu->regs[RSP] -= 8 + instruction_return_pops(&branch);
+    else if (branch.kind == KIND_CALL_INDIRECT)
+        run->cpu->regs[RSP] += 8;
+    run->cpu->rip = rip;
+    run->stop->instructions--;
+    return stop_for_fault(run, fault_protection(0));
+}
+
+static enum next after_miss(struct run *run, const struct site *branch)
+{
+    arrive(run, switch_frame.scratch, switch_frame.counter, 0);
+    return branch && is_impossible_target(run->cpu->rip) ? undo_branch(run, branch->rip) : NEXT_PUBLISH;
+}
+
+static enum next after_page_fault(struct run *run, guest_addr address, enum access access)
+{
+    if (access == ACCESS_WRITE && code_watch_allow_writes(address, address + 1))
+        return NEXT_STEP; /* or it might be this page that is translated and protected again */
+    return stop_for_fault(run, fault_access(address, access));
+}
+
+static enum next after_fault(struct run *run)
+{
+    static const uint8_t TABLE_JUMP[] = {TABLE_JUMP_BYTES};
+    const struct site *site = run->site = cache_find_site(host_fault.pc);
+    struct fault fault = host_fault.fault;
+
+    if (!site || memcmp((const void *)host_fault.pc, TABLE_JUMP, sizeof TABLE_JUMP) == 0)
+        return after_miss(run, site);
+
+    uint64_t generation = units_generation;
+    arrive_at_site(run, site);
+    if (site->checks_budget) /* only the window may have ended */
+        return budget_left(run) <= CHECK_AHEAD    ? NEXT_STEP_TO_BRANCH
+               : generation == units_generation ? NEXT_RESUME
+                                                : NEXT_LOOK_UP;
+    if (fault.trap_number == TRAP_NUMBER_PAGE)
+        return after_page_fault(run, fault.address, fault.error_code & ACCESS_WRITE);
+    if (fault.signal == SIGILL || fault.signal == SIGFPE)
+        fault.address = run->cpu->rip;
+    return stop_for_fault(run, fault);
+}
+
+static enum next run_code(struct run *run, const uint8_t *code, int32_t lag)
+{
+    enter(run, code, lag);
+    if (switch_frame.left_by == LEFT_BY_EXIT)
+        return after_exit(run);
+    return switch_frame.left_by == LEFT_BY_MISS ? after_miss(run, NULL) : after_fault(run);
+}
+
+/* Ever more rarely, so that short tests get many flushes and large programs still end. */
+static void flush_for_debugging(void)
+{
+    static RUN_SHARED uint64_t interval, countdown;
+
+    if (countdown-- == 0) {
+        countdown = interval += 1 + interval / 16;
+        units_flush();
+    }
+}
+
+static enum next run_translated(struct run *run, enum next how)
+{
+    guest_addr rip = run->cpu->rip;
+    uint64_t generation = units_generation;
+
+    if (UNLIKELY(machine.debug & DEBUG_FLUSH))
+        flush_for_debugging();
+
+    struct unit *unit = unit_for(rip);
+    struct entry *entry;
+    if (!unit)
+        return NEXT_STEP;
+    if (how == NEXT_LINK && generation == units_generation) {
+        entry = translate_link(unit, run->exit);
+    } else {
+        entry = entries_find(&unit->entries, rip);
+        if (!entry || (how == NEXT_PUBLISH && entry->lag != 0))
+            entry = translate_superblock(unit, rip, 0);
+        if (how == NEXT_PUBLISH)
+            unit_publish(unit, rip, entry);
+    }
+    return run_code(run, entry_code(entry), entry->lag);
+}
+
+static void accept_beyond_model(const struct instruction *instruction)
+{
+    struct full_instruction full;
+
+    decode_full(instruction, &full);
+    machine.beyond_model(ZydisMnemonicGetString(full.zydis.mnemonic));
+    classify_accept_extension(&full);
+    xstate_widen();
+    units_flush();
+}
+
+static enum next step_natively(struct run *run, const struct instruction *instruction)
+{
+    struct cpu *cpu = run->cpu;
+    uint64_t before = run->stop->instructions;
+
+    switch_frame.segments = instruction->special != SPECIAL_NONE;
+    enum next next = run_code(run, translate_step(instruction), 0);
+    switch_frame.segments = false;
+    if (run->stop->instructions == before || next == NEXT_STOP)
+        return next;
+    if (instruction_is_indirect_branch(instruction) && is_impossible_target(cpu->rip))
+        return undo_branch(run, instruction->address);
+    if (instruction->special == SPECIAL_X87_POINTER)
+        emulate_x87_pointer(cpu, instruction);
+    return NEXT_LOOK_UP;
+}
+
+/* Returns NEXT_LOOK_UP if the instruction completed, NEXT_STEP to try again, or NEXT_STOP. */
+static enum next execute(struct run *run, const struct instruction *instruction)
+{
+    switch (instruction->special) {
+    case SPECIAL_TRUNCATED:
+        return stop_for_fault(run, fault_access(instruction->target, ACCESS_FETCH));
+    case SPECIAL_TOO_LONG:
+        return stop_for_fault(run, fault_protection(0));
+    case SPECIAL_INVALID:
+        return stop_for_fault(run, fault_invalid_instruction(instruction->address));
+    case SPECIAL_BEYOND_MODEL:
+        accept_beyond_model(instruction);
+        return NEXT_STEP;
+    case SPECIAL_EMULATED:
+        return emulate(run->cpu, instruction, run->stop) ? NEXT_LOOK_UP : NEXT_STOP;
+    default:
+        return step_natively(run, instruction);
+    }
+}
+
+static bool is_push_flags(const struct instruction *instruction)
+{
+    const uint8_t *opcode = instruction->bytes + instruction->opcode_at;
+
+    return *opcode == 0x9c && (instruction->opcode_at == 0 || opcode[-1] == 0x66);
+}
+
+/* The guest's trap flag is never in the processor. */
+static enum next raise_trace_trap(struct run *run, const struct instruction *instruction)
+{
+    struct cpu *cpu = run->cpu;
+    uint16_t flags = cpu->flags;
+
+    if (is_push_flags(instruction))
+        guest_write(cpu->regs[RSP], &flags, sizeof flags);
+    return stop_for_fault(run, (struct fault){SIGTRAP, TRAP_TRACE, cpu->rip, TRAP_NUMBER_DEBUG, 0});
+}
+
+static enum next step(struct run *run, const struct instruction *instruction)
+{
+    bool traced = run->cpu->flags & FLAG_TRAP;
+    enum next next = execute(run, instruction);
+
+    return traced && next == NEXT_LOOK_UP ? raise_trace_trap(run, instruction) : next;
+}
+
+static enum next run_stepped(struct run *run, enum next how)
+{
+    uint8_t bytes[LONGEST_INSTRUCTION];
+    struct instruction instruction;
+
+    fetch(&instruction, run->cpu->rip, bytes);
+
+    enum next next = step(run, &instruction);
+    if (next != NEXT_LOOK_UP)
+        return next == NEXT_STEP ? how : next;
+    if (instruction_is_indirect_branch(&instruction) || instruction_is_direct_branch(&instruction)) {
+        bool taken = instruction_is_indirect_branch(&instruction) || run->cpu->rip == instruction.target;
+
+        if (taken && instruction_is_stopping_point(&instruction) && budget_left(run) == 0)
+            return stop_for(run, STOP_BUDGET);
+        return NEXT_LOOK_UP;
+    }
+    return how == NEXT_STEP_TO_BRANCH ? how : NEXT_LOOK_UP;
+}
+
+static void start_run(struct run *run, struct cpu *cpu, uint64_t budget, struct stop *stop)
+{
+    *run = (struct run){.cpu = cpu, .stop = stop, .budget = budget};
+    stop->instructions = 0;
+    stop->reason = STOP_BUDGET;
+    cpu->flags &= ~(uint64_t)FLAG_RESUME;
+}
+
+/* The processor marks a faulting instruction, but not one that traps after it is done. */
+static void finish_run(struct run *run)
+{
+    uint64_t trap = run->stop->fault.trap_number;
+
+    if (run->stop->reason == STOP_FAULT && trap != TRAP_NUMBER_DEBUG &&
+        trap != TRAP_NUMBER_BREAKPOINT && trap != TRAP_NUMBER_OVERFLOW)
+        run->cpu->flags |= FLAG_RESUME;
+}
+
+void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
+{
+    struct run run;
+
+    start_run(&run, cpu, budget, stop);
+    for (enum next next = NEXT_LOOK_UP; next != NEXT_STOP;) {
+        if (next == NEXT_STEP || next == NEXT_STEP_TO_BRANCH || UNLIKELY(cpu->flags & FLAG_TRAP))
+            next = run_stepped(&run, next);
+        else if (next == NEXT_RESUME)
+            next = run_code(&run, (const uint8_t *)(uintptr_t)run.site->host, run.site->lag);
+        else
+            next = run_translated(&run, next);
+    }
+    finish_run(&run);
+}
+
+void cpu_step(struct cpu *cpu, uint64_t count, struct stop *stop)
+{
+    struct run run;
+
+    start_run(&run, cpu, count, stop);
+    while (budget_left(&run) > 0) {
+        uint8_t bytes[LONGEST_INSTRUCTION];
+        struct instruction instruction;
+
+        fetch(&instruction, cpu->rip, bytes);
+        if (instruction.kind == KIND_SYSCALL || step(&run, &instruction) == NEXT_STOP)
+            break;
+    }
+    finish_run(&run);
+}

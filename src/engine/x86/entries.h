@@ -1,0 +1,27 @@
+/* The places at which translated code can be entered, by guest address. */
+#pragma once
+
+#include "engine/x86/cpu.h"
+
+struct entry {
+    uint32_t key; /* the guest address's low half: the rest is the same throughout a unit */
+    uint32_t host;
+    int32_t lag : 31; /* the true count less r11, on entering */
+    uint32_t in_table : 1;
+};
+
+struct entries {
+    struct entry *slots;
+    uint32_t count, capacity;
+    bool shared;
+};
+
+static inline uint8_t *entry_code(const struct entry *entry)
+{
+    return (uint8_t *)(uintptr_t)entry->host;
+}
+
+/* Pointers to entries hold until the next `entries_set`. */
+struct entry *entries_find(const struct entries *entries, guest_addr address);
+struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host, int32_t lag);
+void entries_clear(struct entries *entries);
