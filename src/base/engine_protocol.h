@@ -89,7 +89,7 @@ struct engine_settings {
 };
 
 /* What one thread did while it ran one program: `execve` starts a new row. Rows are in order of
- * creation. The last possible row takes all threads beyond the limit. */
+ * creation. The last two possible rows take all threads beyond the limit. */
 struct engine_row {
     int32_t pid, tid;
     uint32_t image; /* equal for the rows of one process running one program */

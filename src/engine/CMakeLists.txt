@@ -1,9 +1,15 @@
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.c *.S)
-if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
-  if(engine_sources)
-    add_library(steady-engine OBJECT ${engine_sources})
-  endif()
-  return()
-endif()
+set(shared_script ${CMAKE_CURRENT_SOURCE_DIR}/memory/shared.ld)
+
+add_executable(steady-engine ${engine_sources})
+target_link_libraries(steady-engine steady-base ${ZYDIS_LIBRARY})
+# Position-independent, to stay out of the guest's addresses; bound at once, or each fork would
+# look the same symbols up again.
+target_link_options(steady-engine PRIVATE -pie -T ${shared_script} LINKER:-z,now)
+set_target_properties(steady-engine PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  LINK_DEPENDS ${shared_script}
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/libexec/steady)
+install(TARGETS steady-engine DESTINATION libexec/steady)

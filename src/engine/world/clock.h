@@ -12,6 +12,7 @@
 uint64_t clock_ticks(void);
 int64_t clock_monotonic_ns(void);
 int64_t clock_realtime_ns(void);
+int64_t clock_elapsed_ns(void);         /* since the run began */
 int64_t clock_realtime_offset_ns(void); /* realtime less monotonic; constant */
 
 /* Saturates at NO_DEADLINE. */

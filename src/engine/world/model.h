@@ -12,9 +12,8 @@
 /* Scheduling. A slice is the least plus a seeded part of the spread. */
 #define MODEL_SLICE_TICKS 1500000
 #define MODEL_SLICE_SPREAD_TICKS 500000
-#define MODEL_SIGNAL_DELAY_INSTRUCTIONS                                                            \
-    32                               /* at most, for a signal that finds a thread computing        \
-                                      */
+#define MODEL_SIGNAL_DELAY 32        /* instructions at most, for a thread that is computing */
+#define MODEL_QUEUE_JUMP_ODDS 8      /* one woken thread in so many goes first */
 #define MODEL_IDLE_JUMP_LIMIT 200000 /* with no progress between them: a hung run */
 
 /* Memory. */

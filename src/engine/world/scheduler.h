@@ -13,7 +13,7 @@ struct thread;
 
 /* The scheduler's part of a thread. Zeroed memory is a thread that has not started. */
 struct schedule {
-    struct list_node in_run_queue, in_host;
+    struct list_node in_run_queue;
     struct host_process *host;
     struct thread_context *context; /* private to `host` */
     struct engine_row *row;
@@ -43,6 +43,9 @@ long scheduler_fork(struct thread *child);
  * the thread, and may free it. A host process ends with its last thread. */
 _Noreturn void scheduler_exit_thread(void (*release)(struct thread *thread));
 
+/* For `wait_block`. */
+long scheduler_block(int64_t deadline_ns, const char *what, bool interruptible);
+
 /* Ends a wait with 0. Does nothing to a thread that is not blocked. */
 void scheduler_wake(struct thread *thread);
 
@@ -59,3 +62,16 @@ bool scheduler_shares_memory(const struct thread *one, const struct thread *othe
 
 /* Copies the thread's new name or id into its row of counts. */
 void scheduler_thread_renamed(struct thread *thread);
+
+/* Moves the current thread to an empty address space, where it runs `begin` and then the guest. */
+_Noreturn void scheduler_replace_space(void (*begin)(void *argument), void *argument);
+
+/* For the run loop. `scheduler_start` forks the first host process, and returns in the supervisor.
+ */
+void scheduler_start(struct thread *first, void (*begin)(void *argument), void (*run_thread)(void));
+uint64_t scheduler_budget(void);
+void scheduler_charge(uint64_t user_ticks, uint64_t system_ticks);
+uint64_t scheduler_signal_delay(void);
+
+/* At a stopping point: rings what is due, and lets others run if the slice is spent. */
+void scheduler_tick(void);

@@ -147,7 +147,8 @@ void builder_copy(struct builder *b, const struct instruction *instruction)
     if (!instruction->rip_relative)
         copy_unchanged(b, instruction);
     else if (is_plain_lea(instruction))
-        emit_constant(&b->out, (instruction->bytes[2] >> 3 & 7) + (instruction->rex & REX_R ? R8 : 0),
+        emit_constant(&b->out,
+                      (instruction->bytes[2] >> 3 & 7) + (instruction->rex & REX_R ? R8 : 0),
                       instruction->target);
     else
         copy_relocated(b, instruction, instruction);
@@ -164,7 +165,11 @@ void builder_copy(struct builder *b, const struct instruction *instruction)
 /* Rewrites `jmp X` or `call X` as `mov r10, X`. */
 void builder_load_target(struct builder *b, const struct instruction *instruction)
 {
-    enum { FS = 0x64, GS = 0x65, SHORT_ADDRESS = 0x67 };
+    enum {
+        FS = 0x64,
+        GS = 0x65,
+        SHORT_ADDRESS = 0x67
+    };
     uint8_t bytes[2 * LONGEST_INSTRUCTION], segment = 0;
     struct emitter rewritten = {bytes};
     struct instruction load = *instruction;
@@ -178,7 +183,8 @@ void builder_load_target(struct builder *b, const struct instruction *instructio
     if (instruction->short_address)
         EMIT(&rewritten, SHORT_ADDRESS);
     load.opcode_at = rewritten.at - bytes + 1;
-    EMIT(&rewritten, REX | REX_W | REX_R | instruction->rex, 0x8b, modrm(*operand >> 6, R10, *operand));
+    EMIT(&rewritten, REX | REX_W | REX_R | instruction->rex, 0x8b,
+         modrm(*operand >> 6, R10, *operand));
     emit_bytes(&rewritten, operand + 1, instruction->length - instruction->opcode_at - 2);
     load.bytes = bytes;
     load.length = rewritten.at - bytes;

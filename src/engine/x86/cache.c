@@ -31,7 +31,8 @@ static void arena_init(struct arena *arena, uintptr_t start, size_t size, int sh
         .code_end = (uint8_t *)start + size / 2,
         .cold_start = (uint8_t *)start + size / 2,
         .cold_end = (uint8_t *)start + size,
-        .sites = reserve_memory(0, site_capacity * sizeof(struct site), PROT_READ | PROT_WRITE, sharing),
+        .sites =
+            reserve_memory(0, site_capacity * sizeof(struct site), PROT_READ | PROT_WRITE, sharing),
         .site_capacity = site_capacity,
     };
     arena_clear(arena);

@@ -20,8 +20,8 @@ struct slots {
 /* Describes the guest's state at any fault from `host` up to the next site. */
 struct site {
     uint32_t host;
-    int32_t lag;       /* the true count less r11 */
-    uint64_t rip : 48; /* the instruction that has not completed */
+    int32_t lag;           /* the true count less r11 */
+    uint64_t rip : 48;     /* the instruction that has not completed */
     uint64_t borrowed : 5; /* the register that is in SLOTS->borrowed, or REG_COUNT */
     uint64_t parked : 1;
     uint64_t checks_budget : 1;

@@ -46,6 +46,7 @@ struct run {
     struct stop *stop;
     uint64_t budget;
     uint64_t counter_at_zero; /* the counter's value, lag included, less the instructions done */
+    uint64_t generation;      /* of the code that `exit` and `site` belong to */
     const struct exit *exit;
     const struct site *site;
 };
@@ -70,8 +71,8 @@ const char *cpu_init(const struct cpu_machine *given)
  * below, they cannot become a huge page, whose zeroes would not be the same few lines of cache. */
 void cpu_enter_process(void)
 {
-    reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES + PAGE_BYTES, WINDOW_BYTES - PAGE_BYTES, PROT_READ,
-                   MAP_PRIVATE | MAP_FIXED | MAP_POPULATE);
+    reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES + PAGE_BYTES, WINDOW_BYTES - PAGE_BYTES,
+                   PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE);
 }
 
 void cpu_reset(struct cpu *cpu, guest_addr entry, guest_addr stack)
@@ -111,6 +112,7 @@ static void enter(struct run *run, const uint8_t *code, int32_t lag)
     uint64_t trap_flag = cpu->flags & FLAG_TRAP;
 
     run->counter_at_zero = counter - run->stop->instructions;
+    run->generation = units_generation;
     SLOTS->guest_r10 = cpu->regs[R10];
     SLOTS->guest_r11 = cpu->regs[R11];
     SLOTS->x87_rip = cpu->x87_rip;
@@ -137,13 +139,12 @@ static void arrive(struct run *run, guest_addr rip, uint64_t counter, int32_t la
 static enum next after_exit(struct run *run)
 {
     const struct exit *exit = run->exit = (const struct exit *)switch_frame.scratch;
-    uint64_t generation = units_generation;
 
     arrive(run, exit->target, switch_frame.counter, exit->lag);
     switch (exit->kind) {
     case EXIT_BRANCH:
     case EXIT_JUMP:
-        return generation == units_generation ? NEXT_LINK : NEXT_LOOK_UP;
+        return NEXT_LINK;
     case EXIT_SYSCALL:
         return finish_syscall(run);
     case EXIT_PAUSE:
@@ -177,7 +178,8 @@ static void arrive_at_site(struct run *run, const struct site *site)
     arrive(run, rip, site->parked ? SLOTS->parked_counter : switch_frame.counter, lag);
 }
 
-static void fetch(struct instruction *instruction, guest_addr rip, uint8_t bytes[LONGEST_INSTRUCTION])
+static void fetch(struct instruction *instruction, guest_addr rip,
+                  uint8_t bytes[LONGEST_INSTRUCTION])
 {
     size_t size = guest_executable_bytes(rip, LONGEST_INSTRUCTION);
     size_t in_page = MIN(size, PAGE_BYTES - rip % PAGE_BYTES);
@@ -216,7 +218,8 @@ static enum next undo_branch(struct run *run, guest_addr rip)
 static enum next after_miss(struct run *run, const struct site *branch)
 {
     arrive(run, switch_frame.scratch, switch_frame.counter, 0);
-    return branch && is_impossible_target(run->cpu->rip) ? undo_branch(run, branch->rip) : NEXT_PUBLISH;
+    return branch && is_impossible_target(run->cpu->rip) ? undo_branch(run, branch->rip)
+                                                         : NEXT_PUBLISH;
 }
 
 static enum next after_page_fault(struct run *run, guest_addr address, enum access access)
@@ -235,12 +238,9 @@ static enum next after_fault(struct run *run)
     if (!site || memcmp((const void *)host_fault.pc, TABLE_JUMP, sizeof TABLE_JUMP) == 0)
         return after_miss(run, site);
 
-    uint64_t generation = units_generation;
     arrive_at_site(run, site);
     if (site->checks_budget) /* only the window may have ended */
-        return budget_left(run) <= CHECK_AHEAD    ? NEXT_STEP_TO_BRANCH
-               : generation == units_generation ? NEXT_RESUME
-                                                : NEXT_LOOK_UP;
+        return budget_left(run) <= CHECK_AHEAD ? NEXT_STEP_TO_BRANCH : NEXT_RESUME;
     if (fault.trap_number == TRAP_NUMBER_PAGE)
         return after_page_fault(run, fault.address, fault.error_code & ACCESS_WRITE);
     if (fault.signal == SIGILL || fault.signal == SIGFPE)
@@ -270,7 +270,6 @@ static void flush_for_debugging(void)
 static enum next run_translated(struct run *run, enum next how)
 {
     guest_addr rip = run->cpu->rip;
-    uint64_t generation = units_generation;
 
     if (UNLIKELY(machine.debug & DEBUG_FLUSH))
         flush_for_debugging();
@@ -279,7 +278,7 @@ static enum next run_translated(struct run *run, enum next how)
     struct entry *entry;
     if (!unit)
         return NEXT_STEP;
-    if (how == NEXT_LINK && generation == units_generation) {
+    if (how == NEXT_LINK && run->generation == units_generation) {
         entry = translate_link(unit, run->exit);
     } else {
         entry = entries_find(&unit->entries, rip);
@@ -375,8 +374,10 @@ static enum next run_stepped(struct run *run, enum next how)
     enum next next = step(run, &instruction);
     if (next != NEXT_LOOK_UP)
         return next == NEXT_STEP ? how : next;
-    if (instruction_is_indirect_branch(&instruction) || instruction_is_direct_branch(&instruction)) {
-        bool taken = instruction_is_indirect_branch(&instruction) || run->cpu->rip == instruction.target;
+    if (instruction_is_indirect_branch(&instruction) ||
+        instruction_is_direct_branch(&instruction)) {
+        bool taken =
+            instruction_is_indirect_branch(&instruction) || run->cpu->rip == instruction.target;
 
         if (taken && instruction_is_stopping_point(&instruction) && budget_left(run) == 0)
             return stop_for(run, STOP_BUDGET);
@@ -411,7 +412,7 @@ void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
     for (enum next next = NEXT_LOOK_UP; next != NEXT_STOP;) {
         if (next == NEXT_STEP || next == NEXT_STEP_TO_BRANCH || UNLIKELY(cpu->flags & FLAG_TRAP))
             next = run_stepped(&run, next);
-        else if (next == NEXT_RESUME)
+        else if (next == NEXT_RESUME && run.generation == units_generation)
             next = run_code(&run, (const uint8_t *)(uintptr_t)run.site->host, run.site->lag);
         else
             next = run_translated(&run, next);

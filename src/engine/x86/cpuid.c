@@ -1,6 +1,7 @@
 /* The fixed models are Intel processors with one thread a core and one set of caches. Besides their
  * level's features they have AES and PCLMUL, as the processors of that level do, and what is
- * emulated anyway. The host model keeps the host's name and features, but not its caches or cores. */
+ * emulated anyway. The host model keeps the host's name and features, but not its caches or cores.
+ */
 #include "engine/x86/cpuid.h"
 
 #include <cpuid.h>
@@ -10,13 +11,25 @@
 #include "engine/x86/machine.h"
 #include "engine/x86/xstate.h"
 
-enum { LAST_LEAF = 0xd, LINE_BYTES = 64 };
+enum {
+    LAST_LEAF = 0xd,
+    LINE_BYTES = 64
+};
 
 #define EXTENDED 0x80000000U
 #define LAST_EXTENDED_LEAF (EXTENDED + 8)
 #define BIT(number) (1U << (number))
 
-enum word { BASIC_ECX, BASIC_EDX, SEVEN_EBX, SEVEN_ECX, SEVEN_EDX, EXTENDED_ECX, EXTENDED_EDX, WORDS };
+enum word {
+    BASIC_ECX,
+    BASIC_EDX,
+    SEVEN_EBX,
+    SEVEN_ECX,
+    SEVEN_EDX,
+    EXTENDED_ECX,
+    EXTENDED_EDX,
+    WORDS
+};
 
 static const struct feature {
     const char *name;
@@ -24,18 +37,18 @@ static const struct feature {
     uint8_t bit;
     enum cpu_model since;
 } FEATURES[] = {
-    {"sse3", BASIC_ECX, 0, CPU_X86_64_V2},       {"pclmulqdq", BASIC_ECX, 1, CPU_X86_64_V2},
-    {"ssse3", BASIC_ECX, 9, CPU_X86_64_V2},      {"cx16", BASIC_ECX, 13, CPU_X86_64_V2},
-    {"sse4.1", BASIC_ECX, 19, CPU_X86_64_V2},    {"sse4.2", BASIC_ECX, 20, CPU_X86_64_V2},
-    {"popcnt", BASIC_ECX, 23, CPU_X86_64_V2},    {"aes", BASIC_ECX, 25, CPU_X86_64_V2},
-    {"lahf", EXTENDED_ECX, 0, CPU_X86_64_V2},    {"fma", BASIC_ECX, 12, CPU_X86_64_V3},
-    {"movbe", BASIC_ECX, 22, CPU_X86_64_V3},     {"xsave", BASIC_ECX, 26, CPU_X86_64_V3},
-    {"osxsave", BASIC_ECX, 27, CPU_X86_64_V3},   {"avx", BASIC_ECX, 28, CPU_X86_64_V3},
-    {"f16c", BASIC_ECX, 29, CPU_X86_64_V3},      {"bmi1", SEVEN_EBX, 3, CPU_X86_64_V3},
-    {"avx2", SEVEN_EBX, 5, CPU_X86_64_V3},       {"bmi2", SEVEN_EBX, 8, CPU_X86_64_V3},
-    {"lzcnt", EXTENDED_ECX, 5, CPU_X86_64_V3},   {"avx512f", SEVEN_EBX, 16, CPU_X86_64_V4},
-    {"avx512dq", SEVEN_EBX, 17, CPU_X86_64_V4},  {"avx512cd", SEVEN_EBX, 28, CPU_X86_64_V4},
-    {"avx512bw", SEVEN_EBX, 30, CPU_X86_64_V4},  {"avx512vl", SEVEN_EBX, 31, CPU_X86_64_V4},
+    {"sse3", BASIC_ECX, 0, CPU_X86_64_V2},      {"pclmulqdq", BASIC_ECX, 1, CPU_X86_64_V2},
+    {"ssse3", BASIC_ECX, 9, CPU_X86_64_V2},     {"cx16", BASIC_ECX, 13, CPU_X86_64_V2},
+    {"sse4.1", BASIC_ECX, 19, CPU_X86_64_V2},   {"sse4.2", BASIC_ECX, 20, CPU_X86_64_V2},
+    {"popcnt", BASIC_ECX, 23, CPU_X86_64_V2},   {"aes", BASIC_ECX, 25, CPU_X86_64_V2},
+    {"lahf", EXTENDED_ECX, 0, CPU_X86_64_V2},   {"fma", BASIC_ECX, 12, CPU_X86_64_V3},
+    {"movbe", BASIC_ECX, 22, CPU_X86_64_V3},    {"xsave", BASIC_ECX, 26, CPU_X86_64_V3},
+    {"osxsave", BASIC_ECX, 27, CPU_X86_64_V3},  {"avx", BASIC_ECX, 28, CPU_X86_64_V3},
+    {"f16c", BASIC_ECX, 29, CPU_X86_64_V3},     {"bmi1", SEVEN_EBX, 3, CPU_X86_64_V3},
+    {"avx2", SEVEN_EBX, 5, CPU_X86_64_V3},      {"bmi2", SEVEN_EBX, 8, CPU_X86_64_V3},
+    {"lzcnt", EXTENDED_ECX, 5, CPU_X86_64_V3},  {"avx512f", SEVEN_EBX, 16, CPU_X86_64_V4},
+    {"avx512dq", SEVEN_EBX, 17, CPU_X86_64_V4}, {"avx512cd", SEVEN_EBX, 28, CPU_X86_64_V4},
+    {"avx512bw", SEVEN_EBX, 30, CPU_X86_64_V4}, {"avx512vl", SEVEN_EBX, 31, CPU_X86_64_V4},
 };
 
 /* FPU, TSC, CX8, APIC, CMOV, CLFLUSH, MMX, FXSR, SSE, SSE2, HTT and the like; SYSCALL, NX, RDTSCP
@@ -66,7 +79,11 @@ static const struct {
     [CPU_X86_64_V4] = {0x00050654, "steady x86-64-v4 CPU @ 2.00GHz"}, /* as Skylake */
 };
 
-enum cache_type { DATA = 1, CODE, UNIFIED };
+enum cache_type {
+    DATA = 1,
+    CODE,
+    UNIFIED
+};
 
 static const struct cache {
     enum cache_type type;
@@ -118,9 +135,9 @@ static struct cpuid_answer identity(uint32_t core)
     uint32_t signature =
         machine.model == CPU_HOST ? cpuid_ask_host(1, 0).eax : MODELS[machine.model].signature;
 
-    return (struct cpuid_answer){signature,
-                                 core << 24 | MIN(BIT(core_bits()), 255) << 16 | LINE_BYTES / 8 << 8,
-                                 features[BASIC_ECX], features[BASIC_EDX]};
+    return (struct cpuid_answer){
+        signature, core << 24 | MIN(BIT(core_bits()), 255) << 16 | LINE_BYTES / 8 << 8,
+        features[BASIC_ECX], features[BASIC_EDX]};
 }
 
 static struct cpuid_answer cache(uint32_t index)
@@ -131,7 +148,8 @@ static struct cpuid_answer cache(uint32_t index)
     const struct cache *cache = &CACHES[index];
     uint32_t ids = BIT(core_bits()), sharing = cache->level == 3 ? ids : 1;
     return (struct cpuid_answer){
-        .eax = (MIN(ids, 64) - 1) << 26 | (sharing - 1) << 14 | BIT(8) | cache->level << 5 | cache->type,
+        .eax = (MIN(ids, 64) - 1) << 26 | (sharing - 1) << 14 | BIT(8) | cache->level << 5 |
+               cache->type,
         .ebx = (cache->ways - 1) << 22 | (LINE_BYTES - 1),
         .ecx = cache->kib * 1024 / cache->ways / LINE_BYTES - 1,
     };
@@ -154,9 +172,11 @@ static struct cpuid_answer saved_state(uint32_t component)
         return (struct cpuid_answer){0};
     if (component == 0)
         return (struct cpuid_answer){components, bytes, bytes, 0};
-    if (component < XSTATE_FIRST_EXTENDED || component >= XSTATE_COUNT || !(components & BIT(component)))
+    if (component < XSTATE_FIRST_EXTENDED || component >= XSTATE_COUNT ||
+        !(components & BIT(component)))
         return (struct cpuid_answer){0};
-    return (struct cpuid_answer){XSTATE_LAYOUT[component].size, XSTATE_LAYOUT[component].offset, 0, 0};
+    return (struct cpuid_answer){XSTATE_LAYOUT[component].size, XSTATE_LAYOUT[component].offset, 0,
+                                 0};
 }
 
 static struct cpuid_answer vendor(uint32_t last_leaf)
@@ -187,7 +207,10 @@ static uint32_t first_level_cache(const struct cache *cache)
 
 static struct cpuid_answer outer_caches(void)
 {
-    enum { EIGHT_WAYS = 6, SIXTEEN_WAYS = 8 };
+    enum {
+        EIGHT_WAYS = 6,
+        SIXTEEN_WAYS = 8
+    };
 
     return (struct cpuid_answer){
         .ecx = CACHES[2].kib << 16 | EIGHT_WAYS << 12 | LINE_BYTES,
@@ -223,7 +246,8 @@ struct cpuid_answer cpuid_ask(uint32_t leaf, uint32_t subleaf, uint32_t core)
     case EXTENDED + 4:
         return brand(leaf - EXTENDED - 2);
     case EXTENDED + 5:
-        return (struct cpuid_answer){0, 0, first_level_cache(&CACHES[0]), first_level_cache(&CACHES[1])};
+        return (struct cpuid_answer){0, 0, first_level_cache(&CACHES[0]),
+                                     first_level_cache(&CACHES[1])};
     case EXTENDED + 6:
         return outer_caches();
     case EXTENDED + 7: /* an invariant time-stamp counter */

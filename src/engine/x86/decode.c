@@ -1,6 +1,6 @@
 /* Zydis is the only authority, but costs more than all the rest of translating. So what it says of
- * a common form (prefix, opcode, ModRM's reg field) is remembered, for all processes of the run, and
- * the next instruction of that form only has its ModRM bytes measured. */
+ * a common form (prefix, opcode, ModRM's reg field) is remembered, for all processes of the run,
+ * and the next instruction of that form only has its ModRM bytes measured. */
 #include "engine/x86/decode.h"
 
 #include <string.h>
@@ -15,7 +15,10 @@ struct form {
     uint8_t immediate_bytes;
 };
 
-enum { PREFIX_CLASSES = 4, FORM_COUNT = PREFIX_CLASSES * 2 * 2 * 256 * 16 };
+enum {
+    PREFIX_CLASSES = 4,
+    FORM_COUNT = PREFIX_CLASSES * 2 * 2 * 256 * 16
+};
 
 static RUN_SHARED struct form forms[FORM_COUNT];
 static ZydisDecoder decoder;
@@ -206,7 +209,8 @@ void decode(struct instruction *instruction, guest_addr address, const uint8_t *
 
     struct full_instruction full;
     int form_opcode_at = instruction->opcode_at;
-    ZyanStatus status = ZydisDecoderDecodeFull(&decoder, bytes, available, &full.zydis, full.operands);
+    ZyanStatus status =
+        ZydisDecoderDecodeFull(&decoder, bytes, available, &full.zydis, full.operands);
     if (!ZYAN_SUCCESS(status)) {
         instruction->special = status == ZYDIS_STATUS_NO_MORE_DATA           ? SPECIAL_TRUNCATED
                                : status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG ? SPECIAL_TOO_LONG

@@ -5,7 +5,9 @@
 
 #include "engine/x86/cpu.h"
 
-enum { LONGEST_INSTRUCTION = 15 };
+enum {
+    LONGEST_INSTRUCTION = 15
+};
 
 enum instruction_kind {
     KIND_PLAIN, /* is copied */
@@ -34,21 +36,34 @@ enum special {
 };
 
 /* The two registers that translated code keeps for itself. */
-enum { STOLEN_R10 = 1, STOLEN_R11 = 2 };
+enum {
+    STOLEN_R10 = 1,
+    STOLEN_R11 = 2
+};
 
-enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8, REX = 0x40 };
+enum {
+    REX_B = 1,
+    REX_X = 2,
+    REX_R = 4,
+    REX_W = 8,
+    REX = 0x40
+};
 
-enum x87_effect { X87_NONE, X87_SETS_POINTER, X87_CLEARS_POINTER };
+enum x87_effect {
+    X87_NONE,
+    X87_SETS_POINTER,
+    X87_CLEARS_POINTER
+};
 
 struct instruction {
     guest_addr address;
     guest_addr target; /* of a direct branch, or of a RIP-relative operand */
     const uint8_t *bytes;
     uint8_t length;
-    uint8_t kind;      /* enum instruction_kind */
-    uint8_t special;   /* enum special */
-    uint8_t opcode_at; /* the last opcode byte; ModRM, if any, is next */
-    uint8_t rex;       /* W, R, X and B, from whichever prefix holds them */
+    uint8_t kind;          /* enum instruction_kind */
+    uint8_t special;       /* enum special */
+    uint8_t opcode_at;     /* the last opcode byte; ModRM, if any, is next */
+    uint8_t rex;           /* W, R, X and B, from whichever prefix holds them */
     uint8_t reads, writes; /* STOLEN_ bits */
     uint8_t x87;           /* enum x87_effect */
     bool rip_relative;

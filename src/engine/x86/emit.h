@@ -6,7 +6,10 @@
 
 #include "engine/x86/decode.h"
 
-enum { JUMP_BYTES = 5, LONGEST_CHARGE_BYTES = 7 };
+enum {
+    JUMP_BYTES = 5,
+    LONGEST_CHARGE_BYTES = 7
+};
 
 struct emitter {
     uint8_t *at;
@@ -28,7 +31,8 @@ static inline void emit_bytes(struct emitter *e, const void *bytes, size_t size)
     e->at += size;
 }
 
-#define EMIT(e, ...) emit_bytes(e, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+#define EMIT(e, ...)                                                                               \
+    emit_bytes(e, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
 static inline void emit_32(struct emitter *e, uint32_t value)
 {

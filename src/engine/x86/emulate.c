@@ -10,10 +10,18 @@
 #include "engine/x86/xstate.h"
 
 /* Linux's segments. */
-enum { CODE_32 = 0x23, USER_DATA = 0x2b, CODE_64 = 0x33, CORE_NUMBER = 0x7b, PRIVILEGE_BITS = 3 };
+enum {
+    CODE_32 = 0x23,
+    USER_DATA = 0x2b,
+    CODE_64 = 0x33,
+    CORE_NUMBER = 0x7b,
+    PRIVILEGE_BITS = 3
+};
 
 /* Arithmetic, trap, direction, nested task, alignment and ID. */
-enum { FLAGS_USER = 0x244dd5 };
+enum {
+    FLAGS_USER = 0x244dd5
+};
 
 struct emulation {
     struct cpu *cpu;
@@ -61,7 +69,8 @@ static guest_addr operand_address(const struct emulation *e, int index)
 static bool load(struct emulation *e, guest_addr from, void *to, size_t size)
 {
     return guest_read(from, to, size) ||
-           raise_fault(e, fault_access(from + guest_readable_bytes(from, size) % size, ACCESS_READ));
+           raise_fault(e,
+                       fault_access(from + guest_readable_bytes(from, size) % size, ACCESS_READ));
 }
 
 static bool store(struct emulation *e, guest_addr to, const void *from, size_t size)
@@ -162,7 +171,14 @@ static bool check_far_target(struct emulation *e, uint16_t selector, guest_addr 
 
 static bool run_far_return(struct emulation *e, bool from_interrupt)
 {
-    enum { TARGET, SELECTOR, FLAGS, STACK, STACK_SELECTOR, WORD_COUNT };
+    enum {
+        TARGET,
+        SELECTOR,
+        FLAGS,
+        STACK,
+        STACK_SELECTOR,
+        WORD_COUNT
+    };
     uint64_t words[WORD_COUNT];
 
     if (!read_stack(e, words, from_interrupt ? WORD_COUNT : FLAGS) ||
@@ -188,7 +204,8 @@ static bool run_far_branch(struct emulation *e, bool calls)
         !check_far_target(e, selector, target))
         return false;
     if (calls) {
-        if (!store(e, stack - size, &own_selector, size) || !store(e, stack - 2 * size, &e->next, size))
+        if (!store(e, stack - size, &own_selector, size) ||
+            !store(e, stack - 2 * size, &e->next, size))
             return false;
         e->cpu->regs[RSP] -= 2 * size;
     }
@@ -198,7 +215,10 @@ static bool run_far_branch(struct emulation *e, bool calls)
 
 static bool run_interrupt(struct emulation *e, uint64_t vector)
 {
-    enum { SYSCALL_32 = 0x80, FROM_INTERRUPT_TABLE = 2 };
+    enum {
+        SYSCALL_32 = 0x80,
+        FROM_INTERRUPT_TABLE = 2
+    };
 
     if (vector == SYSCALL_32)
         return refuse_32_bits(e, "makes a 32-bit system call (int 0x80)");

@@ -38,7 +38,8 @@ static void grow(struct entries *entries)
     entries_clear(&old);
 }
 
-struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host, int32_t lag)
+struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host,
+                          int32_t lag)
 {
     if (entries->count * 2 >= entries->capacity)
         grow(entries);

@@ -23,5 +23,6 @@ static inline uint8_t *entry_code(const struct entry *entry)
 
 /* Pointers to entries hold until the next `entries_set`. */
 struct entry *entries_find(const struct entries *entries, guest_addr address);
-struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host, int32_t lag);
+struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host,
+                          int32_t lag);
 void entries_clear(struct entries *entries);

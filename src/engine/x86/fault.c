@@ -23,14 +23,19 @@ struct fault fault_invalid_instruction(guest_addr address)
 
 struct fault fault_access(guest_addr address, enum access access)
 {
-    enum { PRESENT = 1, USER = 4 };
+    enum {
+        PRESENT = 1,
+        USER = 4
+    };
 
     if (!address_is_canonical(address))
         return fault_protection(0);
 
     const struct mapping *mapping = space_find(address);
     int protection = mapping ? mapping->protection : PROT_NONE;
-    int needed = access == ACCESS_FETCH ? PROT_EXEC : access == ACCESS_WRITE ? PROT_WRITE : protection;
+    int needed = access == ACCESS_FETCH   ? PROT_EXEC
+                 : access == ACCESS_WRITE ? PROT_WRITE
+                                          : protection;
     struct fault fault = {SIGSEGV, mapping ? SEGV_ACCERR : SEGV_MAPERR, address, TRAP_NUMBER_PAGE,
                           USER | access};
 

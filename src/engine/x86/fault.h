@@ -13,7 +13,11 @@ enum trap_number {
 };
 
 /* As the bits of a page fault's error code. */
-enum access { ACCESS_READ = 0, ACCESS_WRITE = 2, ACCESS_FETCH = 16 };
+enum access {
+    ACCESS_READ = 0,
+    ACCESS_WRITE = 2,
+    ACCESS_FETCH = 16
+};
 
 bool address_is_canonical(guest_addr address);
 

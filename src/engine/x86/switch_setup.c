@@ -56,7 +56,8 @@ on_host_fault(int number, siginfo_t *info, void *context)
         registers[REG_RIP] = (greg_t)guest_copy_recovery(registers[REG_RIP]);
         return;
     }
-    /* The engine's own crash, or a signal from outside: die of it, and the supervisor will say so. */
+    /* The engine's own crash, or a signal from outside: die of it, and the supervisor will say so.
+     */
     signal(number, SIG_DFL);
     if (!from_processor)
         raise(number);

@@ -58,7 +58,8 @@ void *table_new_slice(guest_addr start, guest_addr end)
 void table_attach_slice(void *slice, guest_addr start, guest_addr end)
 {
     /* With no old size, this makes a second view. */
-    if (mremap(slice, 0, bytes_for(start, end), MREMAP_MAYMOVE | MREMAP_FIXED, &ENTRIES[start]) == MAP_FAILED)
+    if (mremap(slice, 0, bytes_for(start, end), MREMAP_MAYMOVE | MREMAP_FIXED, &ENTRIES[start]) ==
+        MAP_FAILED)
         die_errno("cannot map a part of the jump table");
 }
 

@@ -1,6 +1,6 @@
 /* The jump table: a host address for each byte of guest code, so that an indirect branch is
- * `jmp gs:[r10*8]`. Its pages are zero until used, and a jump to 0 faults; in a page that is in use,
- * empty entries lead to `switch_miss`, which is much cheaper. */
+ * `jmp gs:[r10*8]`. Its pages are zero until used, and a jump to 0 faults; in a page that is in
+ * use, empty entries lead to `switch_miss`, which is much cheaper. */
 #pragma once
 
 #include "engine/memory/layout.h"

@@ -113,7 +113,8 @@ static void find_inner_branches(struct superblock *block)
         struct step *step = &block->steps[i];
         const struct instruction *instruction = &step->instruction;
 
-        if (instruction->special || !(is_conditional(instruction) || instruction->kind == KIND_JUMP))
+        if (instruction->special ||
+            !(is_conditional(instruction) || instruction->kind == KIND_JUMP))
             continue;
         step->target = (int16_t)find_step(block, instruction->target);
         if (step->target != NO_STEP)
@@ -124,13 +125,16 @@ static void find_inner_branches(struct superblock *block)
 /* Whether a forward branch over these steps is sure to fit in 8 bits. */
 static bool is_short_way(const struct superblock *block, int from, int to)
 {
-    enum { MOST_FOR_A_JOIN = 2 * LONGEST_CHARGE_BYTES, MOST_FOR_OTHERS = 64 };
+    enum {
+        MOST_FOR_A_JOIN = 2 * LONGEST_CHARGE_BYTES,
+        MOST_FOR_OTHERS = 64
+    };
     int bytes = MOST_FOR_A_JOIN;
 
     for (int i = from + 1; i < to && fits_8_bits(bytes); i++) {
         const struct instruction *instruction = &block->steps[i].instruction;
-        bool copied = instruction->kind <= KIND_NOP && !instruction->reads && !instruction->writes &&
-                      !instruction->x87 && !instruction->rip_relative;
+        bool copied = instruction->kind <= KIND_NOP && !instruction->reads &&
+                      !instruction->writes && !instruction->x87 && !instruction->rip_relative;
 
         if (!copied && (instruction->reads || instruction->writes || instruction->x87))
             return false;
@@ -186,7 +190,8 @@ static void emit_goto(struct superblock *block, guest_addr target)
 
 /* Settles the lag and checks the budget for a branch that is `ahead` instructions from done. This
  * goes in front of the compare if there is one, or the two would no longer fuse. */
-static void prepare_branch(struct superblock *block, const struct step *branch, guest_addr rip, int ahead)
+static void prepare_branch(struct superblock *block, const struct step *branch, guest_addr rip,
+                           int ahead)
 {
     const struct instruction *instruction = &branch->instruction;
     struct builder *b = &block->b;

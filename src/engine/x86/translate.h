@@ -10,5 +10,6 @@ struct entry *translate_superblock(struct unit *unit, guest_addr start, int32_t 
 /* Gives the entry for an unlinked branch's target, translating it if need be, and links them. */
 struct entry *translate_link(struct unit *unit, const struct exit *exit);
 
-/* Code that runs this one instruction and leaves, with no check of the budget. Good until the next. */
+/* Code that runs this one instruction and leaves, with no check of the budget. Good until the next.
+ */
 const uint8_t *translate_step(const struct instruction *instruction);

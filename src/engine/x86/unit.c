@@ -26,13 +26,17 @@ struct file_unit {
     void *table_slice;
 };
 
+struct byte_range {
+    uint16_t start, end;
+};
+
 struct page_unit {
     struct unit unit;
     struct list_node in_process, in_state; /* `in_state`: active or self-checking */
     bool straddles;
     uint32_t writes_in_a_row;
     uint64_t resumed_at;
-    VECTOR(struct byte_range { uint16_t start, end; }) translated;
+    VECTOR(struct byte_range) translated;
     uint8_t bytes[PAGE_BYTES + LONGEST_INSTRUCTION]; /* as they were translated */
 };
 
@@ -146,12 +150,14 @@ static bool is_unchanged_file(const struct mapping *mapping)
     return backing && !mapping->shared && !mapping->ever_writable && !backing->mapped_writable &&
            mapping->version == backing->version && table_covers(mapping->end) &&
            mapping->end - mapping->start < 2 * GIB &&
-           mapping->offset + (mapping->end - mapping->start) <= ALIGN_UP((uint64_t)backing->size, PAGE_BYTES);
+           mapping->offset + (mapping->end - mapping->start) <=
+               ALIGN_UP((uint64_t)backing->size, PAGE_BYTES);
 }
 
 static struct file_unit *file_unit_for(const struct mapping *mapping)
 {
-    struct file_unit *file = shared_map_find(&file_units, (uintptr_t)mapping->backing, mapping->start);
+    struct file_unit *file =
+        shared_map_find(&file_units, (uintptr_t)mapping->backing, mapping->start);
 
     if (file && file->version == mapping->version && file->offset == mapping->offset &&
         file->unit.end == mapping->end)
@@ -162,7 +168,8 @@ static struct file_unit *file_unit_for(const struct mapping *mapping)
         return NULL;
     file = shared_alloc(sizeof *file);
     *file = (struct file_unit){
-        .unit = {mapping->start, mapping->end, mapping->end, &shared_arena, {.shared = true}, false},
+        .unit =
+            {mapping->start, mapping->end, mapping->end, &shared_arena, {.shared = true}, false},
         .version = mapping->version,
         .offset = mapping->offset,
         .table_slice = slice,
@@ -216,7 +223,8 @@ static void resume_page(struct page_unit *page)
 {
     struct unit *unit = &page->unit;
 
-    page->writes_in_a_row = now - page->resumed_at < OFTEN_INSTRUCTIONS ? page->writes_in_a_row + 1 : 0;
+    page->writes_in_a_row =
+        now - page->resumed_at < OFTEN_INSTRUCTIONS ? page->writes_in_a_row + 1 : 0;
     page->resumed_at = now;
     find_readable_end(unit);
     if (!is_as_translated(page))
@@ -243,7 +251,8 @@ static struct unit *page_unit_for(guest_addr start)
         return NULL;
     if (!page) {
         page = xcalloc(1, sizeof *page);
-        page->unit = (struct unit){.start = start, .end = start + PAGE_BYTES, .arena = &private_arena};
+        page->unit =
+            (struct unit){.start = start, .end = start + PAGE_BYTES, .arena = &private_arena};
         shared_map_set(&page_units, start, 0, page);
         list_append(&all_pages, &page->in_process);
     }

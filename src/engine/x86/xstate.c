@@ -10,7 +10,12 @@
 #include "engine/x86/cpuid.h"
 #include "engine/x86/machine.h"
 
-enum { INITIAL_CONTROL_WORD = 0x37f, INITIAL_MXCSR = 0x1f80, MXCSR_MASK = 0xffff, KEPT_STATES = 256 };
+enum {
+    INITIAL_CONTROL_WORD = 0x37f,
+    INITIAL_MXCSR = 0x1f80,
+    MXCSR_MASK = 0xffff,
+    KEPT_STATES = 256
+};
 
 #define COMPACT_BIT (1ULL << 63)
 
@@ -39,7 +44,7 @@ static RUN_SHARED uint16_t host_offsets[XSTATE_COUNT]; /* AMD's differ from Inte
 static struct kept_state {
     uint64_t ticket;
     struct cpu cpu;
-} *kept_states;
+} * kept_states;
 static uint64_t last_ticket;
 
 static void make_live(uint64_t components)
@@ -52,7 +57,10 @@ static void make_live(uint64_t components)
 
 __attribute__((target("xsave"))) bool xstate_init(void)
 {
-    enum { OSXSAVE_BIT = 1 << 27, XSAVEOPT_BIT = 1 };
+    enum {
+        OSXSAVE_BIT = 1 << 27,
+        XSAVEOPT_BIT = 1
+    };
     static const uint64_t OF_MODEL[] = {
         [CPU_X86_64_V2] = 0,
         [CPU_X86_64_V3] = XSTATE_AVX,
@@ -92,7 +100,8 @@ static size_t offset_of(int component, enum xstate_format format, uint64_t compo
         return XSTATE_LAYOUT[component].offset;
     for (int i = XSTATE_FIRST_EXTENDED; i < component; i++)
         if (components & 1U << i)
-            end = (format == XSTATE_COMPACT ? end : XSTATE_LAYOUT[i].offset) + XSTATE_LAYOUT[i].size;
+            end =
+                (format == XSTATE_COMPACT ? end : XSTATE_LAYOUT[i].offset) + XSTATE_LAYOUT[i].size;
     return end;
 }
 
@@ -130,7 +139,8 @@ static bool copy_part(void *to, const void *from, size_t size, bool in_use)
     return !is_zero(memcpy(to, from, size), size);
 }
 
-static void copy_legacy(struct area *to, const struct area *from, uint64_t components, uint64_t in_use)
+static void copy_legacy(struct area *to, const struct area *from, uint64_t components,
+                        uint64_t in_use)
 {
     if (components & XSTATE_X87) {
         bool used = in_use & XSTATE_X87;
@@ -151,7 +161,8 @@ static void load_part(struct cpu *cpu, int component, const void *from, bool in_
     struct area *host = (struct area *)cpu->host_state;
 
     host->in_use &= ~(1ULL << component);
-    if (copy_part(cpu->host_state + host_offsets[component], from, XSTATE_LAYOUT[component].size, in_use))
+    if (copy_part(cpu->host_state + host_offsets[component], from, XSTATE_LAYOUT[component].size,
+                  in_use))
         host->in_use |= 1ULL << component;
 }
 
@@ -172,7 +183,8 @@ static void load_hidden_state(struct cpu *cpu, uint64_t ticket)
     const uint8_t *kept = kept_states[ticket % KEPT_STATES].cpu.host_state;
     for (int i = XSTATE_FIRST_EXTENDED; i < XSTATE_COUNT; i++)
         if (live_components & ~guest_components & 1U << i)
-            load_part(cpu, i, kept + host_offsets[i], ((const struct area *)kept)->in_use & 1U << i);
+            load_part(cpu, i, kept + host_offsets[i],
+                      ((const struct area *)kept)->in_use & 1U << i);
 }
 
 void xstate_save(const struct cpu *cpu, void *area, enum xstate_format format, uint64_t components)
@@ -195,9 +207,9 @@ void xstate_save(const struct cpu *cpu, void *area, enum xstate_format format, u
 
     uint64_t in_use = components & (XSTATE_X87 | XSTATE_SSE);
     for (int i = XSTATE_FIRST_EXTENDED; i < XSTATE_COUNT; i++)
-        if (components & 1U << i &&
-            copy_part((uint8_t *)area + offset_of(i, format, components),
-                      cpu->host_state + host_offsets[i], XSTATE_LAYOUT[i].size, host->in_use & 1U << i))
+        if (components & 1U << i && copy_part((uint8_t *)area + offset_of(i, format, components),
+                                              cpu->host_state + host_offsets[i],
+                                              XSTATE_LAYOUT[i].size, host->in_use & 1U << i))
             in_use |= 1U << i;
     guest->in_use = in_use | (format == XSTATE_COMPACT ? 0 : guest->in_use & ~components);
     if (format == XSTATE_COMPACT)
@@ -218,7 +230,8 @@ bool xstate_load(struct cpu *cpu, const void *area, enum xstate_format format, u
     struct area *host = (struct area *)cpu->host_state;
     const struct area *guest = area;
     uint64_t in_use = format == XSTATE_LEGACY ? XSTATE_X87 | XSTATE_SSE : guest->in_use;
-    uint32_t mxcsr = format == XSTATE_COMPACT && !(in_use & XSTATE_SSE) ? INITIAL_MXCSR : guest->mxcsr;
+    uint32_t mxcsr =
+        format == XSTATE_COMPACT && !(in_use & XSTATE_SSE) ? INITIAL_MXCSR : guest->mxcsr;
 
     components &= guest_components;
     if (!(components & (XSTATE_SSE | XSTATE_AVX)))
@@ -232,7 +245,8 @@ bool xstate_load(struct cpu *cpu, const void *area, enum xstate_format format, u
         cpu->x87_rip = in_use & XSTATE_X87 ? guest->last_instruction : 0;
     for (int i = XSTATE_FIRST_EXTENDED; i < XSTATE_COUNT; i++)
         if (components & 1U << i)
-            load_part(cpu, i, (const uint8_t *)area + offset_of(i, format, guest->compacted), in_use & 1U << i);
+            load_part(cpu, i, (const uint8_t *)area + offset_of(i, format, guest->compacted),
+                      in_use & 1U << i);
     load_hidden_state(cpu, guest->ticket);
     return true;
 }

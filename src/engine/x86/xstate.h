@@ -15,7 +15,11 @@ enum {
     XSTATE_HEADER_END = 576,
 };
 
-enum xstate_format { XSTATE_LEGACY, XSTATE_STANDARD, XSTATE_COMPACT };
+enum xstate_format {
+    XSTATE_LEGACY,
+    XSTATE_STANDARD,
+    XSTATE_COMPACT
+};
 
 extern const struct xstate_part {
     uint16_t offset, size;

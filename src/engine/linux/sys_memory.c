@@ -1,0 +1,199 @@
+#include <errno.h>
+#include <linux/membarrier.h>
+#include <linux/mempolicy.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "engine/memory/layout.h"
+#include "engine/memory/space.h"
+#include "engine/world/descriptors.h"
+#include "engine/world/model.h"
+#include "engine/world/outcome.h"
+#include "engine/world/process.h"
+
+static bool exceeds_limit(uint64_t more_bytes)
+{
+    uint64_t limit = current->process->limits[RLIMIT_AS].rlim_cur;
+
+    return more_bytes > limit || space_total_bytes() > limit - more_bytes;
+}
+
+/* Linux's heuristic: only what could never be backed is refused. */
+static bool overcommits(uint64_t size, int protection, int flags)
+{
+    return protection & PROT_WRITE && !(flags & MAP_NORESERVE) && size > MODEL_MEMORY_BYTES;
+}
+
+/* A source without a host descriptor is anonymous memory, as from /dev/zero. */
+static long find_source(int fd, int protection, int flags, struct map_source *source)
+{
+    struct file *file = descriptor_file(fd);
+
+    if (!file)
+        return -EBADF;
+    if (flags & MAP_HUGETLB)
+        return -EINVAL;
+    if ((flags & MAP_TYPE) == MAP_SHARED_VALIDATE && flags & MAP_SYNC)
+        return -EOPNOTSUPP;
+    if (!file_is_readable(file) ||
+        (flags & MAP_SHARED && protection & PROT_WRITE && !file_is_writable(file)))
+        return -EACCES;
+    return file->ops->map ? file->ops->map(file, source) : -ENODEV;
+}
+
+long sys_mmap(guest_addr hint, uint64_t size, int protection, int flags, int fd, uint64_t offset)
+{
+    struct map_source source = {.host_fd = -1};
+    int type = flags & MAP_TYPE;
+    long result = flags & MAP_ANONYMOUS ? 0 : find_source(fd, protection, flags, &source);
+
+    if (result)
+        return result;
+    if (type != MAP_PRIVATE && type != MAP_SHARED &&
+        (type != MAP_SHARED_VALIDATE || flags & MAP_ANONYMOUS))
+        return -EINVAL;
+    if (flags & MAP_HUGETLB || (!(flags & MAP_FIXED) && exceeds_limit(size)) ||
+        ((source.host_fd < 0 || type == MAP_PRIVATE) && overcommits(size, protection, flags)))
+        return -ENOMEM;
+    result = space_map(hint, size, protection, flags, source.host_fd < 0 ? NULL : &source, offset);
+    if (result == -ENOMEM && flags & MAP_FIXED && hint < LAYOUT_USER_END &&
+        size < LAYOUT_USER_END - hint)
+        caveat("fixed-address",
+               "the program could not map memory at %#lx, which steady keeps for itself; let it "
+               "choose "
+               "another address",
+               hint);
+    return result;
+}
+
+long sys_munmap(guest_addr start, uint64_t size)
+{
+    return space_unmap(start, size);
+}
+
+long sys_mprotect(guest_addr start, uint64_t size, int protection)
+{
+    return space_protect(start, size, protection);
+}
+
+long sys_pkey_mprotect(guest_addr start, uint64_t size, int protection, int key)
+{
+    return key == -1 || key == 0 ? space_protect(start, size, protection) : -EINVAL;
+}
+
+long sys_mremap(guest_addr start, uint64_t old_size, uint64_t new_size, int flags,
+                guest_addr new_start)
+{
+    const struct mapping *mapping = space_find(start);
+
+    if (mapping && new_size > old_size &&
+        (exceeds_limit(new_size - old_size) ||
+         (!mapping->backing && overcommits(new_size - old_size, mapping->protection, 0))))
+        return -ENOMEM;
+    return space_remap(start, old_size, new_size, flags, new_start);
+}
+
+long sys_brk(guest_addr wanted)
+{
+    guest_addr now = space_set_break(0);
+
+    if (wanted > now && (exceeds_limit(wanted - now) || overcommits(wanted - now, PROT_WRITE, 0)))
+        return (long)now;
+    return (long)space_set_break(wanted);
+}
+
+long sys_madvise(guest_addr start, uint64_t size, int advice)
+{
+    return space_advise(start, size, advice);
+}
+
+static long require_mapped(guest_addr start, uint64_t size)
+{
+    return space_is_mapped(start, size) ? 0 : -ENOMEM;
+}
+
+long sys_msync(guest_addr start, uint64_t size, int flags)
+{
+    if (start % PAGE_BYTES || flags & ~(MS_ASYNC | MS_SYNC | MS_INVALIDATE) ||
+        (flags & MS_ASYNC && flags & MS_SYNC))
+        return -EINVAL;
+    return require_mapped(start, size);
+}
+
+long sys_mincore(guest_addr start, uint64_t size, guest_addr vector)
+{
+    uint8_t resident[256];
+    long error = start % PAGE_BYTES ? -EINVAL : require_mapped(start, size);
+    uint64_t pages = ALIGN_UP(size, PAGE_BYTES) / PAGE_BYTES;
+
+    memset(resident, 1, sizeof resident);
+    for (uint64_t done = 0; !error && done < pages; done += sizeof resident)
+        error = guest_copy_out(vector + done, resident, MIN(sizeof resident, pages - done));
+    return error;
+}
+
+long sys_mlock2(guest_addr start, uint64_t size, unsigned flags)
+{
+    return flags & ~MLOCK_ONFAULT ? -EINVAL : require_mapped(start, size);
+}
+
+long sys_mlock(guest_addr start, uint64_t size)
+{
+    return require_mapped(start, size);
+}
+
+long sys_munlock(guest_addr start, uint64_t size)
+{
+    return require_mapped(start, size);
+}
+
+long sys_mlockall(int flags)
+{
+    return flags & (MCL_CURRENT | MCL_FUTURE) &&
+                   !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT))
+               ? 0
+               : -EINVAL;
+}
+
+long sys_munlockall(void)
+{
+    return 0;
+}
+
+long sys_membarrier(int command, unsigned flags)
+{
+    int commands = 2 * MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE - 1;
+
+    if (flags || command & ~commands || !powerof2(command))
+        return -EINVAL;
+    return command == MEMBARRIER_CMD_QUERY ? commands : 0;
+}
+
+long sys_get_mempolicy(guest_addr mode, guest_addr nodes, uint64_t node_count, guest_addr address,
+                       uint64_t flags)
+{
+    enum {
+        MOST_NODES = 8 * PAGE_BYTES
+    };
+    uint64_t mask[MOST_NODES / 64] = {flags & MPOL_F_MEMS_ALLOWED ? 1 : 0};
+    int policy_or_node = 0;
+
+    if (nodes && (node_count == 0 || node_count > MOST_NODES))
+        return -EINVAL;
+    if ((flags & MPOL_F_ADDR && !space_find(address)) ||
+        (mode && !guest_write(mode, &policy_or_node, sizeof policy_or_node)))
+        return -EFAULT;
+    return nodes ? guest_copy_out(nodes, mask, ALIGN_UP(node_count - 1, 64) / 8) : 0;
+}
+
+long sys_set_mempolicy(int mode)
+{
+    return (unsigned)(mode & ~MPOL_MODE_FLAGS) <= MPOL_LOCAL ? 0 : -EINVAL;
+}
+
+long sys_mbind(guest_addr start, uint64_t size, int mode)
+{
+    if (start % PAGE_BYTES)
+        return -EINVAL;
+    return space_is_mapped(start, size) ? sys_set_mempolicy(mode) : -EFAULT;
+}

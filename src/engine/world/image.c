@@ -1,0 +1,18 @@
+#include "engine/memory/shared.h"
+#include "engine/world/process.h"
+
+struct image *image_hold(struct image *image)
+{
+    if (image)
+        image->references++;
+    return image;
+}
+
+void image_release(struct image *image)
+{
+    if (!image || --image->references > 0)
+        return;
+    shared_free(image->path);
+    shared_free(image->arguments);
+    shared_free(image);
+}
