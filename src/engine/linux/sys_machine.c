@@ -1,6 +1,5 @@
 /* What the virtual machine says of itself, its random bytes, and resource limits. */
 #include <errno.h>
-#include <linux/membarrier.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/sysinfo.h>
@@ -64,20 +63,6 @@ long sys_getcpu(guest_addr core_address, guest_addr node_address)
     if (core_address && !guest_write(core_address, &core, sizeof core))
         return -EFAULT;
     return node_address ? guest_copy_out(node_address, &node, sizeof node) : 0;
-}
-
-/* One thread runs at a time, so memory is always in order. */
-long sys_membarrier(uint32_t command, uint32_t flags)
-{
-    const uint32_t offered =
-        MEMBARRIER_CMD_GLOBAL | MEMBARRIER_CMD_GLOBAL_EXPEDITED |
-        MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED | MEMBARRIER_CMD_PRIVATE_EXPEDITED |
-        MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED | MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE |
-        MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE;
-
-    if (flags || (command & ~offered) || (command & (command - 1)))
-        return -EINVAL;
-    return command == MEMBARRIER_CMD_QUERY ? offered : 0;
 }
 
 static long set_limit(struct process *process, uint32_t resource, struct rlimit limit)
