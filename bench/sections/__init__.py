@@ -1,0 +1,1 @@
+"""The sections of the benchmark; see bench/__main__.py."""
