@@ -141,6 +141,15 @@ def test_the_pace_of_a_pipe_does_not_show():
     assert (slow.stdout, slow.counts) == ("abc", fast.counts)
 
 
+def test_a_fifo_reaches_a_process_outside(tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    outside = os.open(tmp_path / "fifo", os.O_RDWR | os.O_NONBLOCK)
+    os.write(outside, b"ping")
+    done = shell("head -c4 fifo; printf pong >fifo", cwd=tmp_path)
+    assert (done.stdout, os.read(outside, 9)) == ("ping", b"pong")
+    os.close(outside)
+
+
 def test_what_an_output_file_held_does_not_show(tmp_path):
     program = "import os; print(os.lseek(1, 0, os.SEEK_CUR), os.fstat(1).st_size)"
     with open(tmp_path / "log", "w") as log:

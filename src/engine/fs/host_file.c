@@ -67,6 +67,7 @@ static void note_modified(struct host_file *host)
 {
     host_file_contents_changed(host->node);
     events_file(&host->file, IN_MODIFY);
+    scheduler_note_progress();
 }
 
 static long move_data(int host_fd, struct transfer *transfer, bool writing)
@@ -195,7 +196,9 @@ long host_file_unknown_ioctl(uint32_t request)
     if (request == FICLONE || request == FICLONERANGE || request == FIDEDUPERANGE)
         return -EOPNOTSUPP;
     /* Terminals; attributes and extents; block devices; XFS, Btrfs and virtual consoles. */
-    if (!memchr("Tf\x12X\x94K", _IOC_TYPE(request), 6))
+    static const unsigned char ordinary_types[] = {'T', 'f', 0x12, 'X', 0x94, 'K'};
+
+    if (!memchr(ordinary_types, _IOC_TYPE(request), sizeof ordinary_types))
         caveat("unmodelled-ioctl", "the program used ioctl %#x, which failed with ENOTTY", request);
     return -ENOTTY;
 }

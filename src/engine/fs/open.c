@@ -6,6 +6,7 @@
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
 #include "engine/fs/names.h"
+#include "engine/fs/streams.h"
 #include "engine/world/inotify.h"
 #include "engine/world/outcome.h"
 #include "engine/world/pipe.h"
@@ -115,7 +116,9 @@ static long open_fifo(const struct place *place, int flags, struct file **opened
     struct file *node;
     long error = attributes_access(place, access_needed(flags), AT_EACCESS);
 
-    if (error || (error = open_existing(place, O_PATH, &node)))
+    if (error || (*opened = streams_open_fifo(place, host_file_status_flags(flags))))
+        return error;
+    if ((error = open_existing(place, O_PATH, &node)))
         return error;
     error = pipe_open_fifo(node, host_file_status_flags(flags), opened);
     file_release(node);

@@ -20,9 +20,10 @@ enum {
     SHOWN_PIPE_BYTES = 65536,
 };
 
-/* One inherited host descriptor. It lasts for the run, and is never closed. */
+/* One host descriptor that leads out of the run. An inherited one is never closed. */
 struct outlet {
     int host_fd;
+    int references;
     uint64_t inode;
     struct wait_queue queue;
     struct outside_watch watch;
@@ -51,6 +52,7 @@ static struct file *open_stream(struct outlet *outlet, const struct file_ops *op
 
     file_init(&stream->file, ops, flags, mode);
     stream->outlet = outlet;
+    outlet->references++;
     stream->file.inode = outlet->inode;
     stream->file.queue = &outlet->queue;
     stream->file.path = path ? shared_strdup(path) : NULL;
@@ -62,6 +64,17 @@ static struct file *open_stream(struct outlet *outlet, const struct file_ops *op
 static struct file *reopen_stream(struct file *file, int flags)
 {
     return open_stream(outlet_of(file), file->ops, flags, file->mode, file->path);
+}
+
+static void destroy_stream(struct file *file)
+{
+    struct outlet *outlet = outlet_of(file);
+
+    if (--outlet->references == 0) {
+        close(outlet->host_fd);
+        shared_free(outlet);
+    }
+    shared_free(CONTAINER_OF(file, struct stream, file));
 }
 
 static bool host_is_ready(const struct outlet *outlet, short events, int timeout_ms)
@@ -141,6 +154,7 @@ static const struct file_ops pipe_ops = {
     .ioctl = ioctl_pipe,
     .fcntl = fcntl_pipe,
     .reopen = reopen_stream,
+    .destroy = destroy_stream,
 };
 
 static long seek_output(struct file *file, int64_t offset, int whence)
@@ -188,6 +202,7 @@ static const struct file_ops output_ops = {
     .seek = seek_output,
     .stat = stat_output,
     .reopen = reopen_stream,
+    .destroy = destroy_stream,
 };
 
 long streams_truncate(struct file *file, int64_t size)
@@ -272,6 +287,7 @@ static const struct file_ops terminal_ops = {
     .ioctl = ioctl_terminal,
     .stat = stat_terminal,
     .reopen = reopen_stream,
+    .destroy = destroy_stream,
 };
 
 bool streams_have_terminal(void)
@@ -289,7 +305,7 @@ long streams_open_terminal(int flags, struct file **opened)
 
 static struct outlet *create_outlet(int host_fd)
 {
-    struct outlet outlet = {.host_fd = host_fd, .inode = file_new_inode()};
+    struct outlet outlet = {.host_fd = host_fd, .references = 1, .inode = file_new_inode()};
 
     return shared_copy(&outlet, sizeof outlet);
 }
@@ -299,7 +315,51 @@ static struct file *inherit_pipe(int host_fd, int access)
     return open_stream(create_outlet(host_fd), &pipe_ops, access, S_IFIFO | 0600, NULL);
 }
 
-/* Output streams are shown as write-only, so that polling them does not look for typed input. */
+/* With no writer and no data, a look at a FIFO finds its end; with a writer, it would wait. */
+static bool has_writer(int host_fd)
+{
+    int scratch[2];
+
+    if (pipe2(scratch, O_CLOEXEC) < 0)
+        return false;
+    long result = host_result(tee(host_fd, scratch[1], 1, SPLICE_F_NONBLOCK));
+
+    close(scratch[0]);
+    close(scratch[1]);
+    return result > 0 || result == -EAGAIN;
+}
+
+struct file *streams_open_fifo(const struct place *place, int flags)
+{
+    int access = flags & O_ACCMODE;
+
+    if (access != O_RDONLY && access != O_WRONLY)
+        return NULL;
+    /* For writing, this fails unless there is a reader. */
+    int host_fd = openat(place->host_fd, place->host_path, access | O_NONBLOCK | O_CLOEXEC);
+
+    if (host_fd < 0)
+        return NULL;
+    if (access == O_RDONLY && !has_writer(host_fd)) {
+        close(host_fd);
+        return NULL;
+    }
+    struct outlet *outlet = create_outlet(host_fd);
+
+    outlet->references = 0;
+    return open_stream(outlet, &pipe_ops, flags, place_mode(place), place->path);
+}
+
+/* Where the host says that an inherited file is, as the guest would name it. To be freed. */
+static char *inherited_path(int host_fd)
+{
+    char host_path[PATH_MAX];
+
+    if (!host_fd_target(host_fd, host_path))
+        die_errno("cannot find the file behind descriptor %d", host_fd);
+    return fs_guest_path(host_path);
+}
+
 static struct file *inherit_terminal(int host_fd, int access)
 {
     struct outlet *outlet = create_outlet(host_fd);
@@ -317,18 +377,21 @@ static struct file *inherit_output(int host_fd, const struct stat *status, int f
 
     outlet->node = node_create(status);
     outlet->inode = outlet->node->inode;
-    return open_stream(outlet, &output_ops, O_WRONLY | OPEN_LARGE_FILE | (flags & O_APPEND),
-                       S_IFREG | 0644, NULL);
+    char *path = inherited_path(host_fd);
+    struct file *file = open_stream(
+        outlet, &output_ops, O_WRONLY | OPEN_LARGE_FILE | (flags & O_APPEND), S_IFREG | 0644, path);
+
+    free(path);
+    return file;
 }
 
 static struct file *inherit_real_file(int host_fd, const struct stat *status, int flags)
 {
-    char host_path[PATH_MAX];
     long copy = host_descriptor(fcntl(host_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 
-    if (copy < 0 || !host_fd_target(host_fd, host_path))
+    if (copy < 0)
         die_errno("cannot pass descriptor %d on to the program", host_fd);
-    char *path = fs_guest_path(host_path);
+    char *path = inherited_path(host_fd);
     struct host_file *host = host_file_create(copy, node_get(status, NULL), status->st_mode,
                                               flags & (O_ACCMODE | O_APPEND | O_PATH), path);
     free(path);
@@ -349,7 +412,8 @@ static struct file *inherit_device(const char *path, int access)
 static struct file *inherit(int fd, int flags, const struct stat *status)
 {
     bool is_output = fd == STDOUT_FILENO || fd == STDERR_FILENO;
-    /* Whether a standard stream also works the other way is an accident of who opened it. */
+    /* Whether a standard stream also works the other way is an accident of who opened it. And
+     * polling an output that could be read would look for typed input. */
     int access = is_output ? O_WRONLY : fd == STDIN_FILENO ? O_RDONLY : flags & O_ACCMODE;
     const char *device = S_ISCHR(status->st_mode) ? synthetic_device_path(status->st_rdev) : NULL;
 

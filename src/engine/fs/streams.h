@@ -3,6 +3,7 @@
  * whatever it held. Typed input is the exception, and a caveat. */
 #pragma once
 
+#include "engine/fs/place.h"
 #include "engine/world/descriptors.h"
 
 /* In the supervisor. */
@@ -11,6 +12,9 @@ void streams_inherit(struct descriptor_table *table);
 /* Whether any stream is shown as a terminal. Only then is there a /dev/console, which names it. */
 bool streams_have_terminal(void);
 long streams_open_terminal(int flags, struct file **opened);
+
+/* Opens a FIFO as a stream if a process outside the run has its other end. Null if none has. */
+struct file *streams_open_fifo(const struct place *place, int flags);
 
 /* Gives -EINVAL for a file that is not an output file from outside. */
 long streams_truncate(struct file *file, int64_t size);

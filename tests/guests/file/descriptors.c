@@ -66,7 +66,7 @@ static void position_is_shared(void)
 static void limit(void)
 {
     EXPECT(setrlimit(RLIMIT_NOFILE, &(struct rlimit){5, 5}) == 0);
-    EXPECT(dup(0) == 3 && dup(0) == 4);
+    EXPECT(dup(0) == 3 && dup(1) == 4);
     EXPECT_ERROR(open("never", O_CREAT | O_WRONLY, 0600), EMFILE);
     EXPECT_ERROR(access("never", F_OK), ENOENT);
     EXPECT_ERROR(dup2(0, 5), EBADF);
