@@ -96,7 +96,7 @@ static long master_write(struct file *file, struct transfer *transfer)
 {
     struct pty *pty = pty_of(file);
     size_t start = transfer->done;
-    unsigned char chunk[CHUNK_BYTES];
+    unsigned char chunk[CHUNK_BYTES] = {0};
     long result = 0;
 
     while (result >= 0 && transfer->done < transfer->size) {

@@ -57,7 +57,7 @@ static void timeouts(int ends[2])
     expect_success(child);
 }
 
-static void masks(int ends[2])
+static void masks(const int ends[2])
 {
     struct pollfd ready = {ends[1], POLLOUT, 0};
     sigset_t none;

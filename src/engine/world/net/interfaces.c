@@ -101,8 +101,12 @@ long interfaces_ioctl(uint32_t request, guest_addr argument)
 
     if (request == SIOCGIFCONF)
         return list_interfaces(argument);
-    if (!is_query(request))
+    if (!is_query(request)) {
+        if (_IOC_TYPE(request) == _IOC_TYPE(SIOCGIFCONF))
+            caveat("unmodelled-ioctl", "the program used ioctl %#x, which failed with ENOTTY",
+                   request);
         return -ENOTTY;
+    }
     if (!guest_read(argument, &answer, sizeof answer))
         return -EFAULT;
 

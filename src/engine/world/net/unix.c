@@ -130,7 +130,7 @@ static void take_automatic_name(struct unix_socket *self)
         DIGITS = 5,
         NAME_COUNT = 1 << 4 * DIGITS
     };
-    struct socket_address address = {.size = PATH_OFFSET + 1 + DIGITS, .local = {AF_UNIX}};
+    struct socket_address address = {.size = PATH_OFFSET + 1 + DIGITS, .local = {AF_UNIX, ""}};
 
     for (int tries = 0; self->name.size == 0 && tries < NAME_COUNT; tries++) {
         snprintf(address.local.sun_path + 1, DIGITS + 1, "%05x", ++automatic_names % NAME_COUNT);
