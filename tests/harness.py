@@ -1,10 +1,12 @@
 """What the tests share: where things are, and how to run steady and build small programs."""
 
+import contextlib
 import functools
 import json
 import os
 import platform
 import re
+import select
 import shlex
 import subprocess
 import tempfile
@@ -17,7 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TESTS = ROOT / "tests"
 BUILD = Path(os.environ.get("STEADY_BUILD", ROOT / "build"))
 STEADY = BUILD / "bin" / "steady"
-TIMEOUT_S = 120
+TIMEOUT_S = int(os.environ.get("STEADY_TEST_TIMEOUT", 120))
 
 needs_engine = pytest.mark.skipif(platform.machine() != "x86_64", reason="the engine needs x86-64")
 
@@ -111,3 +113,20 @@ def compile_program(source, output, *flags, compiler="gcc"):
 def host_features():
     """The processor's flags, as Linux names them."""
     return set(re.search(r"^flags\s*:(.*)$", Path("/proc/cpuinfo").read_text(), re.M)[1].split())
+
+
+def run_on_terminal(*words, typed="", env=None):
+    """Runs a command with a terminal as its three streams. Gives its status, and what it showed."""
+    controller, terminal = os.openpty()
+    shown = b""
+    with open(controller, "r+b", buffering=0) as screen, subprocess.Popen(
+        [str(word) for word in words], stdin=terminal, stdout=terminal, stderr=terminal,
+        env=environment(TERM="xterm", **(env or {})),
+    ) as process:
+        os.close(terminal)
+        screen.write(typed.encode())
+        with contextlib.suppress(OSError):  # Linux's way to say that the other side has closed
+            while select.select([screen], [], [], TIMEOUT_S)[0]:
+                shown += screen.read(4096)
+            process.kill()
+    return process.returncode, shown.decode()

@@ -1,0 +1,61 @@
+"""The .deb works wherever it is unpacked, for an ordinary user."""
+
+import gzip
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, needs_engine, run, steady
+
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
+
+
+@pytest.fixture(scope="module")
+def installed():
+    """The package's /usr. Not under pytest's directory, which other users cannot enter."""
+    with tempfile.TemporaryDirectory(prefix="steady package ") as name:
+        run("cpack", "-B", name, cwd=BUILD, check=True)
+        run("dpkg-deb", "--extract", *Path(name).glob("*.deb"), name, check=True)
+        os.chmod(name, 0o755)
+        yield Path(name) / "usr"
+
+
+@needs_engine
+def test_it_counts_as_an_ordinary_user(installed):
+    (installed / "link").symlink_to("bin/steady")
+    for program in ("bin/steady", "link"):
+        done = run(installed / program, "stat", "-r2", "echo a | tr a b", cwd="/", **NOBODY)
+        assert (done.returncode, done.stdout) == (0, "b\nb\n"), done.stderr
+        assert "Repeatable: all 2 runs agreed" in done.stderr
+
+
+@needs_engine
+def test_an_unreadable_program_is_named(installed):
+    program = installed / "secret"
+    program.write_bytes(Path("/bin/true").read_bytes())
+    program.chmod(0o111)
+    done = run(installed / "bin/steady", "stat", "--", program, cwd="/", **NOBODY)
+    assert done.returncode == 126 and "Permission denied" in done.stderr
+
+
+def test_every_command_starts_and_is_in_the_manual(installed):
+    manual = gzip.decompress((installed / "share/man/man1/steady.1.gz").read_bytes()).decode()
+    for command in re.findall(r"^  ([a-z]+) ", steady("--help").stdout, re.M):
+        assert f"steady {command}" in run(installed / "bin/steady", command, "--help").stdout
+        assert f"\\fB{command}\\fR" in manual
+    for flag in re.findall(r"--[\w-]+", steady("stat", "--help").stdout):
+        assert flag in manual.replace("\\-", "-")
+
+
+@pytest.mark.parametrize("typed, offered", [
+    ("st", "stat"), ("stat --per-p", "--per-process"), ("stat -e sysc", "syscalls"),
+    ("stat --cpu h", "host"), ("stat -- dpkg-de", "dpkg-deb"),
+])
+def test_bash_completes(typed, offered, installed):
+    script = '. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _steady; echo "${COMPREPLY[0]}"'
+    completion = installed / "share/bash-completion/completions/steady"
+    done = run("bash", "-c", script, completion, installed / "bin/steady", *typed.split())
+    assert done.stdout == f"{offered}\n"
