@@ -122,7 +122,6 @@ long names_make_symbolic_link(const char *target, int directory_fd, const char *
 
     if (error)
         return error;
-    place_links_changed();
     return finish_creating(&place, symlinkat(target, place.host_fd, place.host_path));
 }
 
@@ -140,12 +139,17 @@ long names_link(int old_directory_fd, const char *old_path, int directory_fd, co
     if (linkat(old.host_fd, old.host_path, new.host_fd, new.host_path,
                old.file ? AT_SYMLINK_FOLLOW : 0) < 0)
         return -errno;
-    if (S_ISLNK(place_mode(&old)))
-        place_links_changed();
     node_status_changed(place_node(&old));
     events_self(place_node(&old), place_mode(&old), IN_ATTRIB);
     entry_changed(&new, place_mode(&old), IN_CREATE, 0);
     return 0;
+}
+
+static void name_went(mode_t mode)
+{
+    host_file_names_changed(mode);
+    if (S_ISDIR(mode))
+        place_forget_directories();
 }
 
 /* For a place whose name has just gone. */
@@ -154,7 +158,7 @@ static void note_lost_link(const struct place *place)
     struct node *node = place_node(place);
     mode_t mode = place_mode(place);
 
-    host_file_names_changed(mode);
+    name_went(mode);
     node_status_changed(node);
     if (!S_ISDIR(mode))
         events_self(node, mode, IN_ATTRIB);
@@ -223,9 +227,7 @@ static void note_move(const struct place *from, const struct place *to)
     mode_t mode = place_mode(from);
     uint32_t cookie = inotify_new_cookie();
 
-    if (S_ISDIR(mode) || S_ISLNK(mode))
-        place_links_changed();
-    host_file_names_changed(mode);
+    name_went(mode);
     node_status_changed(node);
     entry_changed(from, mode, IN_MOVED_FROM, cookie);
     entry_changed(to, mode, IN_MOVED_TO, cookie);

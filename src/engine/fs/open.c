@@ -48,7 +48,7 @@ static long open_existing(const struct place *place, int flags, struct file **op
 
 static long create_file(struct place *place, int flags, mode_t mode, struct file **opened)
 {
-    long result = place->wants_directory ? -EISDIR : names_prepare(place);
+    long result = names_prepare(place);
 
     if (result < 0 || (result = open_on_host(place, flags, names_masked(mode))) < 0)
         return result;
@@ -183,6 +183,8 @@ long fs_open_confined(int directory_fd, const char *path, int flags, mode_t mode
         return -EINVAL;
     if (!exclusive && !(flags & O_NOFOLLOW))
         place_flags |= PLACE_FOLLOW;
+    if (flags & O_CREAT)
+        place_flags |= PLACE_NEW_FILE;
     long error = place_resolve(&place, directory_fd, path, place_flags);
 
     if (error)

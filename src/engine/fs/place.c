@@ -13,20 +13,19 @@
 
 enum {
     LINK_LIMIT = 40, /* Linux's */
-    KNOWN_NAME_SLOTS = 8192,
+    KNOWN_DIRECTORY_SLOTS = 8192,
     WALK_GOES_ON = 1,
 };
 
-/* Hashes of host paths that are no links. Only speed depends on what is here. */
-static RUN_SHARED uint64_t known_names[KNOWN_NAME_SLOTS];
-static RUN_SHARED uint64_t link_generation;
+/* Hashes of paths of real directories. Only speed depends on what is here. */
+static RUN_SHARED uint64_t known_directories[KNOWN_DIRECTORY_SLOTS];
+static RUN_SHARED uint64_t directories_generation;
 
 struct walk {
     struct place *place;
     int flags;
     size_t length; /* of the place's path; 0 for the root */
     int links;
-    bool unchecked; /* the last name passed may be no directory */
 
     struct file *start;
     size_t floor; /* the length of the start's path, if the walk is confined to it */
@@ -41,9 +40,9 @@ struct walk {
     char pending[3 * PATH_MAX];
 };
 
-void place_links_changed(void)
+void place_forget_directories(void)
 {
-    link_generation++;
+    directories_generation++;
 }
 
 static void cut_path(struct walk *walk, size_t length)
@@ -60,7 +59,6 @@ static void set_path(struct walk *walk, const char *path)
     memmove(walk->place->path, path, length);
     cut_path(walk, length);
     walk->anchor_fd = -1;
-    walk->unchecked = false;
 }
 
 static long start_at_directory(struct walk *walk, struct file *directory)
@@ -172,11 +170,9 @@ static long look(struct walk *walk)
 /* As with fs.protected_symlinks, which distributions turn on. */
 static bool is_planted_link(const struct place *place)
 {
-    struct stat status;
+    uid_t owner = place->host_status.st_uid;
 
-    return place->root && current &&
-           fstatat(place->host_fd, place->host_path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-           status.st_uid != 0 && status.st_uid != current->process->credentials.fsuid;
+    return place->root && current && owner != 0 && owner != current->process->credentials.fsuid;
 }
 
 static void drop_last_name(struct walk *walk)
@@ -202,7 +198,6 @@ static long follow_text(struct walk *walk, const char *target, long length)
         return -ENAMETOOLONG;
     walk->rest = memcpy(walk->rest - length, target, length);
     drop_last_name(walk);
-    walk->unchecked = false;
     long error = target[0] == '/' ? start_at_root(walk) : 0;
 
     return error ? error : WALK_GOES_ON;
@@ -234,39 +229,33 @@ static long follow_link(struct walk *walk)
     return follow_text(walk, target, place_read_link(place, target));
 }
 
-static uint64_t *known_name_slot(const struct walk *walk, uint64_t *hash)
+static uint64_t *known_directory_slot(const struct walk *walk, uint64_t *hash)
 {
-    *hash = path_hash(link_generation, walk->place->path, walk->length);
-    return &known_names[*hash % KNOWN_NAME_SLOTS];
+    *hash = path_hash(directories_generation, walk->place->path, walk->length);
+    return &known_directories[*hash % KNOWN_DIRECTORY_SLOTS];
 }
 
-/* Passes a name that has more after it. The host finds a file that is no directory at the next. */
+/* Passes a name that has more after it. */
 static long pass_name(struct walk *walk)
 {
-    struct place *place = walk->place;
-    char target[PATH_MAX];
+    const struct place *place = walk->place;
     uint64_t hash;
 
-    walk->unchecked = true;
-    if (*known_name_slot(walk, &hash) == hash)
+    if (*known_directory_slot(walk, &hash) == hash)
         return WALK_GOES_ON;
-    long result = locate(walk);
+    long error = look(walk);
 
-    if (result < 0)
-        return result;
-    if (place->kind == PLACE_SYNTHETIC) {
-        if (!place->exists)
-            return -ENOENT;
-        if (S_ISLNK(place_mode(place)))
-            return follow_link(walk);
-        return S_ISDIR(place_mode(place)) ? WALK_GOES_ON : -ENOTDIR;
+    if (error || !place->exists)
+        return error ? error : -ENOENT;
+    if (S_ISLNK(place_mode(place)))
+        return follow_link(walk);
+    if (!S_ISDIR(place_mode(place)))
+        return -ENOTDIR;
+    if (place->kind == PLACE_HOST) {
+        uint64_t *slot = known_directory_slot(walk, &hash); /* the path may have become an alias */
+
+        *slot = hash;
     }
-    result = place_read_link(place, target);
-    if (result != -EINVAL)
-        return follow_text(walk, target, result);
-    uint64_t *slot = known_name_slot(walk, &hash);
-
-    *slot = hash;
     return WALK_GOES_ON;
 }
 
@@ -277,6 +266,8 @@ static long arrive(struct walk *walk)
 
     place->ending = ENDS_IN_NAME;
     place->wants_directory = *walk->rest == '/';
+    if (!error && place->wants_directory && walk->flags & PLACE_NEW_FILE)
+        return -EISDIR;
     if (error || !place->exists || walk->flags & PLACE_NAME_ITSELF)
         return error;
     if (S_ISLNK(place_mode(place)) && (walk->flags & PLACE_FOLLOW || place->wants_directory))
@@ -288,7 +279,6 @@ static long require_directory(struct walk *walk)
 {
     long error = look(walk);
 
-    walk->unchecked = false;
     if (error || !walk->place->exists)
         return error ? error : -ENOENT;
     return S_ISDIR(place_mode(walk->place)) ? 0 : -ENOTDIR;
@@ -297,11 +287,8 @@ static long require_directory(struct walk *walk)
 static long climb(struct walk *walk)
 {
     struct place *place = walk->place;
-    long error = walk->unchecked ? require_directory(walk) : 0;
 
     place->ending = ENDS_IN_DOTS;
-    if (error)
-        return error;
     if (walk->length == walk->floor)
         return walk->flags & PLACE_BENEATH ? -EXDEV : WALK_GOES_ON;
     if (portable_is_top(place->path))

@@ -1,8 +1,9 @@
 /* The resolver: from a path, or a descriptor, to the place that it names.
  *
  * The engine follows every symbolic link itself, since any of them may lead into the synthetic or
- * the private trees, and asks the host only about paths that have none. Names known not to be links
- * are remembered for the run, so a lookup usually costs the one `fstatat` of its last name. */
+ * the private trees, and asks the host only about paths that have none. Directories that were
+ * passed are remembered for the run, so a lookup usually costs the one `fstatat` of its last name.
+ */
 #pragma once
 
 #include "engine/fs/host.h"
@@ -15,12 +16,13 @@ enum place_flags {
     PLACE_FOLLOW = 1 << 0,      /* a link in the last name */
     PLACE_EMPTY_PATH = 1 << 1,  /* "" names the descriptor itself */
     PLACE_NAME_ITSELF = 1 << 2, /* to make or remove it: even a trailing slash follows no link */
+    PLACE_NEW_FILE = 1 << 3,    /* for O_CREAT: a trailing slash is an error, whatever is there */
     /* For openat2. */
-    PLACE_NO_LINKS = 1 << 3,
-    PLACE_NO_MAGIC_LINKS = 1 << 4,
-    PLACE_BENEATH = 1 << 5,
-    PLACE_IN_ROOT = 1 << 6,
-    PLACE_ONE_DEVICE = 1 << 7,
+    PLACE_NO_LINKS = 1 << 4,
+    PLACE_NO_MAGIC_LINKS = 1 << 5,
+    PLACE_BENEATH = 1 << 6,
+    PLACE_IN_ROOT = 1 << 7,
+    PLACE_ONE_DEVICE = 1 << 8,
 };
 
 enum place_kind {
@@ -74,5 +76,5 @@ long place_stat(const struct place *place, struct stat *status);
 /* A link's text, into PATH_MAX bytes and with no NUL. Returns its length. */
 long place_read_link(const struct place *place, char *target);
 
-/* Must follow any call that may have put a link where there was none. */
-void place_links_changed(void);
+/* Must follow the removal or renaming of a directory. */
+void place_forget_directories(void);
