@@ -10,6 +10,7 @@
 #include "engine/fs/fs.h"
 #include "engine/loader/program.h"
 #include "engine/memory/shared.h"
+#include "engine/probes/probes.h"
 #include "engine/run.h"
 #include "engine/supervisor.h"
 #include "engine/world/entropy.h"
@@ -52,6 +53,11 @@ static void note_beyond_model(const char *instruction)
         "'%s' ran %s, an instruction that the virtual CPU lacks, so it needs a host that has it; "
         "choose --cpu x86-64-v4 or --cpu host",
         current->process->image->name, instruction);
+}
+
+static void end_run_early(void)
+{
+    outcome_end(END_EXITED, 0);
 }
 
 static void start_cpu(void)
@@ -109,6 +115,7 @@ int main(int argc, char **argv)
     clock_init();
     entropy_init(settings->seed);
     space_init(settings->seed);
+    probes_init(&settings->probes, outcome, end_run_early);
     start_cpu();
 
     struct thread *first = current = process_create_first();

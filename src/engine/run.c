@@ -49,6 +49,7 @@ static void interrupt(struct cpu *cpu)
     struct stop stop;
 
     if (!signal_is_dying(current)) {
+        probes_running_row = current->schedule.row;
         cpu_step(cpu, scheduler_signal_delay(), &stop);
         act_on(&stop);
     }
@@ -63,6 +64,7 @@ void run_thread(void)
     for (;;) {
         if (UNLIKELY(signal_interrupts(current)))
             interrupt(cpu);
+        probes_running_row = current->schedule.row;
         cpu_run(cpu, scheduler_budget(), &stop);
         act_on(&stop);
         scheduler_tick();

@@ -10,6 +10,7 @@
 
 #include "engine/fs/fs.h"
 #include "engine/linux/syscall.h"
+#include "engine/probes/probes.h"
 #include "engine/world/host_process.h"
 #include "engine/world/outcome.h"
 
@@ -136,6 +137,7 @@ int supervisor_run(void)
 
     stop_everything();
     fs_finish();
+    probes_finish();
     outcome->virtual_ns = clock_elapsed_ns();
     if (outcome->end == END_UNFINISHED) {
         if (ending.end == END_FAILED && ending.wait_status == W_EXITCODE(EXIT_CANNOT_MEASURE, 0))

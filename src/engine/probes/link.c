@@ -1,6 +1,7 @@
 #include "engine/probes/link.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@ static RUN_SHARED struct message_header *open_trace; /* the last message, if rec
 void link_init(int fd)
 {
     link_fd = fd;
+    fcntl(fd, F_SETFD, FD_CLOEXEC); /* which keeps it from the guest */
     buffer = shared_alloc(BUFFER_BYTES);
 }
 

@@ -148,7 +148,7 @@ static void fetch(uint32_t word, size_t slot, unsigned step_index)
         charge(slot + step_index, COUNTER_LL_FETCH_MISSES, 1);
 }
 
-static void miss_data(size_t slot, const struct access *access, guest_addr address)
+static void miss_data(size_t slot, const struct data_access *access, guest_addr address)
 {
     charge(slot, access->loads ? COUNTER_D1_LOAD_MISSES : COUNTER_D1_STORE_MISSES, 1);
     if ((parts & PART_LL) && cache_misses(&ll, origin_space_owner, address, access->bytes))
@@ -156,7 +156,7 @@ static void miss_data(size_t slot, const struct access *access, guest_addr addre
 }
 
 /* `slot` is the stretch's. */
-ALWAYS_INLINE void refer(unsigned used, size_t slot, const struct access *access,
+ALWAYS_INLINE void refer(unsigned used, size_t slot, const struct data_access *access,
                          guest_addr address)
 {
     if ((used & PART_DTLB) && cache_misses(&dtlb, origin_space_owner, address, access->bytes))
@@ -228,7 +228,7 @@ static void run_irregular(const struct span *span, size_t slot, uint32_t word)
 static void run_in_order(const struct span *span, size_t slot, uint32_t word)
 {
     const struct stretch *stretch = word_stretch(word);
-    const struct access *access = stretch->accesses, *end = access + stretch->access_count;
+    const struct data_access *access = stretch->accesses, *end = access + stretch->access_count;
 
     fetch(word, slot, 0);
     for (; access < end && access->step < stretch->crossing_step; access++)
@@ -298,8 +298,8 @@ ALWAYS_INLINE void run_parts(unsigned used, const struct span *given)
         else if ((used & (PART_I1 | PART_ITLB)) && !fetch_hits(used, word))
             run_in_order(given, slot, word);
         else if (used & (PART_D1 | PART_DTLB))
-            for (const struct access *access = stretch->accesses,
-                                     *end = access + stretch->access_count;
+            for (const struct data_access *access = stretch->accesses,
+                                          *end = access + stretch->access_count;
                  access < end; access++)
                 refer(used, slot, access, span_access_address(&span, slot, access));
         if (used & PART_PREDICTOR)

@@ -19,6 +19,7 @@
 #define CHUNK_BYTES MIB
 
 RUN_SHARED bool probes_active;
+struct engine_row *probes_running_row;
 RUN_SHARED const struct probe_settings *probe_settings;
 RUN_SHARED struct engine_outcome *probe_outcome;
 
@@ -26,8 +27,10 @@ static RUN_SHARED void (*end_run)(void);
 static RUN_SHARED unsigned constant_watch; /* what the models and the profile need throughout */
 static RUN_SHARED struct list threads;
 static RUN_SHARED struct shared_map threads_by_row;
-static RUN_SHARED struct probe_thread *selected;
-static RUN_SHARED uint64_t consumed; /* instructions that the run loop has yet to report */
+static RUN_SHARED struct probe_thread *last_thread;
+/* Of the instructions that the run loop has yet to report: those that a request has counted early,
+ * and those since then that came in spans. */
+static RUN_SHARED uint64_t counted_early, consumed;
 static RUN_SHARED size_t threads_in_function;
 static RUN_SHARED uint64_t patience; /* instructions to log while no thread is in the function */
 
@@ -60,9 +63,10 @@ void probes_init(const struct probe_settings *settings, struct engine_outcome *o
     probes_active = constant_watch || settings->link_fd || *settings->region;
 }
 
-void probes_enter_space(int pid)
+/* It has no baton yet, so it takes a new owner only as it first runs. */
+void probes_enter_space(void)
 {
-    origin_enter_space(pid);
+    origin_space_owner = 0;
 }
 
 static void set_function_stack(struct probe_thread *thread, guest_addr stack)
@@ -86,9 +90,10 @@ static struct probe_thread *create_thread(struct engine_row *row, const struct p
 
 static struct probe_thread *thread_of(struct engine_row *row)
 {
-    if (selected && selected->row == row)
-        return selected;
-    return shared_map_find(&threads_by_row, (uintptr_t)row, 0) ?: create_thread(row, NULL);
+    if (!last_thread || last_thread->row != row)
+        last_thread =
+            shared_map_find(&threads_by_row, (uintptr_t)row, 0) ?: create_thread(row, NULL);
+    return last_thread;
 }
 
 void probes_fork(struct engine_row *parent_row, struct engine_row *child_row)
@@ -119,12 +124,7 @@ void probes_end_row(struct engine_row *row)
     list_remove(&thread->in_run);
     shared_map_set(&threads_by_row, (uintptr_t)row, 0, NULL);
     shared_free(thread);
-    selected = selected == thread ? NULL : selected;
-}
-
-void probes_select(struct engine_row *row)
-{
-    selected = thread_of(row);
+    last_thread = NULL;
 }
 
 static bool is_counted(const struct probe_thread *thread)
@@ -139,14 +139,17 @@ unsigned probes_wanted(void)
     bool follows_function = constant_watch || threads_in_function || patience;
     unsigned wanted = constant_watch;
 
+    if (!origin_space_owner)
+        origin_enter_space(probes_running_row->pid);
     if (settings->trace.mode && trace_is_full())
-        return settings->by_function && !probe_outcome->function_entries ? WATCH_ENTRIES : wanted;
+        return wanted;
     if (settings->by_function && !follows_function)
         return WATCH_ENTRIES;
     if (settings->by_function)
         wanted |= WATCH_STRETCHES | WATCH_STACK;
     if (settings->trace.mode)
-        wanted |= trace_wanted(selected->row->selected && regions_allow(selected));
+        wanted |= trace_wanted(probes_running_row->selected &&
+                               regions_allow(thread_of(probes_running_row)));
     return wanted;
 }
 
@@ -201,14 +204,15 @@ static void consume_by_function(struct probe_thread *thread, const struct span *
 
 void probes_consume(const struct span *span)
 {
+    struct probe_thread *thread = thread_of(probes_running_row);
     uint64_t count = span->end - span->begin;
 
     consumed += count;
     patience -= MIN(patience, count);
-    if (probe_settings->by_function && selected->row->selected)
-        consume_by_function(selected, span);
+    if (probe_settings->by_function && thread->row->selected)
+        consume_by_function(thread, span);
     else
-        consume_part(selected, span);
+        consume_part(thread, span);
 }
 
 void probes_count_actively(struct engine_row *row, enum counter counter, uint64_t count)
@@ -217,9 +221,9 @@ void probes_count_actively(struct engine_row *row, enum counter counter, uint64_
     uint64_t counts[COUNTER_COUNT] = {0};
 
     if (counter == COUNTER_INSTRUCTIONS) {
-        thread->instructions += count;
-        count -= consumed;
-        consumed = 0;
+        thread->instructions += count - counted_early;
+        count -= counted_early + consumed;
+        counted_early = consumed = 0;
     }
     if (count && is_counted(thread)) {
         if (counter == COUNTER_INSTRUCTIONS && probe_settings->trace.mode)
@@ -231,7 +235,7 @@ void probes_count_actively(struct engine_row *row, enum counter counter, uint64_
         end_run();
 }
 
-uint64_t probes_request(struct engine_row *row, guest_addr block, uint64_t fallback)
+uint64_t probes_request(guest_addr block, uint64_t fallback, uint64_t uncounted)
 {
     struct {
         uint64_t request, argument;
@@ -242,7 +246,9 @@ uint64_t probes_request(struct engine_row *row, guest_addr block, uint64_t fallb
     for (uint32_t i = 0; !probes_active && i < probe_outcome->row_count; i++)
         regions_add_earlier(&probe_outcome->rows[i]);
     probes_active = true;
-    return regions_request(thread_of(row), words.request, words.argument, fallback);
+    probes_count_actively(probes_running_row, COUNTER_INSTRUCTIONS, uncounted);
+    counted_early = uncounted;
+    return regions_request(thread_of(probes_running_row), words.request, words.argument, fallback);
 }
 
 void probes_enter_signal(struct engine_row *row, guest_addr stack, guest_addr alternate_base,

@@ -21,25 +21,25 @@ enum watch {
 /* False until something needs more than the rows' plain counts. */
 extern bool probes_active;
 
+/* That of the thread which runs translated code. */
+extern struct engine_row *probes_running_row;
+
 /* In the supervisor. `end_run` ends the run as a success. */
 void probes_init(const struct probe_settings *settings, struct engine_outcome *outcome,
                  void (*end_run)(void));
 void probes_finish(void);
 
 /* In each new host process. Code that it inherits from private memory must be translated anew. */
-void probes_enter_space(int pid);
+void probes_enter_space(void);
 
 /* A new process continues its parent's call stack and regions. */
 void probes_fork(struct engine_row *parent, struct engine_row *child);
 void probes_end_row(struct engine_row *row);
 
-/* Before a thread runs. Needed only while probes are active. */
-void probes_select(struct engine_row *row);
-
-/* The `enum watch` bits for what the selected thread runs next. */
+/* The `enum watch` bits for what the running thread runs next. */
 unsigned probes_wanted(void);
 
-/* Under WATCH_ENTRIES, the selected thread is about to enter a chosen function. */
+/* Under WATCH_ENTRIES, the running thread is about to enter a chosen function. */
 void probes_expect_entry(void);
 
 void probes_count_actively(struct engine_row *row, enum counter counter, uint64_t count);
@@ -53,8 +53,9 @@ static inline void probes_count(struct engine_row *row, enum counter counter, ui
         row->counters[counter] += count;
 }
 
-/* Acts on the client request whose words are at `block`. Gives the answer, or else `fallback`. */
-uint64_t probes_request(struct engine_row *row, guest_addr block, uint64_t fallback);
+/* Acts on the client request whose words are at `block`. Gives the answer, or else `fallback`.
+ * The running thread has `uncounted` instructions that `probes_count` will be told of later. */
+uint64_t probes_request(guest_addr block, uint64_t fallback, uint64_t uncounted);
 
 /* `stack` is where the handler's return address lies. The other two are the alternate stack's. */
 void probes_enter_signal(struct engine_row *row, guest_addr stack, guest_addr alternate_base,

@@ -42,7 +42,7 @@ void span_references(const struct span *span, size_t slot, const struct stretch 
     references->stride = 0;
     references->count = step->access_count;
     for (unsigned i = 0; i < step->access_count; i++) {
-        const struct access *access = &stretch->accesses[step->first_access + i];
+        const struct data_access *access = &stretch->accesses[step->first_access + i];
 
         references->items[i] = (struct reference){span_access_address(span, slot, access), access};
     }

@@ -18,6 +18,7 @@ enum plane {
 /* The registers of a scattered access, beforehand. */
 struct lane_registers {
     uint8_t indexes[64], mask[64];
+    uint8_t unused; /* see how the translator indexes these */
 };
 
 /* The slots from `begin`, which starts a stretch, up to `end`. */
@@ -30,7 +31,7 @@ struct span {
     guest_addr segment_bases[SEGMENT_COUNT];
 };
 
-/* Takes in what the selected thread ran. */
+/* Takes in what the running thread ran. */
 void probes_consume(const struct span *span);
 
 /* The word at `slot`. Only the last stretch can have been cut short. */
@@ -58,7 +59,7 @@ static inline guest_addr span_last_stack(const struct span *span, size_t slot,
 }
 
 static inline guest_addr span_access_address(const struct span *span, size_t slot,
-                                             const struct access *access)
+                                             const struct data_access *access)
 {
     return span->planes[access->plane][slot + access->step] + span->segment_bases[access->segment];
 }
@@ -75,7 +76,7 @@ struct references {
     unsigned count;
     struct reference {
         guest_addr address;
-        const struct access *access;
+        const struct data_access *access;
     } items[MOST_LANES];
 };
 

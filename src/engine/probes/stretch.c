@@ -48,13 +48,13 @@ bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, uns
             line_of(address + length - 1) <= line_of(draft->address) + 1);
 }
 
-void stretch_add(struct stretch_draft *draft, struct step step, const struct access *accesses,
+void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
                  const uint8_t *code)
 {
     step.offset = draft->bytes;
     step.first_access = draft->access_count;
     for (unsigned i = 0; i < step.access_count; i++) {
-        struct access *access = &draft->accesses[draft->access_count++];
+        struct data_access *access = &draft->accesses[draft->access_count++];
 
         *access = accesses[i];
         access->step = draft->step_count;

@@ -21,7 +21,7 @@ enum segment {
 };
 
 /* One memory operand. A step's first has its address in the first plane of the log, and so on. */
-struct access {
+struct data_access {
     uint16_t bytes;
     bool loads, stores;
     uint8_t segment;
@@ -59,7 +59,7 @@ struct stretch {
     uint32_t owner;
     guest_addr address;
     const struct function *function;
-    const struct access *accesses;
+    const struct data_access *accesses;
     struct step *steps;
     struct call *last_call; /* spares the call graph a search */
     struct code_place place;
@@ -82,7 +82,7 @@ struct stretch_draft {
     guest_addr address;
     unsigned step_count, bytes, access_count;
     struct step steps[STRETCH_MOST_STEPS];
-    struct access accesses[STRETCH_MOST_STEPS * STEP_MOST_ACCESSES];
+    struct data_access accesses[STRETCH_MOST_STEPS * STEP_MOST_ACCESSES];
     uint8_t code[STRETCH_MOST_BYTES];
 };
 
@@ -92,7 +92,7 @@ void stretch_begin(struct stretch_draft *draft, guest_addr address);
 bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, unsigned length);
 
 /* Fills in the offset of `step`, and what ties it to its accesses. */
-void stretch_add(struct stretch_draft *draft, struct step step, const struct access *accesses,
+void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
                  const uint8_t *code);
 
 /* The word for the draft as it stands. Equal drafts get equal words. */

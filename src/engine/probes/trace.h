@@ -3,7 +3,7 @@
 
 #include "engine/probes/span.h"
 
-/* The `enum watch` bits that the trace needs now. `may_count` says whether the selected thread can
+/* The `enum watch` bits that the trace needs now. `may_count` says whether the running thread can
  * count instructions before it next returns from translated code. */
 unsigned trace_wanted(bool may_count);
 

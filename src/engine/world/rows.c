@@ -31,7 +31,7 @@ void rows_start(struct thread *thread, const struct engine_row *sibling)
         &outcome->rows[own ? outcome->row_count : (uint32_t)OWN_ROWS + image->selected];
 
     if (thread->schedule.row)
-        thread->switches += thread->schedule.row->counters[COUNTER_CONTEXT_SWITCHES];
+        probes_end_row(thread->schedule.row);
     thread->schedule.row = row;
     row->selected = image->selected;
     snprintf(row->program, sizeof row->program, "%s", own ? image->name : "(all later threads)");

@@ -1,6 +1,7 @@
 /* The rows of counts that the front end reads: one for each thread and program. */
 #pragma once
 
+#include "engine/probes/probes.h"
 #include "engine/world/process.h"
 
 /* `sibling` is the row of another thread of the same process and program, or null. */
@@ -8,5 +9,5 @@ void rows_start(struct thread *thread, const struct engine_row *sibling);
 
 static inline void rows_count(struct thread *thread, enum counter counter, uint64_t amount)
 {
-    thread->schedule.row->counters[counter] += amount;
+    probes_count(thread->schedule.row, counter, amount);
 }

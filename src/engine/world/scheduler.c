@@ -143,6 +143,8 @@ long scheduler_start_thread(struct thread *child)
     *thread_cpu(child) = *thread_cpu(current);
     join_host(child, this_host);
     rows_start(child, child->process == current->process ? current->schedule.row : NULL);
+    if (child->process != current->process)
+        probes_fork(current->schedule.row, child->schedule.row);
     make_runnable(child);
     return 0;
 }
@@ -216,6 +218,7 @@ void scheduler_start(struct thread *first, void (*begin)(void *argument), void (
 void scheduler_exit_thread(void (*release)(struct thread *thread))
 {
     leave_host(current);
+    probes_end_row(current->schedule.row);
     current->schedule.host = NULL;
     if (release)
         release(current);
@@ -238,6 +241,13 @@ static void time_out(struct alarm *alarm)
     end_wait(CONTAINER_OF(alarm, struct thread, schedule.timeout), -ETIMEDOUT);
 }
 
+/* The guest sees its own count, which a region must not change. */
+static void count_switch(void)
+{
+    current->switches++;
+    rows_count(current, COUNTER_CONTEXT_SWITCHES, 1);
+}
+
 long scheduler_block(int64_t deadline_ns, const char *what, bool interruptible)
 {
     struct schedule *schedule = &current->schedule;
@@ -246,7 +256,7 @@ long scheduler_block(int64_t deadline_ns, const char *what, bool interruptible)
     schedule->interruptible = interruptible;
     if (deadline_ns != NO_DEADLINE)
         alarm_set(&schedule->timeout, deadline_ns, time_out);
-    rows_count(current, COUNTER_CONTEXT_SWITCHES, 1);
+    count_switch();
     switch_to(take_next());
     return schedule->wait_result;
 }
@@ -269,7 +279,7 @@ void scheduler_yield(void)
 
     struct thread *next = take_next();
     if (next != current) {
-        rows_count(current, COUNTER_CONTEXT_SWITCHES, 1);
+        count_switch();
         switch_to(next);
     }
 }

@@ -15,6 +15,7 @@
 #include "engine/x86/cpuid.h"
 #include "engine/x86/emulate.h"
 #include "engine/x86/fault.h"
+#include "engine/x86/instrument.h"
 #include "engine/x86/machine.h"
 #include "engine/x86/switch.h"
 #include "engine/x86/table.h"
@@ -62,6 +63,7 @@ const char *cpu_init(const struct cpu_machine *given)
     cache_init();
     table_init();
     units_init();
+    instrument_init();
     reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES, WINDOW_BYTES + WINDOW_GUARD_BYTES, PROT_NONE,
                    MAP_PRIVATE);
     return cpuid_init();
@@ -73,6 +75,7 @@ void cpu_enter_process(void)
 {
     reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES + PAGE_BYTES, WINDOW_BYTES - PAGE_BYTES,
                    PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE);
+    instrument_enter_process();
 }
 
 void cpu_reset(struct cpu *cpu, guest_addr entry, guest_addr stack)
@@ -108,9 +111,13 @@ static enum next finish_syscall(struct run *run)
 static void enter(struct run *run, const uint8_t *code, int32_t lag)
 {
     struct cpu *cpu = run->cpu;
-    uint64_t counter = LAYOUT_WINDOW_END - MIN(budget_left(run), WINDOW_BYTES - PAGE_BYTES);
+    bool logs = instrument_watch & WATCH_STRETCHES;
+    uint64_t window = logs ? INSTRUMENT_WINDOW_INSTRUCTIONS : WINDOW_BYTES - PAGE_BYTES;
+    uint64_t counter = LAYOUT_WINDOW_END - MIN(budget_left(run), window);
     uint64_t trap_flag = cpu->flags & FLAG_TRAP;
 
+    if (logs)
+        instrument_enter_code(counter, run->stop->instructions);
     run->counter_at_zero = counter - run->stop->instructions;
     run->generation = units_generation;
     SLOTS->guest_r10 = cpu->regs[R10];
@@ -224,8 +231,10 @@ static enum next after_miss(struct run *run, const struct site *branch)
 
 static enum next after_page_fault(struct run *run, guest_addr address, enum access access)
 {
-    if (access == ACCESS_WRITE && code_watch_allow_writes(address, address + 1))
+    if (access == ACCESS_WRITE && code_watch_allow_writes(address, address + 1)) {
+        instrument_expect_retry();
         return NEXT_STEP; /* or it might be this page that is translated and protected again */
+    }
     return stop_for_fault(run, fault_access(address, access));
 }
 
@@ -239,8 +248,9 @@ static enum next after_fault(struct run *run)
         return after_miss(run, site);
 
     arrive_at_site(run, site);
-    if (site->checks_budget) /* only the window may have ended */
-        return budget_left(run) <= CHECK_AHEAD ? NEXT_STEP_TO_BRANCH : NEXT_RESUME;
+    /* Only the window may have ended. Code that logs cannot be entered halfway. */
+    if (site->checks_budget)
+        return budget_left(run) <= CHECK_AHEAD || instrument_watch ? NEXT_STEP_TO_BRANCH : NEXT_RESUME;
     if (fault.trap_number == TRAP_NUMBER_PAGE)
         return after_page_fault(run, fault.address, fault.error_code & ACCESS_WRITE);
     if (fault.signal == SIGILL || fault.signal == SIGFPE)
@@ -359,6 +369,10 @@ static enum next raise_trace_trap(struct run *run, const struct instruction *ins
 static enum next step(struct run *run, const struct instruction *instruction)
 {
     bool traced = run->cpu->flags & FLAG_TRAP;
+
+    if (instrument_watch)
+        instrument_before_step(run->cpu, instruction, run->stop->instructions);
+
     enum next next = execute(run, instruction);
 
     return traced && next == NEXT_LOOK_UP ? raise_trace_trap(run, instruction) : next;
@@ -386,12 +400,19 @@ static enum next run_stepped(struct run *run, enum next how)
     return how == NEXT_STEP_TO_BRANCH ? how : NEXT_LOOK_UP;
 }
 
+static void catch_up(const struct run *run)
+{
+    if (UNLIKELY(probes_active))
+        instrument_catch_up(run->cpu, run->stop->instructions);
+}
+
 static void start_run(struct run *run, struct cpu *cpu, uint64_t budget, struct stop *stop)
 {
     *run = (struct run){.cpu = cpu, .stop = stop, .budget = budget};
     stop->instructions = 0;
     stop->reason = STOP_BUDGET;
     cpu->flags &= ~(uint64_t)FLAG_RESUME;
+    catch_up(run);
 }
 
 /* The processor marks a faulting instruction, but not one that traps after it is done. */
@@ -409,7 +430,7 @@ void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
     struct run run;
 
     start_run(&run, cpu, budget, stop);
-    for (enum next next = NEXT_LOOK_UP; next != NEXT_STOP;) {
+    for (enum next next = NEXT_LOOK_UP; next != NEXT_STOP; catch_up(&run)) {
         if (next == NEXT_STEP || next == NEXT_STEP_TO_BRANCH || UNLIKELY(cpu->flags & FLAG_TRAP))
             next = run_stepped(&run, next);
         else if (next == NEXT_RESUME && run.generation == units_generation)
@@ -425,13 +446,12 @@ void cpu_step(struct cpu *cpu, uint64_t count, struct stop *stop)
     struct run run;
 
     start_run(&run, cpu, count, stop);
-    while (budget_left(&run) > 0) {
+    for (bool goes_on = true; goes_on && budget_left(&run) > 0; catch_up(&run)) {
         uint8_t bytes[LONGEST_INSTRUCTION];
         struct instruction instruction;
 
         fetch(&instruction, cpu->rip, bytes);
-        if (instruction.kind == KIND_SYSCALL || step(&run, &instruction) == NEXT_STOP)
-            break;
+        goes_on = instruction.kind != KIND_SYSCALL && step(&run, &instruction) != NEXT_STOP;
     }
     finish_run(&run);
 }

@@ -48,7 +48,7 @@ static bool is_irregular(bool escaped, uint8_t opcode)
     if (escaped) /* system groups, 3DNow!, control registers, three-byte maps */
         return opcode <= 0x01 || opcode == 0x0f || (opcode & 0xf8) == 0x20 || opcode == 0x38 ||
                opcode == 0x3a;
-    return opcode == 0x90 || opcode == 0x8f || (opcode & 0xf8) == 0xd8;
+    return opcode == 0x87 || opcode == 0x90 || opcode == 0x8f || (opcode & 0xf8) == 0xd8;
 }
 
 /* Null unless the instruction has only everyday prefixes. Sets `rex` and `opcode_at`. */

@@ -1,3 +1,4 @@
+#include "engine/probes/probes.h"
 #include "engine/x86/emulate.h"
 
 #include <signal.h>
@@ -269,6 +270,20 @@ static bool run_load_state(struct emulation *e, enum xstate_format format)
            (xstate_load(e->cpu, area, format, components) || raise_fault(e, fault_protection(0)));
 }
 
+/* Valgrind's form: four rotations of rdi, then this `xchg rbx, rbx`. */
+static bool run_client_request(struct emulation *e)
+{
+    static const uint8_t PREAMBLE[] = {0x48, 0xc1, 0xc7, 3,  0x48, 0xc1, 0xc7, 13,
+                                       0x48, 0xc1, 0xc7, 61, 0x48, 0xc1, 0xc7, 51};
+    uint8_t before[sizeof PREAMBLE];
+    struct cpu *cpu = e->cpu;
+
+    if (guest_read(cpu->rip - sizeof before, before, sizeof before) &&
+        memcmp(before, PREAMBLE, sizeof before) == 0)
+        cpu->regs[RDX] = probes_request(cpu->regs[RAX], cpu->regs[RDX], e->stop->instructions);
+    return true;
+}
+
 static bool run(struct emulation *e)
 {
     struct cpu *cpu = e->cpu;
@@ -292,6 +307,8 @@ static bool run(struct emulation *e)
         set_destination(e, machine.random_word());
         set_flags(cpu, FLAGS_ARITHMETIC, FLAG_CARRY);
         return true;
+    case ZYDIS_MNEMONIC_XCHG:
+        return run_client_request(e);
     case ZYDIS_MNEMONIC_LSL:
         return run_segment_limit(e);
     case ZYDIS_MNEMONIC_RDPKRU:

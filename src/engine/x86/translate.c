@@ -7,6 +7,7 @@
 #include "engine/x86/translate.h"
 
 #include "base/error.h"
+#include "engine/x86/instrument.h"
 #include "engine/x86/machine.h"
 #include "engine/x86/switch.h"
 #include "engine/x86/table.h"
@@ -141,7 +142,7 @@ static bool is_short_way(const struct superblock *block, int from, int to)
         bytes += (copied ? instruction->length : MOST_FOR_OTHERS) +
                  (block->steps[i].is_target ? MOST_FOR_A_JOIN : 0);
     }
-    return fits_8_bits(bytes) && !block->unit->checks_itself;
+    return fits_8_bits(bytes) && !block->unit->checks_itself && !instrument_watch;
 }
 
 static void emit_exit(struct builder *b, enum exit_kind kind, guest_addr target)
@@ -390,12 +391,14 @@ static void emit_superblock(struct superblock *block)
             emit_landing(block, instruction->address);
         if (step->is_target)
             emit_label(block, step);
-        if (instruction->special && block->unit) {
+        if (block->unit && (instruction->special || instrument_stops_at(instruction->address))) {
             emit_exit(&block->b, EXIT_SPECIAL, instruction->address);
             return;
         }
         if (block->unit && block->unit->checks_itself)
             builder_check_bytes(&block->b, instruction);
+        if (instrument_watch & WATCH_STRETCHES)
+            instrument_before(&block->b, instruction, i == 0 || step->is_target);
 
         bool is_branch = instruction_is_direct_branch(instruction) ||
                          instruction_is_indirect_branch(instruction);
@@ -405,6 +408,8 @@ static void emit_superblock(struct superblock *block)
         if (prepared)
             prepare_branch(block, step + 1, instruction->address, 2);
         emit_step(block, i);
+        if (instrument_watch & WATCH_REPEATS)
+            instrument_after(&block->b);
     }
     if (falls_through(&block->steps[block->count - 1].instruction))
         emit_goto(block, block->end);
@@ -423,6 +428,7 @@ struct entry *translate_superblock(struct unit *unit, guest_addr start, int32_t 
     unit_note_translated(unit, start, block->end);
     entries_set(&unit->entries, start, block->b.out.at, lag);
     emit_superblock(block);
+    instrument_end_superblock();
     builder_close(&block->b);
     return entries_find(&unit->entries, start);
 }
@@ -469,6 +475,7 @@ const uint8_t *translate_step(const struct instruction *instruction)
     block->steps[0].instruction = *instruction;
     start_step(&block->steps[0]);
     emit_superblock(block);
+    instrument_end_superblock();
     builder_close(&block->b);
     return step_arena.code_start;
 }

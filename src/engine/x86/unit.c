@@ -113,7 +113,7 @@ void units_init(void)
     code_watch_init(suspend_range);
 }
 
-static void flush_private(void)
+void units_flush_private(void)
 {
     LIST_FOR_EACH(struct page_unit, page, &all_pages, in_process) {
         discard_page(page);
@@ -139,7 +139,7 @@ static void flush_shared(void)
 
 void units_flush(void)
 {
-    flush_private();
+    units_flush_private();
     flush_shared();
 }
 
@@ -279,7 +279,7 @@ struct unit *unit_for(guest_addr address)
     if (UNLIKELY(!arena_has_room(&shared_arena) || shared_table_pages > SHARED_TABLE_PAGES))
         flush_shared();
     if (UNLIKELY(!arena_has_room(&private_arena)))
-        flush_private();
+        units_flush_private();
     if (!last_unit || !unit_contains(last_unit, address))
         last_unit = find_unit(address);
     return last_unit;

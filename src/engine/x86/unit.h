@@ -47,3 +47,4 @@ void units_pass_time(uint64_t instructions);
 
 /* Throws away all translations of this process, and all shared ones. */
 void units_flush(void);
+void units_flush_private(void);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "engine/probes/probes.h"
 #include "engine/world/signal.h"
 
 #define STACK_AUTODISARM (1U << 31)
@@ -183,6 +184,7 @@ bool signal_frame_push(const struct signal_action *action, const siginfo_t *info
     if (!(action->flags & ACTION_HAS_RESTORER) || !write_state(cpu, state) ||
         !guest_write(address, &frame, size))
         return false;
+    probes_enter_signal(current->schedule.row, address, stack->base, stack->size);
     if (stack->flags & STACK_AUTODISARM)
         *stack = (struct signal_stack){.flags = SS_DISABLE};
 
@@ -204,6 +206,7 @@ bool signal_frame_pop(void)
 
     if (!guest_read(cpu->regs[RSP], &context, sizeof context))
         return false;
+    probes_leave_signal(current->schedule.row);
     signal_set_mask(context.mask);
     signal_stack_set(&context.stack);
     for (int i = 0; i < REG_COUNT; i++)

@@ -1,0 +1,47 @@
+/* Makes translated code write the log that probes read (probes/span.h), and hands it to them.
+ *
+ * The counter in r11 indexes the log, so logging moves no pointer and needs no flags:
+ *
+ *     mov dword [r11*4 + n], word     at each basic block
+ *     lea r10, [operand]              at each access
+ *     mov [r11*8 + plane + n], r10
+ *
+ * A block that continues a stretch overwrites the stretch's word with a longer one. */
+#pragma once
+
+#include "engine/probes/probes.h"
+#include "engine/x86/builder.h"
+
+/* How many instructions may run between two returns while logging: the log then stays in the host's
+ * second-level cache. */
+#define INSTRUMENT_WINDOW_INSTRUCTIONS (96 * KIB)
+
+/* The `enum watch` bits of this process's translations. */
+extern unsigned instrument_watch;
+
+void instrument_init(void);
+
+bool instrument_is_chosen_entry(guest_addr address);
+
+/* Whether the instruction has to be stepped, so that probes can start to log. */
+static inline bool instrument_stops_at(guest_addr address)
+{
+    return instrument_watch == WATCH_ENTRIES && instrument_is_chosen_entry(address);
+}
+
+/* Translating. `is_joined` says that other paths lead to the instruction too. */
+void instrument_before(struct builder *b, const struct instruction *instruction, bool is_joined);
+void instrument_after(struct builder *b);
+void instrument_end_superblock(void);
+
+/* Running. `done` is how many instructions of this `cpu_run` have completed. */
+void instrument_enter_process(void);
+void instrument_enter_code(uint64_t counter, uint64_t done);
+void instrument_before_step(const struct cpu *cpu, const struct instruction *instruction,
+                            uint64_t done);
+
+/* The instruction that faulted will be run again, unseen by the guest. */
+void instrument_expect_retry(void);
+
+/* Hands over what was logged, and throws translations away if probes now want others. */
+void instrument_catch_up(const struct cpu *cpu, uint64_t done);
