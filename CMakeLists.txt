@@ -29,7 +29,7 @@ add_link_options(LINKER:--as-needed)
 set(front_libraries steady-base)
 function(add_front_folder folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.c src/${folder}/*.S)
-  list(FILTER sources EXCLUDE REGEX "[/_]main\\.c$")
+  list(FILTER sources EXCLUDE REGEX "[/_]main\\.c$|/cli/light/[^/]*$")
   if(sources)
     add_library(steady-${folder} STATIC ${sources})
     target_link_libraries(steady-${folder} PUBLIC ${front_libraries} ${ARGN})
@@ -50,14 +50,22 @@ add_front_folder(native pfm m)
 add_front_folder(exact pthread)
 add_front_folder(compare yaml jansson m)
 add_front_folder(cli)
+# Makes sqrt one instruction, so that `steady stat` need not load libm.
+target_compile_options(steady-report PRIVATE -fno-math-errno)
 
-add_executable(steady src/cli/main.c)
+# src/cli/light/main.c says why there are two.
+add_executable(steady src/cli/light/main.c src/cli/light/no_probe_link.c)
+add_executable(steady-tools src/cli/main.c)
 target_link_libraries(steady ${front_libraries})
+target_link_libraries(steady-tools ${front_libraries})
+set_target_properties(steady-tools PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                              ${CMAKE_BINARY_DIR}/libexec/steady)
 install(TARGETS steady)
+install(TARGETS steady-tools DESTINATION libexec/steady)
 add_subdirectory(src/native/helpers)
 install(FILES include/steady.h TYPE INCLUDE)
 
-add_executable(steady-timeit src/cli/timeit_main.c)
+add_executable(steady-timeit src/cli/timeit_main.c src/cli/light/no_probe_link.c)
 target_link_libraries(steady-timeit ${front_libraries})
 install(TARGETS steady-timeit)
 

@@ -155,7 +155,8 @@ def test_the_environment_is_sorted_and_has_no_accidents():
 
     flags = ["--portable", "--env", "A", "--env", "UNSET"]
     portable = measure("env", flags=flags, env=added).stdout.splitlines()
-    assert [line.split("=")[0] for line in portable] == ["A", "HOME", "LANG", "PATH", "TZ"]
+    names = [line.split("=")[0] for line in portable]
+    assert names == ["A", "HOME", "LANG", "PATH", "PYTHONDONTWRITEBYTECODE", "TZ"]
 
 
 def test_the_machine_follows_its_options():
@@ -216,3 +217,9 @@ def test_a_terminal_gets_colour_and_progress():
 def test_typed_input_is_a_caveat():
     status, shown = run_on_terminal(STEADY, "stat", "--", "head", "-n1", typed="hello\n")
     assert status == 0 and "Not repeatable" in shown
+
+
+def test_counting_loads_few_libraries():
+    """Each one is paid for on every start."""
+    needed = re.findall(r"NEEDED +(\w+)", run("objdump", "-p", STEADY).stdout)
+    assert sorted(needed) == ["libc", "libjansson"]

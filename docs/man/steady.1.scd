@@ -141,6 +141,15 @@ syntax runs under *sh*, whose work is then counted too.
 *--function* _name_
 	Counts only inside that function.
 
+*--region* _name_
+	Counts only inside a region that the program marks with _steady.h_.
+
+*--instr-atstart*=*yes*|*no*, *--collect-atstart*=*yes*|*no*
+	Counts as callgrind's client requests say, from this starting state.
+
+*--running-on-valgrind*
+	Makes RUNNING_ON_VALGRIND true in the program.
+
 *--I1*, *--D1*, *--LL* _size_,_ways_,_line_
 	The geometry of the simulated caches.
 

@@ -21,3 +21,6 @@ int cli_next_option(int argc, char **argv, const struct cli_syntax *syntax);
 /* The one command that follows the options: a single string, or words. `shell` is as for
  * `command_line_from_string`. */
 struct command_line cli_measured_command(int argc, char **argv, const char *shell);
+
+/* Keeps our own files off a closed standard stream. The measured program still finds it closed. */
+void cli_hold_closed_streams(void);

@@ -1,9 +1,7 @@
 /* `steady COMMAND`: finds the command in commands.def. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/engine_protocol.h"
 #include "base/error.h"
@@ -47,17 +45,9 @@ static bool is_any(const char *word, const char *bare, const char *brief)
            strcmp(word, brief) == 0;
 }
 
-/* Keeps our own files off a closed standard stream. The measured program still finds it closed. */
-static void hold_closed_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", O_RDWR | O_CLOEXEC);
-}
-
 int main(int argc, char **argv)
 {
-    hold_closed_streams();
+    cli_hold_closed_streams();
     if (argc < 2) {
         print_help(stderr);
         return EXIT_CANNOT_MEASURE;

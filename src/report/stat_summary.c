@@ -31,10 +31,11 @@ struct stat_summary stat_summarise(const struct result *result, size_t event)
         summary.most = MAX(summary.most, value.count);
     }
     summary.mean = result_counted((sum + count / 2) / count);
-    for (size_t i = 0; i < count; i++)
-        squares += pow(
-            (double)(int64_t)(value_of(&result->runs.items[i], event).count - summary.mean.count),
-            2);
+    for (size_t i = 0; i < count; i++) {
+        int64_t distance = value_of(&result->runs.items[i], event).count - summary.mean.count;
+
+        squares += (double)distance * (double)distance;
+    }
     if (count > 1 && summary.mean.count)
         summary.error_percent =
             100 * sqrt(squares / (double)(count - 1) / (double)count) / (double)summary.mean.count;
