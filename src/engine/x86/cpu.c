@@ -431,7 +431,9 @@ void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
 
     start_run(&run, cpu, budget, stop);
     for (enum next next = NEXT_LOOK_UP; next != NEXT_STOP; catch_up(&run)) {
-        if (next == NEXT_STEP || next == NEXT_STEP_TO_BRANCH || UNLIKELY(cpu->flags & FLAG_TRAP))
+        /* Code that checks its own bytes reads them unaligned. */
+        if (next == NEXT_STEP || next == NEXT_STEP_TO_BRANCH ||
+            UNLIKELY(cpu->flags & (FLAG_TRAP | FLAG_ALIGNMENT)))
             next = run_stepped(&run, next);
         else if (next == NEXT_RESUME && run.generation == units_generation)
             next = run_code(&run, (const uint8_t *)(uintptr_t)run.site->host, run.site->lag);

@@ -159,10 +159,13 @@ static inline void emit_jump(struct emitter *e, const uint8_t *target)
     emit_distance(e, target);
 }
 
-/* jmp [rip], and the address */
+/* jmp [rip + padding], and the address: aligned, since the guest may have alignment checks on */
 static inline void emit_far_jump(struct emitter *e, const uint8_t *target)
 {
-    EMIT(e, 0xff, modrm(0, 4, RBP), 0, 0, 0, 0);
+    uint8_t padding = -((uintptr_t)e->at + 6) % sizeof target;
+
+    EMIT(e, 0xff, modrm(0, 4, RBP), padding, 0, 0, 0);
+    e->at += padding;
     emit_64(e, (uintptr_t)target);
 }
 
