@@ -72,11 +72,19 @@ class Go(Suite):
 
 
 SUITES: list[Suite] = [
+    CPython("test_os"),
+    CPython("test_posix"),
+    CPython("test_mmap"),
+    CPython("test_fcntl"),
+    CPython("test_shutil"),
+    CPython("test_tempfile"),
+    CPython("test_pathlib"),
     CPython("test_signal"),
     CPython("test_threading"),
     CPython("test_time", left_out=("test_clock_settime", "test_monotonic_settime")),
     CPython("test_subprocess", left_out=("test_preexec_fork_failure",)),
     CPython("test_multiprocessing_fork"),
+    Go("os"),
     Go("os/signal"),
     Go("sync"),
     Go("time"),
