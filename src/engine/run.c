@@ -1,6 +1,9 @@
 /* The loop: run translated code, and act on the reason it stopped. */
 #include "engine/run.h"
 
+#include <stdio.h>
+#include <unistd.h>
+
 #include "engine/linux/signal_delivery.h"
 #include "engine/linux/syscall.h"
 #include "engine/memory/space.h"
@@ -11,6 +14,9 @@
 
 static void handle_fault(const struct fault *fault)
 {
+    if (settings->debug & DEBUG_SYSCALLS)
+        dprintf(STDERR_FILENO, "[%d] signal %d for address %#lx at %#lx\n", current->tid,
+                fault->signal, fault->address, thread_cpu(current)->rip);
     if (fault->signal == SIGSEGV && fault->code == SEGV_MAPERR &&
         space_grow_stack(fault->address, current->process->limits[RLIMIT_STACK].rlim_cur))
         return;

@@ -243,6 +243,6 @@ struct exit *builder_exit(struct builder *b, enum exit_kind kind, guest_addr tar
     b->arena->cold += sizeof *exit;
     *exit = (struct exit){.kind = kind, .lag = b->lag, .target = target};
     emit_constant(&code, R10, (uintptr_t)exit);
-    emit_jump(&code, EXIT_THUNK);
+    emit_jump_through(&code, &SLOTS->to_exit);
     return exit;
 }

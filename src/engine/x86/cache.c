@@ -4,7 +4,6 @@
 
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
-#include "engine/x86/emit.h"
 #include "engine/x86/switch.h"
 
 #define ALL_RIGHTS (PROT_READ | PROT_WRITE | PROT_EXEC)
@@ -45,7 +44,8 @@ void cache_init(void)
     arena_init(&step_arena, STEP_ARENA, STEP_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&private_arena, PRIVATE_ARENA, PRIVATE_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&shared_arena, SHARED_ARENA, SHARED_ARENA_BYTES, MAP_SHARED);
-    emit_far_jump(&(struct emitter){EXIT_THUNK}, switch_exit);
+    SLOTS->to_exit = (uintptr_t)switch_exit;
+    SLOTS->to_miss = (uintptr_t)switch_miss;
 }
 
 bool arena_has_room(const struct arena *arena)

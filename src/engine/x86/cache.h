@@ -10,12 +10,10 @@ struct slots {
     uint64_t parked_counter;       /* while r11 holds the guest's value */
     uint64_t borrowed;
     guest_addr x87_rip;
+    uint64_t to_exit, to_miss; /* the engine is beyond the reach of a direct jump */
 };
 
 #define SLOTS ((struct slots *)LAYOUT_CACHE)
-
-/* Within reach of a direct jump, and goes on to `switch_exit`. */
-#define EXIT_THUNK ((uint8_t *)LAYOUT_CACHE + 64 * KIB)
 
 /* Describes the guest's state at any fault from `host` up to the next site. */
 struct site {

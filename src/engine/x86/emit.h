@@ -159,14 +159,11 @@ static inline void emit_jump(struct emitter *e, const uint8_t *target)
     emit_distance(e, target);
 }
 
-/* jmp [rip + padding], and the address: aligned, since the guest may have alignment checks on */
-static inline void emit_far_jump(struct emitter *e, const uint8_t *target)
+/* jmp [rip + slot] */
+static inline void emit_jump_through(struct emitter *e, const uint64_t *slot)
 {
-    uint8_t padding = -((uintptr_t)e->at + 6) % sizeof target;
-
-    EMIT(e, 0xff, modrm(0, 4, RBP), padding, 0, 0, 0);
-    e->at += padding;
-    emit_64(e, (uintptr_t)target);
+    EMIT(e, 0xff, modrm(0, 4, RBP));
+    emit_distance(e, slot);
 }
 
 /* jmp gs:[r10*8] */

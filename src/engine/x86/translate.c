@@ -9,7 +9,6 @@
 #include "base/error.h"
 #include "engine/x86/instrument.h"
 #include "engine/x86/machine.h"
-#include "engine/x86/switch.h"
 #include "engine/x86/table.h"
 
 enum {
@@ -157,7 +156,7 @@ static void emit_indirect(struct superblock *block)
     if (block->unit && table_covers(block->unit->start))
         emit_table_jump(&block->b.out);
     else
-        emit_far_jump(&block->b.out, switch_miss);
+        emit_jump_through(&block->b.out, &SLOTS->to_miss);
 }
 
 static void emit_goto_entry(struct builder *b, const struct entry *entry)
