@@ -5,8 +5,11 @@ Every suite reports as `go test -v` does: a line `=== RUN NAME` as a test starts
 """
 
 import re
+import shutil
 import subprocess
 import sys
+import zipfile
+import zoneinfo
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +17,8 @@ from pathlib import Path
 UNITTEST_DRIVER = Path(__file__).with_name("unittest_driver.py")
 
 
-def output_of(*words: str | Path) -> str:
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
+def output_of(*words: str | Path, cwd: Path | None = None) -> str:
+    return subprocess.run(words, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,9 @@ class Suite(ABC):
     def command(self, folder: Path, tests: list[str]) -> list[str]:
         ...
 
-    def directory(self, scratch: Path) -> Path:
-        """Where its tests expect to run."""
-        return scratch
+    def directory(self, folder: Path) -> Path | None:
+        """Where its tests expect to run, unless any empty directory will do."""
+        return None
 
 
 class CPython(Suite):
@@ -60,15 +63,30 @@ class Go(Suite):
         program = folder / "go.test"
         if not program.exists():
             output_of("go", "test", "-c", "-vet=off", "-o", program, self.name)
-        return output_of(program, "-test.list", "^(Test|Example)").splitlines()
+        listed = output_of(program, "-test.list", "^(Test|Example)", cwd=self.directory(folder))
+        return listed.splitlines()
 
     def command(self, folder: Path, tests: list[str]) -> list[str]:
         pattern = f"^({'|'.join(map(re.escape, tests))})$"
         options = ["-test.v", "-test.short", "-test.parallel=1", f"-test.run={pattern}"]
         return [str(folder / "go.test"), *options]
 
-    def directory(self, scratch: Path) -> Path:
+    def directory(self, folder: Path) -> Path:
         return Path(output_of("go", "list", "-f", "{{.Dir}}", self.name).strip())
+
+
+class GoTime(Go):
+    """Its tests read ../../lib/time/zoneinfo.zip, which Debian leaves out."""
+
+    def directory(self, folder: Path) -> Path:
+        source, archive = folder / "src/time", folder / "lib/time/zoneinfo.zip"
+        if not source.exists():
+            archive.parent.mkdir(parents=True, exist_ok=True)
+            with zipfile.ZipFile(archive, "w") as zones:
+                for zone in sorted(zoneinfo.available_timezones() - {"localtime"}):
+                    zones.write(Path(zoneinfo.TZPATH[0], zone), zone)
+            shutil.copytree(super().directory(folder), source)
+        return source
 
 
 SUITES: list[Suite] = [
@@ -87,6 +105,6 @@ SUITES: list[Suite] = [
     Go("os"),
     Go("os/signal"),
     Go("sync"),
-    Go("time"),
+    GoTime("time"),
     Go("runtime"),
 ]

@@ -85,6 +85,24 @@ def test_a_deadlock_says_who_waits_for_what(build_c):
     assert "instructions" not in done.stderr
 
 
+@pytest.mark.parametrize("which", ["ITIMER_PROF", "ITIMER_REAL"])
+def test_a_timer_that_cannot_wake_anything_hides_no_deadlock(which, build_c):
+    program = build_c(f"""
+        #include <signal.h>
+        #include <sys/time.h>
+        #include <unistd.h>
+        int main(void) {{
+            sigset_t all;
+            sigfillset(&all);
+            sigprocmask(SIG_BLOCK, &all, NULL);
+            setitimer({which}, &(struct itimerval){{{{0, 1000}}, {{0, 1000}}}}, NULL);
+            return pause();
+        }}
+    """)
+    done = steady("stat", "--", program)
+    assert done.returncode == 125 and "no timer is set" in done.stderr
+
+
 def test_timers_that_fire_for_ever_end_the_run(build_c):
     program = build_c("#include <unistd.h>\nint main(void) { for (;;) sleep(1); }")
     assert steady("stat", "--", program).returncode == 125

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "engine/fs/synthetic/synthetic.h"
 #include "engine/linux/time_values.h"
 #include "engine/linux/x86_64/signal_frame.h"
 #include "engine/world/descriptors.h"
@@ -269,14 +270,30 @@ long sys_rt_tgsigqueueinfo(int pid, int tid, int number, guest_addr address)
     return error ? error : send_to_thread(pid, tid, &info);
 }
 
-long sys_pidfd_send_signal(int pidfd, int number, guest_addr address, uint32_t flags)
+/* A directory /proc/PID serves as well as a pidfd. Returns 0 or -EBADF. */
+static long find_leader(int fd, struct thread **leader)
 {
-    struct process *process = pidfd_process(descriptor_file(pidfd));
+    const struct file *file = descriptor_file(fd);
+    const struct process *process = pidfd_process(file);
+    const struct synthetic *found = file ? synthetic_of_file(file) : NULL;
+
+    if (process)
+        *leader = process->leader;
+    else if (found && found->subject.pid && !found->subject.tid && found->entry->numbering &&
+             S_ISDIR(file->mode))
+        *leader = thread_find(found->subject.pid);
+    else
+        return -EBADF;
+    return 0;
+}
+
+long sys_pidfd_send_signal(int fd, int number, guest_addr address, uint32_t flags)
+{
     siginfo_t info = signal_info_from(current->process, number, SI_USER);
+    struct thread *leader = NULL;
+    long error = flags ? -EINVAL : find_leader(fd, &leader);
 
-    if (flags || !process)
-        return flags ? -EINVAL : -EBADF;
-    long error = address ? read_info(address, number, process->pid, &info) : 0;
-
-    return error ? error : send_to_process_of(process->leader, &info);
+    if (!error && leader && address)
+        error = read_info(address, number, leader->tid, &info);
+    return error ? error : send_to_process_of(leader, &info);
 }

@@ -76,6 +76,19 @@ static void gives_a_pidfd(void)
     EXPECT_ERROR(syscall(SYS_pidfd_open, pid, 0), ESRCH);
 }
 
+static void signals_through_proc(void)
+{
+    pid_t pid = start_child(pause_for_ever);
+    char path[32];
+
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    int directory = open(path, O_DIRECTORY), below = openat(directory, "fd", O_DIRECTORY);
+
+    EXPECT_ERROR(syscall(SYS_pidfd_send_signal, below, SIGTERM, NULL, 0), EBADF);
+    EXPECT(syscall(SYS_pidfd_send_signal, directory, SIGTERM, NULL, 0) == 0);
+    EXPECT(end_of(pid) == -SIGTERM);
+}
+
 static void make_a_sibling(void)
 {
     if (syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0) != 0)
@@ -91,6 +104,7 @@ int main(void)
     vfork_holds_the_parent();
     stores_ids();
     gives_a_pidfd();
+    signals_through_proc();
     EXPECT(run_child(make_a_sibling) == 0 && wait(NULL) > 0);
     EXPECT_ERROR(syscall(SYS_clone, CLONE_THREAD, 0, 0, 0, 0), EINVAL);
     EXPECT_ERROR(syscall(SYS_clone, CLONE_SIGHAND, 0, 0, 0, 0), EINVAL);
