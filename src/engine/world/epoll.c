@@ -60,7 +60,7 @@ static bool target_changed(struct watcher *watcher, uint32_t events)
 {
     struct interest *interest = CONTAINER_OF(watcher, struct interest, changes);
     uint32_t wanted = interest->event.events & ~MODE_BITS;
-    bool has_collector = !list_is_empty(&interest->epoll->collectors.watchers);
+    bool has_collector = !wait_queue_is_empty(&interest->epoll->collectors);
 
     if (!(wanted & (events ? events : ~0U)))
         return false;
@@ -116,6 +116,10 @@ static void interest_set(struct interest *interest, const struct epoll_event *ev
 {
     interest->event = *event;
     interest->event.events |= EPOLLERR | EPOLLHUP;
+    /* Both ends of a pipe share a queue, and neither should hear the other's news. */
+    if (S_ISFIFO(interest->target->mode))
+        interest->event.events &= ~((file_is_readable(interest->target) ? 0 : EVENTS_READ) |
+                                    (file_is_writable(interest->target) ? 0 : EVENTS_WRITE));
     if (ready_events(interest) && !interest->in_ready.list)
         make_ready(interest);
 }

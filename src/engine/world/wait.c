@@ -15,7 +15,7 @@ struct waiter {
 
 void watcher_add(struct wait_queue *queue, struct watcher *watcher)
 {
-    list_append(&queue->watchers, &watcher->node);
+    list_append(watcher->exclusive ? &queue->exclusive_watchers : &queue->watchers, &watcher->node);
 }
 
 void watcher_remove(struct watcher *watcher)
@@ -25,14 +25,11 @@ void watcher_remove(struct watcher *watcher)
 
 static void wake(struct wait_queue *queue, uint32_t events, bool all)
 {
-    bool taken = false;
-
-    LIST_FOR_EACH(struct watcher, watcher, &queue->watchers, node) {
-        if (!watcher->exclusive)
-            watcher->notify(watcher, events);
-        else if (all || !taken)
-            taken = watcher->notify(watcher, events);
-    }
+    LIST_FOR_EACH(struct watcher, watcher, &queue->watchers, node)
+        watcher->notify(watcher, events);
+    LIST_FOR_EACH(struct watcher, watcher, &queue->exclusive_watchers, node)
+        if (watcher->notify(watcher, events) && !all)
+            break;
 }
 
 void wait_wake(struct wait_queue *queue, uint32_t events)

@@ -23,8 +23,13 @@ enum {
 };
 
 struct wait_queue {
-    struct list watchers;
+    struct list watchers, exclusive_watchers;
 };
+
+static inline bool wait_queue_is_empty(const struct wait_queue *queue)
+{
+    return list_is_empty(&queue->watchers) && list_is_empty(&queue->exclusive_watchers);
+}
 
 /* `notify` runs in the waker's process: it may not block or touch guest memory, and may remove no
  * watcher but its own. An exclusive watcher returns whether it took the wake-up. */
@@ -37,7 +42,7 @@ struct watcher {
 void watcher_add(struct wait_queue *queue, struct watcher *watcher);
 void watcher_remove(struct watcher *watcher);
 
-/* Notifies watchers in order of arrival: all ordinary ones, and the first exclusive one that takes
+/* Notifies watchers in order of arrival: all ordinary ones, then the first exclusive one that takes
  * it. `events` are the poll bits that may have come true, or 0 for any. */
 void wait_wake(struct wait_queue *queue, uint32_t events);
 void wait_wake_all(struct wait_queue *queue, uint32_t events);

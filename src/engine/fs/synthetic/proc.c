@@ -166,17 +166,3 @@ const struct entry proc_entries[] = {
     ABSENT("xen"),
     {0},
 };
-
-/* The network is the loopback interface alone. */
-const struct entry proc_net_entries[] = {
-    FIXED("dev", "Inter-|   Receive                                                |  Transmit\n"
-                 " face |bytes    packets errs drop fifo frame compressed multicast|"
-                 "bytes    packets errs drop fifo colls carrier compressed\n"
-                 "    lo:       0       0    0    0    0     0          0         0"
-                 "        0       0    0    0    0     0       0          0\n"),
-    FIXED("if_inet6", "00000000000000000000000000000001 01 80 10 80       lo\n"),
-    FIXED("ipv6_route", ""),
-    FIXED("route", "Iface\tDestination\tGateway \tFlags\tRefCnt\tUse\tMetric\tMask\t\tMTU\tWindow\t"
-                   "IRTT\n"),
-    {0},
-};

@@ -107,7 +107,7 @@ static uint32_t host_poll(struct socket *socket)
 /* Passes `result` on. Those who wait hear of what came true while no watch stood. */
 static long watch_again(struct socket *socket, long result)
 {
-    if (!list_is_empty(&socket->file.queue->watchers)) {
+    if (!wait_queue_is_empty(socket->file.queue)) {
         bool was_watched = socket->host->watch.node.list;
         uint32_t events = host_poll(socket);
 
@@ -119,7 +119,7 @@ static long watch_again(struct socket *socket, long result)
 
 static long host_wait(struct socket *socket, short events, int64_t deadline_ns)
 {
-    if (deadline_ns == NO_WAIT && list_is_empty(&socket->file.queue->watchers))
+    if (deadline_ns == NO_WAIT && wait_queue_is_empty(socket->file.queue))
         return -EAGAIN;
     outside_watch_start(&socket->host->watch, socket->host->fd, events, socket->file.queue);
     return socket_wait(socket->file.queue, EVENTS_ANY, deadline_ns, "the host's network");

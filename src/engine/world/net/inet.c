@@ -19,7 +19,7 @@ struct port {
     struct list receivers, others;
 };
 
-static RUN_SHARED struct shared_map ports; /* by socket type and number */
+static RUN_SHARED struct shared_map ports; /* by protocol and number */
 static RUN_SHARED uint32_t ports_given_out;
 
 static struct in6_addr ip_from_v4(uint32_t host_order)
@@ -79,8 +79,9 @@ long inet_create(int family, int type, int protocol_number, struct socket **crea
         *created = tcp_create(family);
         return 0;
     }
-    if (type == SOCK_DGRAM && (protocol_number == 0 || protocol_number == IPPROTO_UDP)) {
-        *created = udp_create(family);
+    if (type == SOCK_DGRAM && (protocol_number == 0 || protocol_number == IPPROTO_UDP ||
+                               protocol_number == IPPROTO_UDPLITE)) {
+        *created = udp_create(family, protocol_number ? protocol_number : IPPROTO_UDP);
         return 0;
     }
     if (type == SOCK_RAW || protocol_number == IPPROTO_ICMP || protocol_number == IPPROTO_ICMPV6) {
@@ -90,10 +91,11 @@ long inet_create(int family, int type, int protocol_number, struct socket **crea
     return type == SOCK_STREAM || type == SOCK_DGRAM ? -EPROTONOSUPPORT : -ESOCKTNOSUPPORT;
 }
 
-void inet_init(struct inet_socket *self, const struct protocol *protocol, int family, int type)
+void inet_init(struct inet_socket *self, const struct protocol *protocol, int family,
+               int protocol_number)
 {
-    socket_init(&self->socket, protocol, family, type,
-                type == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_UDP);
+    socket_init(&self->socket, protocol, family,
+                protocol_number == IPPROTO_TCP ? SOCK_STREAM : SOCK_DGRAM, protocol_number);
     self->chosen_ip = self->local.ip = family == AF_INET ? ip_from_v4(INADDR_ANY) : in6addr_any;
 }
 
@@ -153,7 +155,7 @@ static bool conflicts(const struct inet_socket *self, const struct port *port)
 }
 
 /* In rotation, so that a closed connection's port is not seen again for a long while. */
-static uint16_t find_free_port(int type)
+static uint16_t find_free_port(int protocol_number)
 {
     enum {
         PORT_COUNT = MODEL_LAST_PORT - MODEL_FIRST_PORT + 1
@@ -162,7 +164,7 @@ static uint16_t find_free_port(int type)
     for (int tries = 0; tries < PORT_COUNT; tries++) {
         uint16_t number = MODEL_FIRST_PORT + ports_given_out++ % PORT_COUNT;
 
-        if (!shared_map_find(&ports, type, number))
+        if (!shared_map_find(&ports, protocol_number, number))
             return number;
     }
     return 0;
@@ -171,21 +173,21 @@ static uint16_t find_free_port(int type)
 /* `number` is 0 for any. */
 static long take_port(struct inet_socket *self, uint16_t number)
 {
-    int type = self->socket.type;
+    int protocol_number = self->socket.protocol_number;
 
-    if (!number && !(number = find_free_port(type)))
+    if (!number && !(number = find_free_port(protocol_number)))
         return -EADDRINUSE;
 
-    struct port *port = shared_map_find(&ports, type, number);
+    struct port *port = shared_map_find(&ports, protocol_number, number);
     if (port && conflicts(self, port))
         return -EADDRINUSE;
     if (!port) {
         port = shared_alloc(sizeof *port);
-        shared_map_set(&ports, type, number, port);
+        shared_map_set(&ports, protocol_number, number, port);
     }
     self->port = port;
     self->local.port = number;
-    list_append(type == SOCK_DGRAM ? &port->receivers : &port->others, &self->in_port);
+    list_append(self->socket.type == SOCK_DGRAM ? &port->receivers : &port->others, &self->in_port);
     return 0;
 }
 
@@ -195,7 +197,7 @@ void inet_release_port(struct inet_socket *self)
 
     list_remove(&self->in_port);
     if (port && list_is_empty(&port->receivers) && list_is_empty(&port->others)) {
-        shared_map_set(&ports, self->socket.type, self->local.port, NULL);
+        shared_map_set(&ports, self->socket.protocol_number, self->local.port, NULL);
         shared_free(port);
     }
     self->port = NULL;
@@ -296,10 +298,10 @@ static int fitness(const struct inet_socket *self, const struct endpoint *source
            4 * is_connected;
 }
 
-struct inet_socket *inet_find_receiver(int type, struct endpoint source,
+struct inet_socket *inet_find_receiver(int protocol_number, struct endpoint source,
                                        struct endpoint destination)
 {
-    const struct port *port = shared_map_find(&ports, type, destination.port);
+    const struct port *port = shared_map_find(&ports, protocol_number, destination.port);
     struct random random = {source.port};
     struct inet_socket *best = NULL;
     int best_fitness = 1, equals = 0;

@@ -30,9 +30,10 @@ static inline bool ip_is_v4(const struct in6_addr *ip)
 
 long inet_create(int family, int type, int protocol_number, struct socket **created);
 struct socket *tcp_create(int family);
-struct socket *udp_create(int family);
+struct socket *udp_create(int family, int protocol_number);
 
-void inet_init(struct inet_socket *self, const struct protocol *protocol, int family, int type);
+void inet_init(struct inet_socket *self, const struct protocol *protocol, int family,
+               int protocol_number);
 void inet_encode(const struct inet_socket *self, struct endpoint endpoint,
                  struct socket_address *address);
 
@@ -46,7 +47,7 @@ long inet_bind(struct socket *socket, const struct socket_address *address);
 long inet_start_listening(struct inet_socket *self);
 void inet_stop_listening(struct inet_socket *self);
 
-struct inet_socket *inet_find_receiver(int type, struct endpoint source,
+struct inet_socket *inet_find_receiver(int protocol_number, struct endpoint source,
                                        struct endpoint destination);
 void inet_share_port(struct inet_socket *self, const struct inet_socket *listener);
 

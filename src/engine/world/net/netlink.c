@@ -267,8 +267,9 @@ long netlink_create(int type, int protocol_number, struct socket **created)
     if (type != SOCK_RAW && type != SOCK_DGRAM)
         return -ESOCKTNOSUPPORT;
     if (protocol_number != NETLINK_ROUTE) {
-        /* PAM and libselinux try these two, and take this error for a kernel without them. */
-        if (protocol_number != NETLINK_AUDIT && protocol_number != NETLINK_SELINUX)
+        /* PAM, libselinux and ss try these, and take this error for a kernel without them. */
+        if (protocol_number != NETLINK_AUDIT && protocol_number != NETLINK_SOCK_DIAG &&
+            protocol_number != NETLINK_SELINUX)
             caveat("network",
                    "netlink protocol %d is not modelled; --net host asks the real kernel",
                    protocol_number);

@@ -17,6 +17,12 @@ enum {
     DEFAULT_HOPS = 64
 };
 
+/* glibc has no names for these. */
+enum {
+    UDPLITE_SEND_COVERAGE = 10,
+    UDPLITE_RECEIVE_COVERAGE = 11
+};
+
 /* A `least` of -1 lets that value ask for the default. */
 struct integer_option {
     int level, name;
@@ -108,6 +114,8 @@ static const struct integer_option integer_options[] = {
     RANGE(SOL_TCP, TCP_USER_TIMEOUT, 0, 0, INT_MAX),
     RANGE(SOL_TCP, TCP_FASTOPEN, 0, 0, INT_MAX),
     FLAG(SOL_UDP, UDP_GRO, 0),
+    NUMBER(IPPROTO_UDPLITE, UDPLITE_SEND_COVERAGE, 0),
+    NUMBER(IPPROTO_UDPLITE, UDPLITE_RECEIVE_COVERAGE, 0),
     FLAG(SOL_NETLINK, NETLINK_PKTINFO, 0),
     FLAG(SOL_NETLINK, NETLINK_NO_ENOBUFS, 0),
     FLAG(SOL_NETLINK, NETLINK_CAP_ACK, 0),

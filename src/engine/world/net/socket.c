@@ -5,14 +5,22 @@
 #include <linux/sockios.h>
 #include <string.h>
 
+#include "engine/memory/shared.h"
 #include "engine/world/async.h"
 #include "engine/world/net/host.h"
 #include "engine/world/net/inet.h"
 #include "engine/world/net/interfaces.h"
 #include "engine/world/net/unix.h"
 #include "engine/world/outcome.h"
+#include "engine/world/process.h"
 
 static const struct file_ops socket_ops;
+static RUN_SHARED struct list sockets;
+
+const struct list *socket_list(void)
+{
+    return &sockets;
+}
 
 struct socket *socket_from_file(struct file *file)
 {
@@ -32,6 +40,8 @@ void socket_init(struct socket *socket, const struct protocol *protocol, int fam
     socket->family = family;
     socket->type = type;
     socket->protocol_number = protocol_number;
+    socket->uid = current->process->credentials.fsuid;
+    list_append(&sockets, &socket->in_run);
     options_init(socket);
 }
 
@@ -280,6 +290,7 @@ static long socket_ioctl(struct file *file, uint32_t request, guest_addr argumen
 
 static void socket_destroy(struct file *file)
 {
+    list_remove(&socket_of(file)->in_run);
     socket_of(file)->protocol->destroy(socket_of(file));
 }
 

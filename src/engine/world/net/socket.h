@@ -51,6 +51,8 @@ struct socket {
     struct file file;
     const struct protocol *protocol;
     int family, type, protocol_number;
+    struct list_node in_run;
+    uid_t uid;
     int error; /* positive; reported once */
     unsigned shut;
     bool listening;
@@ -84,6 +86,9 @@ long socket_create(int family, int type, int protocol_number, struct socket **cr
 struct socket *socket_from_file(struct file *file); /* null for any other kind */
 long socket_send(struct socket *socket, struct message *message);
 long socket_receive(struct socket *socket, struct message *message);
+
+/* For /proc: every open socket by `in_run`, oldest first. */
+const struct list *socket_list(void);
 
 /* For protocols. */
 void socket_init(struct socket *socket, const struct protocol *protocol, int family, int type,

@@ -17,7 +17,7 @@ struct socket *tcp_create(int family)
 {
     struct tcp_socket *self = shared_alloc(sizeof *self);
 
-    inet_init(&self->inet, &tcp_protocol, family, SOCK_STREAM);
+    inet_init(&self->inet, &tcp_protocol, family, IPPROTO_TCP);
     tcp_socket(self)->options.values[OPTION_SEND_BYTES] = MODEL_TCP_SEND_BYTES;
     tcp_socket(self)->options.values[OPTION_RECEIVE_BYTES] = MODEL_TCP_RECEIVE_BYTES;
     self->state = TCP_CLOSE;
@@ -89,6 +89,7 @@ static void admit(struct tcp_socket *listener, struct tcp_socket *client)
     struct tcp_socket *server = tcp_of(tcp_create(tcp_socket(listener)->family));
 
     tcp_socket(server)->options = tcp_socket(listener)->options;
+    tcp_socket(server)->uid = tcp_socket(listener)->uid;
     server->inet.local = client->inet.remote;
     server->inet.remote = client->inet.local;
     server->was_connected = true;
@@ -126,7 +127,7 @@ static long start_connecting(struct tcp_socket *self, const struct socket_addres
     self->connect_pending = true;
     tcp_socket(self)->error = 0;
 
-    struct inet_socket *found = inet_find_receiver(SOCK_STREAM, source, destination);
+    struct inet_socket *found = inet_find_receiver(IPPROTO_TCP, source, destination);
     if (!found) {
         tcp_receive_reset(self);
         return 0;

@@ -1,4 +1,4 @@
-/* UDP. A datagram is lost only when its receiver's buffer is full. */
+/* UDP and UDP-Lite. A datagram is lost only when its receiver's buffer is full. */
 #include <errno.h>
 #include <netinet/udp.h>
 #include <string.h>
@@ -129,9 +129,10 @@ static void deliver(struct udp_socket *self, struct packet *packet, struct envel
 {
     struct socket *socket = &self->inet.socket;
     struct inet_socket *found =
-        inet_find_receiver(SOCK_DGRAM, envelope.source, envelope.destination);
+        inet_find_receiver(socket->protocol_number, envelope.source, envelope.destination);
     bool is_v4 = ip_is_v4(&envelope.destination.ip);
 
+    socket_wake(socket, EVENTS_WRITE);
     if (!found &&
         (self->connected ||
          socket->options.values[is_v4 ? OPTION_V4_REPORT_ERRORS : OPTION_V6_REPORT_ERRORS])) {
@@ -283,10 +284,10 @@ static const struct protocol udp_protocol = {
     .destroy = udp_destroy,
 };
 
-struct socket *udp_create(int family)
+struct socket *udp_create(int family, int protocol_number)
 {
     struct udp_socket *self = shared_alloc(sizeof *self);
 
-    inet_init(&self->inet, &udp_protocol, family, SOCK_DGRAM);
+    inet_init(&self->inet, &udp_protocol, family, protocol_number);
     return &self->inet.socket;
 }
