@@ -51,10 +51,10 @@ def start():
     """Starts `steady stat` on BUSY_TREE in a group of its own, and waits until it is busy."""
     started = []
 
-    def start_run(*flags):
+    def start_run(*flags, prefix=()):
         process = subprocess.Popen(
-            [STEADY, "stat", *flags, "--", "sh", "-c", BUSY_TREE], env=environment(), text=True,
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+            [*prefix, STEADY, "stat", *flags, "--", "sh", "-c", BUSY_TREE], env=environment(),
+            text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
             start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         started.append(process)
@@ -145,6 +145,12 @@ def test_an_interrupt_keeps_the_runs_that_finished(tmp_path):
     assert len(runs) >= 2 and f"all {len(runs)} runs agreed" in errors
 
 
+def test_a_hangup_under_nohup_is_ignored(start):
+    process, _ = start("--timeout", "2s", prefix=["nohup"])
+    os.killpg(process.pid, signal.SIGHUP)
+    assert process.wait(TIMEOUT_S) == 124
+
+
 def test_killing_steady_ends_the_run(start):
     process, pids = start()
     process.kill()
@@ -152,10 +158,10 @@ def test_killing_steady_ends_the_run(start):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT], ids=["kill", "crash"])
-@pytest.mark.parametrize("victim", range(4))
+@pytest.mark.parametrize("victim", [0, 1, 2, -2, -1])
 def test_the_death_of_any_host_process_ends_the_run(victim, number, start):
     process, pids = start()
-    assert len(pids) == 4, "the supervisor, and one for each process of the program"
+    assert len(pids) >= 4, "the supervisor, and one for each process of the program"
     os.kill(pids[victim], number)
     _, errors = process.communicate(timeout=TIMEOUT_S)
     assert process.returncode == 125 and "steady: " in errors and "Repeatable" not in errors

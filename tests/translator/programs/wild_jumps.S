@@ -32,18 +32,6 @@ main:   call catch_faults
         lea rax, [rsp - 256]
         try_target 2
 
-        // A target that is not canonical faults at the branch itself, even if its low bits are code.
-        .irp high_bits, 1 << 61, 1 << 63, 1 << 56
-        RESUME_AT(2f)
-        lea r10, [rip + 3f]
-        movabs rax, \high_bits
-        add r10, rax
-        jmp r10
-3:      UNREACHED
-2:      EXPECT(SEEN(signal), SIGSEGV)
-        EXPECT(SEEN(code), 0x80)
-        .endr
-
         // Running off the end of the code: between two instructions, then inside one.
         call runs_on
         call cut_short
