@@ -20,7 +20,7 @@ ONE_CORE = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
 def count(command, **options):
     options.setdefault("cwd", workloads.prepare())
-    measured = measure(*command, text=False, timeout=300, **options)
+    measured = measure(*command, text=False, **options)
     assert (measured.status, measured.caveats) == (0, []), measured.stderr
     return measured
 
@@ -92,7 +92,8 @@ def test_the_callers_limits_do_not_show(setting):
     prefix = ["sh", "-c", f'{setting} && exec "$@"', "sh"]
     if run(*prefix, "true").returncode != 0:
         pytest.skip(f"'{setting}' is refused here")
-    assert_same(count(EVERY["repeat/pipeline"]), count(EVERY["repeat/pipeline"], prefix=prefix))
+    plain = ["sh", "-c", 'exec "$@"', "sh"]  # a shell adds to the environment
+    assert_same(*(count(EVERY["repeat/pipeline"], prefix=each) for each in (plain, prefix)))
 
 
 def test_wordpress():

@@ -342,7 +342,8 @@ int stat_main(int argc, char **argv)
     struct result result = exact_result_create(&job);
     bool any_finished = false;
 
-    if (options.style.repeated)
+    /* Close-on-exec marks a stream that was closed, and must stay so for the program. */
+    if (options.style.repeated && !(fcntl(STDIN_FILENO, F_GETFD) & FD_CLOEXEC))
         job.input = exact_input_create(STDIN_FILENO);
     if (options.first_process_only)
         result_set_fact(&result.settings, "inherit", "no");

@@ -28,11 +28,17 @@ struct ending {
 
 void supervisor_init(void)
 {
-    static const int AWAITED[] = {SIGCHLD, ENGINE_SIGNAL_TIMEOUT, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    static const int AWAITED[] = {SIGCHLD, ENGINE_SIGNAL_TIMEOUT, SIGTERM};
+    static const int FROM_TERMINAL[] = {SIGINT, SIGHUP, SIGQUIT};
+    struct sigaction inherited;
 
     sigemptyset(&awaited);
     for (size_t i = 0; i < COUNT_OF(AWAITED); i++)
         sigaddset(&awaited, AWAITED[i]);
+    /* What nohup or a shell has chosen to ignore would be delivered, once blocked. */
+    for (size_t i = 0; i < COUNT_OF(FROM_TERMINAL); i++)
+        if (sigaction(FROM_TERMINAL[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaddset(&awaited, FROM_TERMINAL[i]);
     sigprocmask(SIG_SETMASK, &awaited, NULL);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
