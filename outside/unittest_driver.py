@@ -1,6 +1,7 @@
 """`unittest_driver.py MODULE` lists the tests of one of CPython's test modules, and
 `unittest_driver.py MODULE TEST...` runs them, reporting as suites.py describes."""
 
+import contextlib
 import importlib
 import os
 import sys
@@ -52,7 +53,8 @@ def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
 def main(module_name: str, *wanted: str) -> None:
     # With no resources, tests that need the network, a sound card or much time skip themselves.
     setattr(importlib.import_module("test.support"), "use_resources", [])
-    module = importlib.import_module(f"test.{module_name}")
+    with contextlib.redirect_stdout(sys.stderr):
+        module = importlib.import_module(f"test.{module_name}")
     found = flatten(unittest.TestLoader().loadTestsFromModule(module))
     tests = {name_of(test): test for test in found}
     if not wanted:

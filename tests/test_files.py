@@ -3,6 +3,7 @@
 import os
 import pty
 import shutil
+import signal
 import subprocess
 import termios
 import time
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import measure, needs_engine, run
+from harness import STEADY, TIMEOUT_S, measure, needs_engine, run
 
 pytestmark = needs_engine
 PYTHON = "/usr/bin/python3"
@@ -35,6 +36,19 @@ def temporary_name(request):
 def test_what_is_left_in_tmp_is_there_afterwards(temporary_name, ending):
     shell(f"mkdir {temporary_name} && echo kept >{temporary_name}/file; {ending}")
     assert (temporary_name / "file").read_text() == "kept\n"
+
+
+def test_what_is_left_in_tmp_outlives_a_killed_engine(temporary_name):
+    script = f"echo kept >{temporary_name}; echo made; cat"
+    with subprocess.Popen(
+        [STEADY, "stat", "--", "sh", "-c", script],
+        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+    ) as front_end:
+        front_end.stdout.readline()
+        supervisor = Path(f"/proc/{front_end.pid}/task/{front_end.pid}/children").read_text()
+        os.kill(int(supervisor.split()[0]), signal.SIGKILL)
+        assert front_end.wait(TIMEOUT_S) == 125
+    assert temporary_name.read_text() == "kept\n"
 
 
 def test_existing_temporary_files_are_used_in_place(temporary_name):

@@ -28,6 +28,7 @@ enum {
     ENGINE_DEFAULT_EPOCH_S = 2051222400,
     ENGINE_MAX_ROWS = 1 << 20,
     ENGINE_MAX_CAVEATS = 32,
+    ENGINE_TEMPORARY_ROOTS = 3,
     ENGINE_NAME_BYTES = 64,
     ENGINE_PATH_BYTES = 4096,
     ENGINE_STRINGS_BYTES = 4 << 20,
@@ -129,6 +130,9 @@ struct engine_outcome {
     uint64_t instructions; /* of all rows; kept current during the run, to show progress */
     int64_t virtual_ns;    /* how far the virtual clock moved */
     char message[16384];
+    /* Those still to be finished (see private_directory.h): by the front end, if the engine dies.
+     */
+    char private_directories[ENGINE_TEMPORARY_ROOTS][512];
     uint32_t caveat_count;
     struct engine_caveat caveats[ENGINE_MAX_CAVEATS];
     uint64_t function_entries; /* of --function, from outside it */

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/monotonic.h"
+#include "base/private_directory.h"
 #include "base/terminal.h"
 #include "exact/interrupt.h"
 #include "exact/launch.h"
@@ -115,6 +116,8 @@ static bool has_ended(struct exact_run *run)
     run->elapsed_ns = monotonic_ns() - run->start_ns;
     if (run->link)
         probe_link_finish(run->link);
+    for (size_t i = 0; i < ENGINE_TEMPORARY_ROOTS; i++)
+        private_directory_finish(run->record->outcome.private_directories[i]);
     if (wait_status != 0 || outcome->end == END_UNFINISHED)
         explain_lost_engine(run, wait_status);
     else if (outcome->end == END_EXITED && run->job.options.only && !any_row_is_selected(outcome))

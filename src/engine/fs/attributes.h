@@ -18,8 +18,8 @@ long attributes_set_times(const struct place *place, const struct timespec times
 
 void attributes_file_system(const struct place *place, struct statfs *status);
 
-/* Extended attributes. Only the "user." ones exist: the others are labels and access lists, which
- * differ between hosts. Values and lists take up to XATTR_SIZE_MAX bytes. */
+/* Extended attributes. Only "user." and "trusted." ones exist: the others are labels and access
+ * lists, which differ between hosts. Values and lists take up to XATTR_SIZE_MAX bytes. */
 long attributes_get_extended(const struct place *place, const char *name, void *value);
 long attributes_list_extended(const struct place *place, char *names);
 long attributes_set_extended(const struct place *place, const char *name, const void *value,

@@ -8,9 +8,10 @@
 #include "engine/world/inotify.h"
 #include "engine/world/outcome.h"
 
-static bool is_user_name(const char *name)
+static bool is_shown_name(const char *name)
 {
-    return strncmp(name, "user.", strlen("user.")) == 0;
+    return strncmp(name, "user.", strlen("user.")) == 0 ||
+           strncmp(name, "trusted.", strlen("trusted.")) == 0;
 }
 
 static bool can_have_them(const struct place *place)
@@ -33,7 +34,7 @@ long attributes_get_extended(const struct place *place, const char *name, void *
 {
     char buffer[PATH_CANONICAL_BYTES];
 
-    if (!is_user_name(name) || !can_have_them(place))
+    if (!is_shown_name(name) || !can_have_them(place))
         return strchr(name, '.') ? -ENODATA : -EOPNOTSUPP;
     long size = host_result(getxattr(whole_host_path(place, buffer), name, value, XATTR_SIZE_MAX));
 
@@ -56,7 +57,7 @@ long attributes_list_extended(const struct place *place, char *names)
     long size = host_result(listxattr(whole_host_path(place, buffer), all, XATTR_LIST_MAX));
 
     for (long at = 0; at < size; at += strlen(all + at) + 1)
-        if (is_user_name(all + at))
+        if (is_shown_name(all + at))
             VECTOR_PUSH(&kept, all + at);
     if (kept.count > 0)
         qsort(kept.items, kept.count, sizeof *kept.items, compare_names);
@@ -79,7 +80,7 @@ long attributes_set_extended(const struct place *place, const char *name, const 
 {
     char buffer[PATH_CANONICAL_BYTES];
 
-    if (!is_user_name(name) || place->kind == PLACE_SYNTHETIC)
+    if (!is_shown_name(name) || place->kind == PLACE_SYNTHETIC)
         return -EOPNOTSUPP;
     if (!can_have_them(place))
         return -EPERM;
@@ -95,7 +96,7 @@ long attributes_remove_extended(const struct place *place, const char *name)
 {
     char buffer[PATH_CANONICAL_BYTES];
 
-    if (!is_user_name(name) || !can_have_them(place))
+    if (!is_shown_name(name) || !can_have_them(place))
         return -ENODATA;
     long error = host_result(removexattr(whole_host_path(place, buffer), name));
 

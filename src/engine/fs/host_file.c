@@ -233,12 +233,24 @@ static void report_close(struct file *file)
     shared_free(file->path);
 }
 
+/* A file that never had a name stays known while it is open, since it may be given one. */
+static bool ends_with_last_close(const struct host_file *host)
+{
+    struct stat status;
+
+    return host->has_no_name && host->node->references == 2 && fstat(host->host_fd, &status) == 0 &&
+           status.st_nlink == 0;
+}
+
 static void destroy_file(struct file *file)
 {
     struct host_file *host = as_host(file);
 
     if (inotify_is_watching())
         report_close(file);
+    if (ends_with_last_close(host))
+        node_forget(host->node);
+    node_release(host->node);
     close(host->host_fd);
     listing_clear(&host->listing);
     shared_free(host);
@@ -273,7 +285,7 @@ struct host_file *host_file_create(int host_fd, struct node *node, mode_t mode, 
     host->file.inode = node->inode;
     host->file.path = shared_strdup(path);
     host->host_fd = host_fd;
-    host->node = node;
+    host->node = node_hold(node);
     host->path_version = names_version(&host->file);
     return host;
 }

@@ -162,8 +162,10 @@ static void note_lost_link(const struct place *place)
     node_status_changed(node);
     if (!S_ISDIR(mode))
         events_self(node, mode, IN_ATTRIB);
-    if (S_ISDIR(mode) || place->host_status.st_nlink == 1)
+    if (S_ISDIR(mode) || place->host_status.st_nlink == 1) {
         events_self(node, mode, IN_DELETE_SELF);
+        node_forget(node);
+    }
 }
 
 static long remove_name(const struct place *place, int at_flags)

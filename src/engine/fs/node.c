@@ -41,13 +41,14 @@ static void number_by_path(struct node *node, const char *path)
     node->inode = number_for_name(path, name > path ? name - path - 1 : 0, name);
     while (shared_map_find(&hashed_numbers, node->inode, 0))
         node->inode++;
-    shared_map_set(&hashed_numbers, node->inode, 0, node);
+    shared_map_set(&hashed_numbers, node->inode, 0, &hashed_numbers);
 }
 
 static struct node *add(const struct stat *host)
 {
     struct node *node = shared_alloc(sizeof *node);
 
+    node->references = 1;
     node->host_device = host->st_dev;
     node->host_inode = host->st_ino;
     shared_map_set(&nodes, host->st_dev, host->st_ino, node);
@@ -86,6 +87,26 @@ struct node *node_create(const struct stat *host)
     node->inode = file_new_inode();
     node->accessed = node->modified = node->changed = node_time_now();
     return node;
+}
+
+void node_forget(struct node *node)
+{
+    if (shared_map_find(&nodes, node->host_device, node->host_inode) != node)
+        return;
+    shared_map_set(&nodes, node->host_device, node->host_inode, NULL);
+    node_release(node);
+}
+
+struct node *node_hold(struct node *node)
+{
+    node->references++;
+    return node;
+}
+
+void node_release(struct node *node)
+{
+    if (--node->references == 0)
+        shared_free(node);
 }
 
 uint64_t node_listed_inode(uint64_t host_device, uint64_t host_inode, const char *directory,

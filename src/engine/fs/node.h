@@ -1,15 +1,16 @@
 /* What the guest sees of a real file, beyond its contents, size, owner and permissions.
  *
- * A node is made when the run first meets a file, and lasts for the run. A file from before the run
- * is numbered by a hash of the path by which it was met, and a new one by a counter, so neither the
- * host's numbers nor what else lies in a directory can show. The host's mtime is read once; from
- * then on times come from the virtual clock and from `utimensat`. */
+ * A node is made when the run first meets a file, and lasts as long as the file. A file from before
+ * the run is numbered by a hash of the path by which it was met, and a new one by a counter, so
+ * neither the host's numbers nor what else lies in a directory can show. The host's mtime is read
+ * once; from then on times come from the virtual clock and from `utimensat`. */
 #pragma once
 
 #include <stdint.h>
 #include <sys/stat.h>
 
 struct node {
+    int references;
     uint64_t inode;
     uint64_t host_device, host_inode;
     struct timespec accessed, modified, changed;
@@ -20,6 +21,12 @@ struct node *node_get(const struct stat *host, const char *path);
 
 /* For a file that the run has just made. The host may have reused a number. */
 struct node *node_create(const struct stat *host);
+
+/* For a file that has lost its last name, and whose number the host may give to another. */
+void node_forget(struct node *node);
+
+struct node *node_hold(struct node *node);
+void node_release(struct node *node);
 
 /* A directory entry's inode number. It makes no node. */
 uint64_t node_listed_inode(uint64_t host_device, uint64_t host_inode, const char *directory,

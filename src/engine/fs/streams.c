@@ -375,7 +375,7 @@ static struct file *inherit_output(int host_fd, const struct stat *status, int f
 {
     struct outlet *outlet = create_outlet(host_fd);
 
-    outlet->node = node_create(status);
+    outlet->node = node_hold(node_create(status));
     outlet->inode = outlet->node->inode;
     char *path = inherited_path(host_fd);
     struct file *file = open_stream(

@@ -49,7 +49,7 @@ static long find_thread(int tid, struct thread **thread)
     *thread = thread_find_or_current(tid);
     if (tid < 0)
         return -EINVAL;
-    return *thread ? 0 : -ESRCH;
+    return *thread ? 0 : process_is_outside(tid) ? -EPERM : -ESRCH;
 }
 
 static size_t affinity_bytes(void)
