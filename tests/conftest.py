@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -15,6 +17,23 @@ def build_c(tmp_path):
         return compile_program(source, tmp_path / name, *flags)
 
     return build
+
+
+@pytest.fixture
+def browser():
+    """Headless Chromium, which can resolve no name."""
+    webdriver = pytest.importorskip("selenium.webdriver")
+    if not shutil.which("chromedriver"):
+        pytest.skip("needs chromium-driver")
+    options = webdriver.ChromeOptions()
+    for argument in (
+        "--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1400,1000",
+        "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
+    ):
+        options.add_argument(argument)
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
+        yield driver
 
 
 def pytest_terminal_summary(terminalreporter):

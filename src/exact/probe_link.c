@@ -103,10 +103,10 @@ struct probe_link *probe_link_open(const char *function, struct trace_writer *tr
         .fd = fds[0],
         .engine_fd = fds[1],
         .is_serving = true,
-        .start_s = time(NULL),
         .function = function,
         .trace = trace,
     };
+    clock_gettime(CLOCK_REALTIME_COARSE, &link->start);
     /* Interrupts are the main thread's, and a closed pipe has to show as an error. */
     sigfillset(&all);
     pthread_attr_init(&attributes);

@@ -14,7 +14,7 @@ struct probe_link {
     int fd, engine_fd;
     pthread_t thread;
     bool is_serving;
-    time_t start_s;
+    struct timespec start;      /* by the clock that stamps files */
     const char *function;       /* the pattern of --function, or null */
     struct trace_writer *trace; /* or null */
     bool function_exists;

@@ -113,7 +113,9 @@ static void write_call(struct writer *writer, const struct profile_call *call)
     const struct profile_function *callee = &writer->profile->functions.items[call->callee];
 
     write_name(writer, "cob", &writer->objects, callee->object);
-    write_name(writer, "cfi", &writer->files, callee->file ?: UNKNOWN);
+    /* Only if needed, since callgrind_annotate shortens other file names but not these. */
+    if (strcmp(callee->file ?: UNKNOWN, writer->file) != 0)
+        write_name(writer, "cfi", &writer->files, callee->file ?: UNKNOWN);
     write_name(writer, "cfn", &writer->functions, callee->name);
     /* A call made before counting began has a cost but no count, and 0 would make it self cost. */
     fprintf(writer->stream, "calls=%" PRIu64 " %u\n", MAX(call->count, 1), callee->line);

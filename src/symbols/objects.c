@@ -6,17 +6,23 @@
 #include <sys/stat.h>
 
 #include "base/fingerprint.h"
+#include "base/macros.h"
 #include "symbols/names.h"
 
 #define JIT_OBJECT "[jit]"
 
+static int64_t nanoseconds(struct timespec time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 /* Every run draws the same pids, so a map may be left from an earlier one. */
-static struct perf_map *read_perf_map(int pid, time_t since)
+static struct perf_map *read_perf_map(int pid, struct timespec since)
 {
     char *path = xasprintf("/tmp/perf-%d.map", pid);
     struct stat status;
-    bool is_fresh =
-        lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_ctime >= since;
+    bool is_fresh = lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                    nanoseconds(status.st_ctim) >= nanoseconds(since);
     FILE *stream = is_fresh ? fopen(path, "re") : NULL;
     struct perf_map *map = stream ? perf_map_read(stream) : NULL;
 
@@ -26,7 +32,7 @@ static struct perf_map *read_perf_map(int pid, time_t since)
     return map;
 }
 
-void code_objects_read_perf_maps(struct code_objects *code, time_t since)
+void code_objects_read_perf_maps(struct code_objects *code, struct timespec since)
 {
     for (size_t i = 0; i < code->objects.count; i++) {
         struct code_object *object = &code->objects.items[i];

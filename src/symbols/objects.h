@@ -31,7 +31,7 @@ struct code_objects {
 };
 
 /* Reads the perf maps of the objects' processes, but none that is older than `since`. */
-void code_objects_read_perf_maps(struct code_objects *code, time_t since);
+void code_objects_read_perf_maps(struct code_objects *code, struct timespec since);
 
 /* The index of the function that holds `place`. Indexes rise as functions are first asked for. */
 uint32_t code_objects_function(struct code_objects *code, struct code_place place);

@@ -28,7 +28,7 @@ static RUN_SHARED unsigned constant_watch; /* what the models and the profile ne
 static RUN_SHARED struct list threads;
 static RUN_SHARED struct shared_map threads_by_row;
 static RUN_SHARED struct probe_thread *last_thread;
-/* Of the instructions that the run loop has yet to report: those that a request has counted early,
+/* Of the instructions that the run loop has yet to report: those that were counted early,
  * and those since then that came in spans. */
 static RUN_SHARED uint64_t counted_early, consumed;
 static RUN_SHARED size_t threads_in_function;
@@ -153,11 +153,6 @@ unsigned probes_wanted(void)
     return wanted;
 }
 
-void probes_expect_entry(void)
-{
-    patience = IDLE_INSTRUCTIONS;
-}
-
 static void account(struct probe_thread *thread, uint64_t counts[COUNTER_COUNT])
 {
     tally_derive(counts);
@@ -235,6 +230,19 @@ void probes_count_actively(struct engine_row *row, enum counter counter, uint64_
         end_run();
 }
 
+/* Ahead of a change in what is counted. */
+static void count_early(uint64_t uncounted)
+{
+    probes_count_actively(probes_running_row, COUNTER_INSTRUCTIONS, uncounted);
+    counted_early = uncounted;
+}
+
+void probes_expect_entry(uint64_t uncounted)
+{
+    count_early(uncounted);
+    patience = IDLE_INSTRUCTIONS;
+}
+
 uint64_t probes_request(guest_addr block, uint64_t fallback, uint64_t uncounted)
 {
     struct {
@@ -246,8 +254,7 @@ uint64_t probes_request(guest_addr block, uint64_t fallback, uint64_t uncounted)
     for (uint32_t i = 0; !probes_active && i < probe_outcome->row_count; i++)
         regions_add_earlier(&probe_outcome->rows[i]);
     probes_active = true;
-    probes_count_actively(probes_running_row, COUNTER_INSTRUCTIONS, uncounted);
-    counted_early = uncounted;
+    count_early(uncounted);
     return regions_request(thread_of(probes_running_row), words.request, words.argument, fallback);
 }
 

@@ -39,8 +39,9 @@ void probes_end_row(struct engine_row *row);
 /* The `enum watch` bits for what the running thread runs next. */
 unsigned probes_wanted(void);
 
-/* Under WATCH_ENTRIES, the running thread is about to enter a chosen function. */
-void probes_expect_entry(void);
+/* Under WATCH_ENTRIES, the running thread is about to enter a chosen function. It has
+ * `uncounted` instructions that `probes_count` will be told of later. */
+void probes_expect_entry(uint64_t uncounted);
 
 void probes_count_actively(struct engine_row *row, enum counter counter, uint64_t count);
 
@@ -53,8 +54,7 @@ static inline void probes_count(struct engine_row *row, enum counter counter, ui
         row->counters[counter] += count;
 }
 
-/* Acts on the client request whose words are at `block`. Gives the answer, or else `fallback`.
- * The running thread has `uncounted` instructions that `probes_count` will be told of later. */
+/* Acts on the client request whose words are at `block`. Gives the answer, or else `fallback`. */
 uint64_t probes_request(guest_addr block, uint64_t fallback, uint64_t uncounted);
 
 /* `stack` is where the handler's return address lies. The other two are the alternate stack's. */

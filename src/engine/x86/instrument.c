@@ -129,7 +129,7 @@ void instrument_before_step(const struct cpu *cpu, const struct instruction *ins
                             uint64_t done)
 {
     if (instruction->special < SPECIAL_TRUNCATED && instrument_stops_at(instruction->address)) {
-        probes_expect_entry();
+        probes_expect_entry(done);
         update_watch();
     }
     if ((instrument_watch & WATCH_STRETCHES) && instruction->special == SPECIAL_EMULATED)
