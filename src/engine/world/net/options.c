@@ -20,7 +20,10 @@ enum {
 /* glibc has no names for these. */
 enum {
     UDPLITE_SEND_COVERAGE = 10,
-    UDPLITE_RECEIVE_COVERAGE = 11
+    UDPLITE_RECEIVE_COVERAGE = 11,
+    IPV6_SEND_FLOW_LABEL = 33,
+    SO_PASS_PIDFD = 76,
+    SO_PEER_PIDFD = 77,
 };
 
 /* A `least` of -1 lets that value ask for the default. */
@@ -93,6 +96,9 @@ static const struct integer_option integer_options[] = {
     FLAG(SOL_IPV6, IPV6_MULTICAST_LOOP, 1),
     FLAG(SOL_IPV6, IPV6_MULTICAST_ALL, 1),
     FLAG(SOL_IPV6, IPV6_DONTFRAG, 0),
+    FLAG(SOL_IPV6, IPV6_SEND_FLOW_LABEL, 0),
+    FLAG(SOL_IPV6, IPV6_AUTOFLOWLABEL, 1),
+    NUMBER(SOL_IPV6, IPV6_ADDR_PREFERENCES, 0),
     FLAG(SOL_IPV6, IPV6_RECVPATHMTU, 0),
     NUMBER(SOL_IPV6, IPV6_MULTICAST_IF, 0),
     RANGE(SOL_IPV6, IPV6_MULTICAST_HOPS, 1, -1, 255),
@@ -171,16 +177,20 @@ static int find_integer(const struct option_call *call)
 static long refuse(const struct option_call *call)
 {
     enum {
-        SO_PEER_PIDFD = 77,
         HIGHEST_NAME = 127
     };
-    bool is_probe =
-        (call->level == SOL_SOCKET && (call->name == SO_PEERSEC || call->name == SO_PEER_PIDFD ||
-                                       call->name == SO_ZEROCOPY || call->name == SO_SNDLOWAT)) ||
-        (call->level == SOL_TCP && call->name == TCP_ULP) ||
-        (call->level == SOL_UDP && call->name == UDP_SEGMENT);
+    static const struct {
+        int level, name;
+    } probes[] = {
+        {SOL_SOCKET, SO_PEERSEC},  {SOL_SOCKET, SO_PASS_PIDFD}, {SOL_SOCKET, SO_PEER_PIDFD},
+        {SOL_SOCKET, SO_ZEROCOPY}, {SOL_SOCKET, SO_SNDLOWAT},   {SOL_TCP, TCP_ULP},
+        {SOL_UDP, UDP_SEGMENT},
+    };
 
-    if (!is_probe && call->name >= 0 && call->name <= HIGHEST_NAME)
+    for (size_t i = 0; i < COUNT_OF(probes); i++)
+        if (probes[i].level == call->level && probes[i].name == call->name)
+            return -ENOPROTOOPT;
+    if (call->name >= 0 && call->name <= HIGHEST_NAME)
         caveat("socket-option", "socket option %d of level %d is not modelled, and was refused",
                call->name, call->level);
     return -ENOPROTOOPT;
@@ -211,6 +221,8 @@ static long get_common(struct socket *socket, struct option_call *call)
         return option_answer_int(call, socket->listening);
     case SO_SNDLOWAT:
         return option_answer_int(call, 1);
+    case SO_INCOMING_NAPI_ID:
+        return option_answer_int(call, 0);
     case SO_COOKIE:
         return option_answer(call, &socket->file.inode, sizeof socket->file.inode);
     case SO_PEERCRED:

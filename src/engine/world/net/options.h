@@ -32,7 +32,7 @@ enum option {
     OPTION_V6_REPORT_CLASS,
     OPTION_V6_REPORT_HOPS,
     OPTION_UDP_CORK,
-    OPTION_LIMIT = 84, /* with room for those that have none */
+    OPTION_LIMIT = 88, /* with room for those that have none */
 };
 
 struct socket_options {
