@@ -256,6 +256,19 @@ static void destroy_file(struct file *file)
     shared_free(host);
 }
 
+/* With all the access that can be had, since it serves every kind of lock. */
+static int open_on_host(struct file *file)
+{
+    const struct host_file *host = host_file_of(file);
+    char path[HOST_FD_PATH_BYTES];
+
+    if (host->has_no_name)
+        return -1;
+    int host_fd = open(host_fd_path(host->host_fd, path), O_RDWR | O_CLOEXEC);
+
+    return host_fd >= 0 ? host_fd : open(path, (file->flags & O_ACCMODE) | O_CLOEXEC);
+}
+
 static const struct file_ops host_file_ops = {
     .name = "file",
     .read = read_file,
@@ -265,6 +278,7 @@ static const struct file_ops host_file_ops = {
     .seek = seek_file,
     .stat = stat_file,
     .map = map_file,
+    .open_on_host = open_on_host,
     .destroy = destroy_file,
 };
 

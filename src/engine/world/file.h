@@ -56,6 +56,7 @@ struct file_ops {
     long (*stat)(struct file *file, struct stat *status); /* null: from `mode` and `inode` */
     long (*map)(struct file *file, struct map_source *source);
     struct file *(*reopen)(struct file *file, int flags); /* through /proc/PID/fd; null if not */
+    int (*open_on_host)(struct file *file);               /* a new description, for locks; or -1 */
     void (*destroy)(struct file *file); /* after the last release; frees it; never blocks */
 };
 

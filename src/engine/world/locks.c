@@ -5,8 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "engine/memory/shared.h"
+#include "engine/world/host_locks.h"
 #include "engine/world/process.h"
 
 #define WHOLE_FILE_END INT64_MAX
@@ -27,6 +29,7 @@ struct lock {
 struct locked_file {
     struct shared_map *table;
     uint64_t device, inode;
+    int host_fd;
     struct list locks; /* in order of `first` */
     struct list waiters;
 };
@@ -51,13 +54,14 @@ static struct locked_file *find_locked(struct shared_map *table, const struct fi
     return table->count ? shared_map_find(table, file->device, file->inode) : NULL;
 }
 
-static struct locked_file *find_or_add_locked(struct shared_map *table, const struct file *file)
+static struct locked_file *find_or_add_locked(struct shared_map *table, struct file *file)
 {
     struct locked_file *locked = find_locked(table, file);
 
     if (!locked) {
         locked = shared_alloc(sizeof *locked);
         *locked = (struct locked_file){.table = table, file->device, file->inode};
+        locked->host_fd = file->ops->open_on_host ? file->ops->open_on_host(file) : -1;
         shared_map_set(table, file->device, file->inode, locked);
     }
     return locked;
@@ -88,6 +92,8 @@ static void settle(struct locked_file *locked)
     }
     if (list_is_empty(&locked->locks) && list_is_empty(&locked->waiters)) {
         shared_map_set(locked->table, locked->device, locked->inode, NULL);
+        if (locked->host_fd >= 0)
+            close(locked->host_fd);
         shared_free(locked);
     }
 }
@@ -100,6 +106,28 @@ static void insert(struct locked_file *locked, struct lock lock)
     while (next && LIST_ITEM(next, struct lock, node)->first <= lock.first)
         next = next->next;
     list_insert(&locked->locks, next, &added->node);
+}
+
+static bool lock_on_host(const struct locked_file *locked, const struct lock *wanted)
+{
+    if (locked->table == &flock_table)
+        return host_lock_whole(locked->host_fd, wanted->type);
+    return host_lock_range(locked->host_fd, wanted->type, wanted->first, wanted->last);
+}
+
+/* Of the range, gives up what no lock of the run still covers. */
+static void unlock_on_host(const struct locked_file *locked, struct lock range)
+{
+    LIST_FOR_EACH(struct lock, lock, &locked->locks, node) {
+        if (lock->first > range.last)
+            break;
+        if (lock->first > range.first)
+            host_lock_range(locked->host_fd, F_UNLCK, range.first, lock->first - 1);
+        if (lock->last >= range.last)
+            return;
+        range.first = MAX(range.first, lock->last + 1);
+    }
+    lock_on_host(locked, &range);
 }
 
 /* The owner's locks of the same type that touch the range merge into it; its others give way. */
@@ -131,6 +159,8 @@ static void apply(struct locked_file *locked, struct lock wanted)
         insert(locked, tail);
     if (wanted.type != F_UNLCK)
         insert(locked, merged);
+    else
+        unlock_on_host(locked, wanted);
 }
 
 static void unlock_all(struct shared_map *table, const struct file *file, const void *owner)
@@ -168,8 +198,11 @@ static long wait_until_free(struct locked_file *locked, const struct lock *wante
     list_append(&locked->waiters, &waiter->node);
     if (is_posix)
         shared_map_set(&waiters_by_owner, key, 0, waiter);
-    while (!error && (obstacle = find_conflict(locked, wanted))) {
-        if (is_posix && would_deadlock(wanted, obstacle))
+    while (!error &&
+           ((obstacle = find_conflict(locked, wanted)) || !lock_on_host(locked, wanted))) {
+        if (!obstacle)
+            error = host_lock_pause();
+        else if (is_posix && would_deadlock(wanted, obstacle))
             error = -EDEADLK;
         else
             error = wait_on(&waiter->queue, NO_DEADLINE, "a file lock");
@@ -211,11 +244,12 @@ static long set_lock(struct shared_map *table, struct file *file, struct lock wa
     long error = 0;
 
     file_hold(file);
-    if (find_conflict(locked, &wanted))
+    if (wanted.type != F_UNLCK &&
+        (find_conflict(locked, &wanted) || !lock_on_host(locked, &wanted)))
         error = may_wait ? wait_until_free(locked, &wanted) : -EAGAIN;
     /* Another thread closed the last descriptor meanwhile, so nothing would end a POSIX lock. */
     if (!error && file->references == 1 && wanted.owner != file)
-        error = -EBADF;
+        wanted.type = F_UNLCK;
     if (!error)
         apply(locked, wanted);
     if (!error && wanted.owner == file)
@@ -265,15 +299,23 @@ static long decode_range(struct file *file, const struct flock *request, struct 
     return 0;
 }
 
-static void describe(const struct lock *lock, struct flock *answer)
+static void describe_obstacle(struct file *file, struct lock wanted, struct flock *answer)
 {
+    struct locked_file *locked = find_or_add_locked(&range_table, file);
+    const struct lock *lock = find_conflict(locked, &wanted);
+
+    /* As for a holder in another namespace. */
+    wanted.pid = 0;
+    if (!lock && host_lock_find(locked->host_fd, &wanted.type, &wanted.first, &wanted.last))
+        lock = &wanted;
     answer->l_type = lock ? lock->type : F_UNLCK;
-    if (!lock)
-        return;
-    answer->l_whence = SEEK_SET;
-    answer->l_start = lock->first;
-    answer->l_len = lock->last == WHOLE_FILE_END ? 0 : lock->last - lock->first + 1;
-    answer->l_pid = lock->pid;
+    if (lock) {
+        answer->l_whence = SEEK_SET;
+        answer->l_start = lock->first;
+        answer->l_len = lock->last == WHOLE_FILE_END ? 0 : lock->last - lock->first + 1;
+        answer->l_pid = lock->pid;
+    }
+    settle(locked);
 }
 
 long locks_fcntl(struct file *file, int command, guest_addr argument)
@@ -295,7 +337,7 @@ long locks_fcntl(struct file *file, int command, guest_addr argument)
     if (command == F_GETLK || command == F_OFD_GETLK) {
         if (wanted.type == F_UNLCK)
             return -EINVAL;
-        describe(find_conflict(find_locked(&range_table, file), &wanted), &request);
+        describe_obstacle(file, wanted, &request);
         return guest_copy_out(argument, &request, sizeof request);
     }
     if ((wanted.type == F_RDLCK && !file_is_readable(file)) ||

@@ -1,5 +1,5 @@
 /* Advisory file locks: flock, POSIX and open-file-description locks. They hold between the
- * processes of a run, by a file's `device` and `inode`; the host never sees them. */
+ * processes of a run, by a file's `device` and `inode`; see host_locks.h for those outside. */
 #pragma once
 
 #include "engine/world/descriptors.h"
