@@ -231,10 +231,20 @@ class Generator:
                 self.instruction()
 
 
-def generate(seed, rounds=2):
+# A signal every 100 microseconds, on a stack of its own, whose handler spoils what it can.
+TIMER = """
+        call catch_faults; mov edi, 14; lea rsi, [rip + 1f]; call catch_signal
+        push 100; push 0; push 100; push 0; xor edi, edi; mov rsi, rsp; xor edx, edx
+        SYSCALL(setitimer); jmp 2f
+1:      fill_registers; vzeroall; fninit; std; ret
+2:
+"""
+
+
+def generate(seed, rounds=2, interrupted=False):
     """Assembly for a program that goes `rounds` times through the same random code."""
     code = Generator(seed)
-    code.emit("main: lea rsp, [rip + stack_top]")
+    code.emit("main:", TIMER if interrupted else "", "lea rsp, [rip + stack_top]")
     for request, offset in ((0x1001, 0), (0x1002, 256)):  # the bases of GS and FS
         code.emit(f"mov edi, {request}", f"lea rsi, [rip + data + {offset}]", "SYSCALL(arch_prctl)")
     code.emit(*(f"movabs {r[64]}, {code.random.getrandbits(64)}" for r in REGISTERS))

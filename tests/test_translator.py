@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 import random_code
-from harness import TESTS, compile_program, directive, host_features, measure, needs_engine, run
+from harness import (
+    TESTS, compile_program, directive, host_features, measure, needs_engine, run, steady,
+)
 
 pytestmark = needs_engine
 
@@ -144,9 +146,9 @@ def test_compiled_code(flags, truth_of, tmp_path):
     check(truth)
 
 
-def build_random(seed, directory, rounds=2):
+def build_random(seed, directory, **options):
     place = "high" if seed % 3 == 2 else "low"
-    return build_text(random_code.generate(seed, rounds), directory, place=place)
+    return build_text(random_code.generate(seed, **options), directory, place=place)
 
 
 @pytest.mark.parametrize("seed", RANDOM_SEEDS)
@@ -165,3 +167,26 @@ def test_random_code_over_many_slices(seed, tmp_path):
     runs = [count(), count(debug="single"), count(flags=["--seed", "1"])]
     assert [measured.stdout for measured in runs] == 3 * [native.stdout]
     assert len({measured.instructions for measured in runs}) == 1
+
+
+@pytest.mark.parametrize("seed", RANDOM_SEEDS[: len(RANDOM_SEEDS) // 4])
+def test_random_code_under_signals(seed, tmp_path):
+    program = build_random(2000 + seed, tmp_path, rounds=3000, interrupted=True)
+    native = run(program, text=False, check=True)
+    first, second = (measure(program, text=False, debug=mode) for mode in (None, "single,flush"))
+    assert first.stdout == second.stdout == native.stdout
+    assert first.counts == second.counts
+
+
+def test_an_instruction_beyond_the_cpu_runs_with_a_caveat(truth_of, tmp_path):
+    text = "mov eax, 6; mov ebx, 3; andn edi, ebx, eax; mov eax, 231; syscall"
+    truth = truth_of(build_counted(text, tmp_path))
+    measured = measure(truth.program, flags=["--cpu", "v2"])
+    assert (measured.status, measured.instructions) == (4, truth.instructions)
+    assert ["--cpu" in caveat["text"] for caveat in measured.result["caveats"]] == [True]
+
+
+def test_a_32_bit_system_call_is_refused(tmp_path):
+    done = steady("stat", "--", build_counted("mov eax, 1; int 0x80", tmp_path))
+    assert done.returncode in (125, 126)
+    assert "int 0x80" in done.stderr and "steady time" in done.stderr
