@@ -14,12 +14,8 @@ static bool is_shown_name(const char *name)
            strncmp(name, "trusted.", strlen("trusted.")) == 0;
 }
 
-static bool can_have_them(const struct place *place)
-{
-    return place->kind == PLACE_HOST && (S_ISREG(place_mode(place)) || S_ISDIR(place_mode(place)));
-}
-
-/* The host has no *at form of these calls. `buffer` takes PATH_CANONICAL_BYTES. */
+/* The host has no *at form of these calls. The path is a link to follow only for an open file.
+ * `buffer` takes PATH_CANONICAL_BYTES. */
 static const char *whole_host_path(const struct place *place, char *buffer)
 {
     if (place->host_fd == AT_FDCWD)
@@ -34,9 +30,10 @@ long attributes_get_extended(const struct place *place, const char *name, void *
 {
     char buffer[PATH_CANONICAL_BYTES];
 
-    if (!is_shown_name(name) || !can_have_them(place))
+    if (!is_shown_name(name) || place->kind != PLACE_HOST)
         return strchr(name, '.') ? -ENODATA : -EOPNOTSUPP;
-    long size = host_result(getxattr(whole_host_path(place, buffer), name, value, XATTR_SIZE_MAX));
+    long size = host_result((place->file ? getxattr : lgetxattr)(whole_host_path(place, buffer),
+                                                                 name, value, XATTR_SIZE_MAX));
 
     return size == -EOPNOTSUPP ? -ENODATA : size;
 }
@@ -51,10 +48,11 @@ long attributes_list_extended(const struct place *place, char *names)
     char buffer[PATH_CANONICAL_BYTES], *end = names;
     VECTOR(const char *) kept = {0};
 
-    if (!can_have_them(place))
+    if (place->kind != PLACE_HOST)
         return 0;
     char *all = xreallocarray(NULL, XATTR_LIST_MAX, 1);
-    long size = host_result(listxattr(whole_host_path(place, buffer), all, XATTR_LIST_MAX));
+    long size = host_result((place->file ? listxattr : llistxattr)(whole_host_path(place, buffer),
+                                                                   all, XATTR_LIST_MAX));
 
     for (long at = 0; at < size; at += strlen(all + at) + 1)
         if (is_shown_name(all + at))
@@ -82,9 +80,10 @@ long attributes_set_extended(const struct place *place, const char *name, const 
 
     if (!is_shown_name(name) || place->kind == PLACE_SYNTHETIC)
         return -EOPNOTSUPP;
-    if (!can_have_them(place))
+    if (place->kind != PLACE_HOST)
         return -EPERM;
-    long error = host_result(setxattr(whole_host_path(place, buffer), name, value, size, flags));
+    long error = host_result((place->file ? setxattr : lsetxattr)(whole_host_path(place, buffer),
+                                                                  name, value, size, flags));
 
     if (error == -EOPNOTSUPP)
         caveat("host-limit", "the program set an extended attribute on a file system that has "
@@ -96,9 +95,10 @@ long attributes_remove_extended(const struct place *place, const char *name)
 {
     char buffer[PATH_CANONICAL_BYTES];
 
-    if (!is_shown_name(name) || !can_have_them(place))
+    if (!is_shown_name(name) || place->kind != PLACE_HOST)
         return -ENODATA;
-    long error = host_result(removexattr(whole_host_path(place, buffer), name));
+    long error = host_result(
+        (place->file ? removexattr : lremovexattr)(whole_host_path(place, buffer), name));
 
     if (error)
         return error == -EOPNOTSUPP ? -ENODATA : error;

@@ -66,6 +66,7 @@ void fs_init(struct thread *first)
     if (!first->descriptors)
         first->descriptors = descriptors_create();
     streams_inherit(first->descriptors);
+    file_restart_inodes();
 }
 
 void fs_finish(void)

@@ -10,11 +10,16 @@
 #include "engine/world/outcome.h"
 #include "engine/world/process.h"
 
-static RUN_SHARED uint64_t inodes_made;
+static RUN_SHARED uint64_t last_inode;
 
 uint64_t file_new_inode(void)
 {
-    return MODEL_FIRST_INODE + inodes_made++;
+    return ++last_inode;
+}
+
+void file_restart_inodes(void)
+{
+    last_inode = MAX(last_inode, MODEL_FIRST_INODE - 1);
 }
 
 void file_init(struct file *file, const struct file_ops *ops, int flags, mode_t mode)

@@ -81,6 +81,9 @@ void file_release(struct file *file);
 /* A new inode number, for what several open files share, such as a pipe. */
 uint64_t file_new_inode(void);
 
+/* Once, after the inherited files are numbered: how many they are must not move the rest. */
+void file_restart_inodes(void);
+
 /* As `fstat` and `lseek` would: the size is `st_size`, the position `file_seek(f, 0, SEEK_CUR)`. */
 long file_stat(struct file *file, struct stat *status);
 long file_seek(struct file *file, int64_t offset, int whence);

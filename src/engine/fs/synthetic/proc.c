@@ -160,6 +160,7 @@ const struct entry proc_entries[] = {
      .more_children = process_entries},
     ABSENT("bus"),
     ABSENT("config.gz"),
+    ABSENT("driver"),
     ABSENT("pressure"),
     ABSENT("version_signature"),
     ABSENT("vz"),

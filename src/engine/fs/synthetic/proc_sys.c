@@ -21,6 +21,7 @@ static void print_pipe_limit(FILE *out, const struct subject *subject)
 
 static const struct entry fs_entries[] = {
     FIXED("aio-max-nr", "65536\n"),
+    FIXED("aio-nr", "0\n"),
     FIXED("file-max", "9223372036854775807\n"),
     DIRECTORY("inotify", FIXED("max_queued_events", LINE_OF(MODEL_INOTIFY_EVENTS)),
               FIXED("max_user_instances", "128\n"),
@@ -53,6 +54,8 @@ static const struct entry kernel_entries[] = {
               FIXED("entropy_avail", "256\n"), FIXED("poolsize", "256\n"),
               PRINTED("uuid", print_uuid)),
     FIXED("randomize_va_space", "2\n"),
+    FIXED("sem", TEXT_OF(MODEL_SEMAPHORES_PER_SET) "\t1024000000\t" TEXT_OF(
+                     MODEL_SEMAPHORE_OPERATIONS) "\t" LINE_OF(MODEL_SEMAPHORE_SETS)),
     FIXED("shmall", "18446744073692774399\n"),
     FIXED("shmmax", "18446744073692774399\n"),
     FIXED("shmmni", LINE_OF(MODEL_SHM_SEGMENTS)),
@@ -80,10 +83,15 @@ static const struct entry net_entries[] = {
 };
 
 static const struct entry vm_entries[] = {
-    FIXED("max_map_count", "65530\n"), FIXED("min_free_kbytes", "67584\n"),
-    FIXED("mmap_min_addr", "65536\n"), FIXED("nr_hugepages", "0\n"),
-    FIXED("overcommit_memory", "0\n"), FIXED("overcommit_ratio", "50\n"),
-    FIXED("swappiness", "60\n"),       {0},
+    FIXED("max_map_count", "65530\n"),
+    FIXED("min_free_kbytes", "67584\n"),
+    FIXED("mmap_min_addr", "65536\n"),
+    FIXED("nr_hugepages", "0\n"),
+    FIXED("overcommit_memory", "0\n"),
+    FIXED("overcommit_ratio", "50\n"),
+    FIXED("swappiness", "60\n"),
+    FIXED("zone_reclaim_mode", "0\n"),
+    {0},
 };
 
 const struct entry proc_sys_entries[] = {
