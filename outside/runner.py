@@ -38,7 +38,8 @@ def run_once(suite: Suite, folder: Path, command: list[str], log: Path, patience
         scratch.chmod(0o755)
         with subprocess.Popen(
             ISOLATION + command, cwd=suite.directory(folder) or scratch,
-            env=environment(folder, scratch), stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+            env=environment(folder, scratch), stdin=subprocess.DEVNULL, stdout=output,
+            stderr=output,
         ) as process:
             size, heard_s = 0, time.monotonic()
             try:

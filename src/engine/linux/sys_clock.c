@@ -92,12 +92,7 @@ static bool sleep_until(const struct guest_clock *clock, int64_t end_ns)
     if (!clock->process) {
         int64_t deadline_ns = end_ns == NO_DEADLINE ? NO_DEADLINE : end_ns - clock->offset_ns;
 
-        /* A loop of empty sleeps is a way of yielding. */
-        if (deadline_ns <= clock_monotonic_ns()) {
-            scheduler_yield();
-            return true;
-        }
-        return wait_block(deadline_ns, "the end of a sleep") == -ETIMEDOUT;
+        return wait_block(timer_add_slack(deadline_ns), "the end of a sleep") == -ETIMEDOUT;
     }
     struct sleeper *sleeper = shared_alloc(sizeof *sleeper);
 

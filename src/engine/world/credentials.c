@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/securebits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -92,12 +93,9 @@ bool credentials_may_inspect(const struct credentials *other, int capability)
 
 static bool has_host_groups(const struct credentials *credentials)
 {
-    if (credentials->group_count != host.group_count)
-        return false;
-    for (size_t i = 0; i < host.group_count; i++)
-        if (credentials->groups[i] != host.groups[i])
-            return false;
-    return true;
+    return credentials->group_count == host.group_count &&
+           (!credentials->groups ||
+            !memcmp(credentials->groups, host.groups, host.group_count * sizeof(gid_t)));
 }
 
 /* Raw calls: libc's would signal threads that the engine does not have. The saved ids stay the

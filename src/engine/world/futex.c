@@ -9,6 +9,7 @@
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/memory/space.h"
+#include "engine/world/timer.h"
 
 struct futex_key {
     uint64_t space, offset;
@@ -135,7 +136,8 @@ long futex_wait(const struct futex_wait *waits, size_t count, int64_t deadline_n
         waiters[i] = (struct waiter){.thread = current, .bits = waits[i].bits};
         enqueue(&waiters[i], keys[i]);
     }
-    long result = wait_block(deadline_ns, "a futex: a lock, a condition or another thread's end");
+    long result = wait_block(timer_add_slack(deadline_ns),
+                             "a futex: a lock, a condition or another thread's end");
 
     for (size_t i = 0; i < count; i++)
         if (!dequeue(&waiters[i]))

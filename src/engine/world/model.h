@@ -36,8 +36,8 @@
 #define MODEL_RESIDENT_BYTES (32 * MIB) /* of every process: the true figure is the host's */
 #define MODEL_CLOCK_TICKS_PER_SECOND 100
 #define MODEL_CPU_TIMER_STEP_NS NS_PER_MS     /* a CPU-time timer is at most this late */
-#define MODEL_TIMER_SLACK_NS 50000            /* only reported: timers are exact */
-#define MODEL_COARSE_CLOCK_NS (4 * NS_PER_MS) /* likewise */
+#define MODEL_TIMER_SLACK_NS 50000            /* by which a sleep or a futex timeout is late */
+#define MODEL_COARSE_CLOCK_NS (4 * NS_PER_MS) /* only reported: coarse clocks are exact */
 #define MODEL_KERNEL_RELEASE "6.1.0-steady"
 #define MODEL_KERNEL_VERSION "#1 SMP PREEMPT_DYNAMIC"
 #define MODEL_HOST_NAME "localhost" /* resolves everywhere without a name server */

@@ -148,6 +148,13 @@ static int64_t add_saturating(int64_t time_ns, int64_t duration_ns)
     return __builtin_add_overflow(time_ns, duration_ns, &sum_ns) ? NO_DEADLINE : sum_ns;
 }
 
+int64_t timer_add_slack(int64_t deadline_ns)
+{
+    if (deadline_ns < clock_monotonic_ns())
+        return deadline_ns;
+    return add_saturating(deadline_ns, current->policy.timer_slack_ns);
+}
+
 void timer_set(struct timer *timer, struct timer_setting setting, bool absolute)
 {
     alarm_cancel(&timer->alarm);

@@ -15,6 +15,10 @@ long guest_clock_find(int id, struct guest_clock *clock);
 bool guest_clock_has_timers(int id);
 int64_t guest_clock_read(const struct guest_clock *clock);
 
+/* When a sleep of the current thread really ends. As in Linux, its timer slack keeps a loop of tiny
+ * sleeps from running a million times a second. */
+int64_t timer_add_slack(int64_t deadline_ns);
+
 /* Lives in shared memory. A periodic timer does not start again by itself, but when whoever hears
  * of it calls `timer_forward`: so one that nobody heeds costs nothing, and hides no deadlock. */
 struct timer {

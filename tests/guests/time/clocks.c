@@ -48,6 +48,15 @@ static void counts_cpu_time(void)
     EXPECT_ERROR(clock_gettime(clock, &end), EINVAL);
 }
 
+static void tiny_sleeps_take_their_slack(void)
+{
+    int64_t start_ns = read_clock_ns(CLOCK_MONOTONIC);
+
+    for (int i = 0; i < 100; i++)
+        EXPECT(usleep(i % 2) == 0);
+    EXPECT(!under_steady() || read_clock_ns(CLOCK_MONOTONIC) - start_ns >= 5 * MS);
+}
+
 int main(void)
 {
     struct timespec resolution;
@@ -65,5 +74,6 @@ int main(void)
     sleeps_until_the_time(CLOCK_BOOTTIME);
     EXPECT(usleep(30000) == 0 && times(NULL) > ticks);
     counts_cpu_time();
+    tiny_sleeps_take_their_slack();
     return 0;
 }
