@@ -78,7 +78,8 @@ def amd():
     for cpu in range(8):
         files[f"{CPUS}/cpu{cpu}/cpufreq/scaling_governor"] = "ondemand" if cpu < 6 else "schedutil"
         files[f"{CPUS}/cpu{cpu}/cpufreq/boost"] = "0" if cpu == 2 else "1"
-    for name, cpus, tasks in (("", "0-7", "1\n2\n300"), ("/docker", "0-7", ""), ("/docker/a", "2-5", "7")):
+    cpusets = [("", "0-7", "1\n2\n300"), ("/docker", "0-7", ""), ("/docker/a", "2-5", "7")]
+    for name, cpus, tasks in cpusets:
         files[f"{CGROUPS}/cpuset{name}/cpuset.cpus"] = cpus
         files[f"{CGROUPS}/cpuset{name}/cpuset.mems"] = "0"
         files[f"{CGROUPS}/cpuset{name}/tasks"] = tasks

@@ -46,9 +46,9 @@ cd /work-dir || exit
 echo original >file
 chmod 666 file
 
-echo == before
+echo "== before"
 sh /tmp/state
-echo == during
+echo "== during"
 # shellcheck disable=SC2016 # the inner shell expands it
 SUDO_UID=1000 SUDO_GID=1000 steady quiet --tmpfs . -- sh -c '
     sh /tmp/state
@@ -59,12 +59,12 @@ SUDO_UID=1000 SUDO_GID=1000 steady quiet --tmpfs . -- sh -c '
 echo "status:$?"
 echo "original:$(cat file)"
 echo "rescued:$(cat /var/tmp/steady-tmpfs.*/file) $(stat -c %u /var/tmp/steady-tmpfs.*)"
-echo == said
+echo "== said"
 cat /tmp/said
-echo == after
+echo "== after"
 sh /tmp/state
 
-echo == killed
+echo "== killed"
 # shellcheck disable=SC2016
 steady quiet -- sh -c '
     steady quiet -- true
@@ -72,9 +72,9 @@ steady quiet -- sh -c '
     sleep 1000 >/dev/null &
     kill -KILL $PPID' 2>/dev/null
 sh /tmp/state
-echo == restored
+echo "== restored"
 steady quiet --restore 2>/dev/null
 sh /tmp/state
 
-echo == unprivileged
+echo "== unprivileged"
 su ann -c "$(command -v steady) quiet -- echo ran:yes" 2>&1

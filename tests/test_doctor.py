@@ -8,8 +8,8 @@ from harness import steady
 from mock_host import CGROUPS, CPUS, HUGE_PAGES, amd, intel, virtual, write_tree
 
 SETTINGS = {
-    "governor", "turbo", "smt", "isolation", "interrupts", "throttling", "aslr", "huge-pages", "swap",
-    "battery", "virtualisation", "steal-time", "busy-processes",
+    "governor", "turbo", "smt", "isolation", "interrupts", "throttling", "aslr", "huge-pages",
+    "swap", "battery", "virtualisation", "steal-time", "busy-processes",
 }
 
 
@@ -78,7 +78,7 @@ def test_busy_process_is_named(tmp_path):
         return f"77 (a) b) R 1 1 1 0 -1 0 0 0 0 0 {ticks} 0 0 0 20 0 1 0 5 0 0"
 
     root = write_tree(tmp_path, {"proc/77/stat": stat(10), "later": stat(100000)})
-    script = "mkfifo fifo; mv fifo proc/stat; echo; { mv later proc/77/stat; rm proc/stat; } > proc/stat"
+    script = "mkfifo proc/stat; echo; { mv later proc/77/stat; rm proc/stat; } > proc/stat"
     with subprocess.Popen(["sh", "-c", script], cwd=root, stdout=subprocess.PIPE) as changer:
         changer.stdout.readline()
         busy = examine(root)["busy-processes"]

@@ -146,7 +146,7 @@ def test_pin():
 
 
 def test_failures(tmp_path):
-    done = steady("time", "--export-json", "out.json", "-c", "touch cleaned", "exit 3", cwd=tmp_path)
+    done = steady("time", "--export-json", "out", "-c", "touch cleaned", "exit 3", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (1, "") and "status 3" in done.stderr
     assert os.listdir(tmp_path) == ["cleaned"]
     results = exported(tmp_path, "-r", 1, "-i", "exit 3", "kill -9 $$", "no-such-program")

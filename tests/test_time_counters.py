@@ -30,7 +30,7 @@ FAULTS = r"""
 #include <unistd.h>
 static char *pages(long count)
 {
-    return mmap(0, count * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return mmap(0, count * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
 }
 static void *touch(void *memory)
 {
@@ -67,7 +67,8 @@ def require(event):
 
 def test_software_events_tell_user_from_kernel_and_follow_children(build_c):
     require("faults:k")
-    _, result = timed("-r", 3, "-e", "faults:u,faults:k", "-e", "{faults,cpu-clock}", build_c(FAULTS))
+    program = build_c(FAULTS)
+    _, result = timed("-r", 3, "-e", "faults:u,faults:k", "-e", "{faults,cpu-clock}", program)
     for run in result["runs"]:
         counted = run["counts"]
         assert 1000 <= counted["faults:u"] < 1300 and 2000 <= counted["faults:k"] < 2100
@@ -82,7 +83,9 @@ class TestLoop:
         _, result = timed("-r", 3, "-e", "faults:u", build_c(LOOP, "-nostdlib", "-static"))
         assert set(counts(result, "faults:u")) <= {1, 2}
 
-    @pytest.mark.parametrize("event, excess", [("instructions:u", 2000), ("instructions:corrected", 200)])
+    @pytest.mark.parametrize("event, excess", [
+        ("instructions:u", 2000), ("instructions:corrected", 200),
+    ])
     def test_real_pmu(self, build_c, event, excess):
         require(event)
         _, result = timed("-r", 5, "-e", event, build_c(LOOP, "-nostdlib", "-static"))
@@ -115,16 +118,21 @@ def scripted(stand_in, tmp_path):
 
 
 def test_names_become_attributes(scripted):
-    formats = {f"{PMUS}/cpu/format/event": "config:0-7,32-35", f"{PMUS}/cpu/format/umask": "config:8-15",
-               f"{PMUS}/cpu/events/slots": "event=0x00,umask=0x4"}
+    formats = {
+        f"{PMUS}/cpu/format/event": "config:0-7,32-35",
+        f"{PMUS}/cpu/format/umask": "config:8-15",
+        f"{PMUS}/cpu/events/slots": "event=0x00,umask=0x4",
+    }
     run = scripted(
-        "cycles:k,L1-dcache-load-misses:uD,{r01cb,instructions}:u,cpu/event=0x1c4,umask=2/u,cpu/slots/",
+        "cycles:k,L1-dcache-load-misses:uD,{r01cb,instructions}:u,"
+        "cpu/event=0x1c4,umask=2/u,cpu/slots/",
         line(HARDWARE, CYCLES, 1), line(CACHE, 0x10000, 2), line(RAW, 0x1CB, 3),
         line(HARDWARE, INSTRUCTIONS, 12345678), line(RAW, 0x1000002C4, 5), line(RAW, 0x400, 6),
         machine=SKYLAKE | formats)
     assert run.calls == [
-        "0 0 k inherit from-exec", "3 10000 u inherit from-exec pinned", "4 1cb u inherit from-exec",
-        "0 1 u inherit member", "4 1000002c4 u inherit from-exec", "4 400 uk inherit from-exec",
+        "0 0 k inherit from-exec", "3 10000 u inherit from-exec pinned",
+        "4 1cb u inherit from-exec", "0 1 u inherit member",
+        "4 1000002c4 u inherit from-exec", "4 400 uk inherit from-exec",
     ]
     assert list(run.counts.values())[-6:] == [1, 2, 3, 12345678, 5, 6]
     assert "instructions:u" in run.report and "12,345,678" in run.report
@@ -203,7 +211,8 @@ def test_refusal_gives_its_reason_and_cure(scripted, error, machine, reason, cur
 
 def test_unprivileged_user_gets_user_mode_and_never_a_false_zero(scripted):
     run = scripted(
-        "cycles,cycles:k,cs", line(HARDWARE, CYCLES, 5, modes="u"), line(SOFTWARE, SWITCHES, modes="u"),
+        "cycles,cycles:k,cs",
+        line(HARDWARE, CYCLES, 5, modes="u"), line(SOFTWARE, SWITCHES, modes="u"),
         line(HARDWARE, CYCLES, error=errno.EACCES), line(SOFTWARE, SWITCHES, error=errno.EACCES),
         machine={"proc/sys/kernel/perf_event_paranoid": "2"})
     assert dict(list(run.counts.items())[-3:]) == {

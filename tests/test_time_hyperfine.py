@@ -74,7 +74,8 @@ def test_figures_follow_from_the_times(tmp_path):
     results = json.loads(files["json"])["results"]
     for result, row in zip(results, csv.DictReader(files["csv"].splitlines()), strict=True):
         for key, function in dict(
-            mean=statistics.mean, stddev=statistics.stdev, median=statistics.median, min=min, max=max,
+            mean=statistics.mean, stddev=statistics.stdev, median=statistics.median,
+            min=min, max=max,
         ).items():
             assert result[key] == pytest.approx(function(result["times"]))
             assert float(row[key]) == pytest.approx(result[key], abs=1e-9)
@@ -84,8 +85,9 @@ def test_figures_follow_from_the_times(tmp_path):
 
 def test_flags_of_later_versions():
     done = steady(
-        "time", "-r", 2, "--reference", "sleep 0.5", "--reference-name", "old", "--sort", "mean-time",
-        "-u", "microsecond", "--input", "null", "--export-markdown", "-", "true")
+        "time", "-r", 2, "--reference", "sleep 0.5", "--reference-name", "old",
+        "--sort", "mean-time", "-u", "microsecond", "--input", "null",
+        "--export-markdown", "-", "true")
     heading, _, first, second = done.stdout.splitlines()
     assert "Mean [µs]" in heading
     assert re.match(r"\| `true` .* \| 0\.\d\d ± ", first)

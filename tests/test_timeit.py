@@ -36,8 +36,8 @@ int main(int argc, char **argv)
 class SuiteRun:
     def __init__(self, directory, *command, flags=TRADITIONAL, stdin="/dev/null", **variables):
         done = run(
-            TIMEIT, *SUITE_FLAGS, *flags, "--redirect-input", stdin, "--summary", "run.time", *command,
-            cwd=directory, env=variables)
+            TIMEIT, *SUITE_FLAGS, *flags, "--redirect-input", stdin, "--summary", "run.time",
+            *command, cwd=directory, env=variables)
         self.status, self.stderr = done.returncode, done.stderr
         self.summary = (directory / "run.time").read_text()
         self.fields = dict(line.split() for line in self.summary.splitlines())
@@ -80,7 +80,8 @@ def test_signal(tmp_path, mode):
 
 
 def test_timeout(tmp_path, mode):
-    done = SuiteRun(tmp_path, "sh", "-c", "while :; do :; done", flags=(*TRADITIONAL, "-t", 1), **mode)
+    flags = (*TRADITIONAL, "-t", 1)
+    done = SuiteRun(tmp_path, "sh", "-c", "while :; do :; done", flags=flags, **mode)
     assert (done.status, done.fields["exit"], done.output) == (0, "137", "exit 137\n")
     assert done.stderr == (
         f"{TIMEIT}: TIMING OUT PROCESS: sh -c while :; do :; done\n"
@@ -97,7 +98,8 @@ def test_program_cannot_run(tmp_path, mode, program, status):
 def test_signal_to_timeit_kills_the_group(tmp_path, number):
     script = "sleep 100 & echo $! > pid; wait"
     with subprocess.Popen(
-        [TIMEIT, "sh", "-c", script], cwd=tmp_path, env=environment(), stderr=subprocess.PIPE, text=True,
+        [TIMEIT, "sh", "-c", script], cwd=tmp_path, env=environment(),
+        stderr=subprocess.PIPE, text=True,
     ) as process:
         sleeper = wait_for_line(tmp_path / "pid")
         process.send_signal(number)
@@ -134,10 +136,10 @@ def test_reports_on_standard_error():
 
 
 @pytest.mark.parametrize("flag, label, value", [
-    ("cpu", "cpu time", 50), ("stack-size", "stack size", 1 << 20), ("data-size", "data size", 1 << 32),
-    ("rss-size", "resident set", 1 << 24), ("file-size", "file size", 4096),
-    ("core", "core file size", 0), ("file-count", "open files", 20),
-    ("subprocess-count", "processes", 999),
+    ("cpu", "cpu time", 50), ("stack-size", "stack size", 1 << 20),
+    ("data-size", "data size", 1 << 32), ("rss-size", "resident set", 1 << 24),
+    ("file-size", "file size", 4096), ("core", "core file size", 0),
+    ("file-count", "open files", 20), ("subprocess-count", "processes", 999),
 ])
 def test_limits(flag, label, value):
     done = run(TIMEIT, f"--limit-{flag}", value, "cat", "/proc/self/limits")

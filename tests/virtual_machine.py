@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 KERNEL = ROOT / "build" / "guest" / "vmlinuz"
 BUSYBOX = ROOT / "build" / "guest" / "busybox"
 QEMU = "qemu-system-x86_64"
+KERNEL_ARGUMENTS = "console=ttyS0 quiet panic=-1 no_timer_check"
 
 # The kernel has the first serial port, and the script the second. Closing a port drains it.
 INIT = """#!/busybox/busybox sh
@@ -83,10 +84,10 @@ def run_script(
         directory = Path(name)
         subprocess.run(
             [
-                QEMU, "-accel", "tcg", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
-                "-cpu", cpu, "-smp", smp, "-m", str(memory_mib), "-kernel", KERNEL,
+                QEMU, "-accel", "tcg", "-nodefaults", "-nic", "none", "-display", "none",
+                "-no-reboot", "-cpu", cpu, "-smp", smp, "-m", str(memory_mib), "-kernel", KERNEL,
                 "-initrd", pack(directory, script, files),
-                "-append", " ".join(["console=ttyS0 quiet panic=-1 no_timer_check", *kernel_arguments]),
+                "-append", " ".join([KERNEL_ARGUMENTS, *kernel_arguments]),
                 "-serial", "file:console", "-serial", "file:output",
             ],
             check=True, cwd=directory, stdin=subprocess.DEVNULL, timeout=timeout_s)

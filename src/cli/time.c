@@ -32,6 +32,7 @@ static struct command_line command_from_words(const struct time_options *options
 {
     VECTOR(char *) words = {0};
 
+    CHECK(options->words, "there is no command after '--'");
     for (char **word = options->words; *word; word++)
         VECTOR_PUSH(&words, parameters_substitute(place->parameters, place->combination, *word));
     VECTOR_PUSH(&words, NULL);
@@ -145,7 +146,7 @@ static void open_save(struct session *session, const struct time_options *option
     char *path = value_for(place, "--save", &options->saves);
 
     for (size_t i = 0; path && i < place->index; i++)
-        if (strcmp(session->saves[i]->path, path) == 0)
+        if (session->saves[i] && strcmp(session->saves[i]->path, path) == 0)
             die("a saved result holds one command; give --save once for each, or put a {VAR} in "
                 "'%s'",
                 path);

@@ -88,11 +88,11 @@ char *host_read_setting(const char *path)
 {
     char *text = host_read("%s", path), *choice = text ? strchr(text, '[') : NULL;
 
-    if (choice) {
-        choice[strcspn(choice, "]")] = '\0';
-        memmove(text, choice + 1, strlen(choice));
-    }
-    return text;
+    if (!choice)
+        return text;
+    choice = xasprintf("%.*s", (int)strcspn(choice + 1, "]"), choice + 1);
+    free(text);
+    return choice;
 }
 
 bool host_setting_is(const char *path, const char *value)
