@@ -11,12 +11,20 @@ enum {
     MESSAGE_BYTES = 4096
 };
 
+static const char *current_place;
+
+void error_set_place(const char *place)
+{
+    current_place = place;
+}
+
 static void print_message(const char *cause, const char *format, va_list arguments)
 {
     char message[MESSAGE_BYTES];
 
     vsnprintf(message, sizeof message, format, arguments);
-    dprintf(STDERR_FILENO, "steady: %s%s%s\n", message, cause ? ": " : "", cause ? cause : "");
+    dprintf(STDERR_FILENO, "steady: %s%s%s%s%s\n", current_place ? current_place : "",
+            current_place ? ": " : "", message, cause ? ": " : "", cause ? cause : "");
 }
 
 #define PRINT_MESSAGE(cause, format)                                                               \

@@ -16,6 +16,9 @@ enum exit_status {
 /* Prints "steady: MESSAGE". */
 void warn_user(const char *format, ...) PRINTF_LIKE(1);
 
+/* Until it is called with null, messages start "steady: PLACE: ". `place` must last until then. */
+void error_set_place(const char *place);
+
 /* Trouble that the user can fix. These exit with EXIT_CANNOT_MEASURE unless given a status. */
 _Noreturn void die(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void die_errno(const char *format, ...) PRINTF_LIKE(1);

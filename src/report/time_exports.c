@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "report/markup.h"
 #include "report/time_ranking.h"
 #include "result/json_text.h"
 #include "result/native_events.h"
@@ -147,28 +148,6 @@ struct markup {
     char code_mark;
 };
 
-/* As code, on one line, and unable to end its cell. Backticks inside need a longer fence. */
-static void write_command(FILE *stream, char mark, const char *text)
-{
-    int fence = 1, run = 0;
-
-    for (const char *c = text; mark == '`' && *c; c++) {
-        run = *c == '`' ? run + 1 : 0;
-        fence = MAX(fence, run + 1);
-    }
-    for (int i = 0; i < fence; i++)
-        fputc(mark, stream);
-    fputs(fence > 1 ? " " : "", stream);
-    for (; *text; text++) {
-        if (*text == '|')
-            fputc('\\', stream);
-        fputc((unsigned char)*text < ' ' ? ' ' : *text, stream);
-    }
-    fputs(fence > 1 ? " " : "", stream);
-    for (int i = 0; i < fence; i++)
-        fputc(mark, stream);
-}
-
 static void write_number(FILE *stream, const struct markup *markup, int decimals, double value,
                          double spread)
 {
@@ -185,7 +164,7 @@ static void write_row(FILE *stream, const struct markup *markup, struct time_sca
     double ratio_spread = ratio * hypot(wall->stddev / wall->mean, base->stddev / base->mean);
 
     fputs(markup->row_start, stream);
-    write_command(stream, markup->code_mark, entry->result->command);
+    markup_put_code(stream, markup->code_mark, entry->result->command);
     write_number(stream, markup, scale.decimals, wall->mean / scale.size,
                  wall->stddev / scale.size);
     write_number(stream, markup, scale.decimals, wall->min / scale.size, NAN);

@@ -20,3 +20,11 @@ json_t *json_text(const char *bytes)
     free(ascii);
     return text;
 }
+
+void json_set_member(json_t *object, const char *name, json_t *value)
+{
+    json_t *key = json_text(name);
+
+    json_object_set_new(object, json_string_value(key), value);
+    json_decref(key);
+}

@@ -19,20 +19,12 @@ enum {
 
 static const char *const kind_names[] = {[RESULT_EXACT] = "exact", [RESULT_NATIVE] = "native"};
 
-static void set_member(json_t *object, const char *name, json_t *value)
-{
-    json_t *key = json_text(name);
-
-    json_object_set_new(object, json_string_value(key), value);
-    json_decref(key);
-}
-
-static json_t *facts_to_json(const result_facts *facts)
+json_t *result_facts_to_json(const result_facts *facts)
 {
     json_t *object = json_object();
 
     for (size_t i = 0; i < facts->count; i++)
-        set_member(object, facts->items[i].name, json_text(facts->items[i].value));
+        json_set_member(object, facts->items[i].name, json_text(facts->items[i].value));
     return object;
 }
 
@@ -41,11 +33,11 @@ static json_t *values_to_json(const struct result *result, const struct result_v
     json_t *object = json_object();
 
     for (size_t i = 0; i < result->events.count; i++)
-        set_member(object, result->events.items[i].name,
-                   values[i].state == VALUE_COUNTED
-                       ? json_integer((json_int_t)values[i].count)
-                       : json_string(values[i].state == VALUE_NOT_SUPPORTED ? NOT_SUPPORTED
-                                                                            : NOT_COUNTED));
+        json_set_member(object, result->events.items[i].name,
+                        values[i].state == VALUE_COUNTED
+                            ? json_integer((json_int_t)values[i].count)
+                            : json_string(values[i].state == VALUE_NOT_SUPPORTED ? NOT_SUPPORTED
+                                                                                 : NOT_COUNTED));
     return object;
 }
 
@@ -81,9 +73,20 @@ static json_t *run_to_json(const struct result *result, const struct result_run 
                      regions_to_json(result, run));
 }
 
+json_t *result_caveats_to_json(const struct result *result)
+{
+    json_t *caveats = json_array();
+
+    for (size_t i = 0; i < result->caveats.count; i++)
+        json_array_append_new(caveats,
+                              json_pack("{so so}", "kind", json_text(result->caveats.items[i].kind),
+                                        "text", json_text(result->caveats.items[i].text)));
+    return caveats;
+}
+
 json_t *result_to_json(const struct result *result)
 {
-    json_t *events = json_array(), *runs = json_array(), *caveats = json_array();
+    json_t *events = json_array(), *runs = json_array();
 
     for (size_t i = 0; i < result->events.count; i++) {
         const struct result_event *event = &result->events.items[i];
@@ -94,17 +97,13 @@ json_t *result_to_json(const struct result *result)
     }
     for (size_t i = 0; i < result->runs.count; i++)
         json_array_append_new(runs, run_to_json(result, &result->runs.items[i]));
-    for (size_t i = 0; i < result->caveats.count; i++)
-        json_array_append_new(caveats,
-                              json_pack("{so so}", "kind", json_text(result->caveats.items[i].kind),
-                                        "text", json_text(result->caveats.items[i].text)));
-    return json_pack("{ss si ss ss so* so sb so so so so so}", "format", FORMAT_NAME, "version",
-                     RESULT_FORMAT_VERSION, "steady", STEADY_VERSION, "kind",
-                     kind_names[result->kind], "model",
-                     result->kind == RESULT_EXACT ? json_integer(result->model) : NULL, "command",
-                     json_text(result->command), "shell", result->uses_shell, "settings",
-                     facts_to_json(&result->settings), "events", events, "runs", runs, "caveats",
-                     caveats, "inputs", facts_to_json(&result->inputs));
+    return json_pack(
+        "{ss si ss ss so* so sb so so so so so}", "format", FORMAT_NAME, "version",
+        RESULT_FORMAT_VERSION, "steady", STEADY_VERSION, "kind", kind_names[result->kind], "model",
+        result->kind == RESULT_EXACT ? json_integer(result->model) : NULL, "command",
+        json_text(result->command), "shell", result->uses_shell, "settings",
+        result_facts_to_json(&result->settings), "events", events, "runs", runs, "caveats",
+        result_caveats_to_json(result), "inputs", result_facts_to_json(&result->inputs));
 }
 
 void result_write(const struct result *result, FILE *stream)

@@ -293,6 +293,8 @@ uint64_t scheduler_budget(void)
 
 void scheduler_charge(uint64_t user_ticks, uint64_t system_ticks)
 {
+    user_ticks <<= settings->half_speed;
+    system_ticks <<= settings->half_speed;
     current->schedule.user_ticks += user_ticks;
     current->schedule.system_ticks += system_ticks;
     clock_advance(user_ticks + system_ticks);

@@ -1,0 +1,129 @@
+#include "compare/native_sweep.h"
+
+#include <string.h>
+
+#include "base/monotonic.h"
+#include "base/terminal.h"
+#include "exact/interrupt.h"
+#include "native/native.h"
+#include "stats/order.h"
+
+struct session {
+    const struct plan *plan;
+    const struct native_plan *native;
+    struct comparison *comparison;
+    struct native_settings settings;
+    struct command_line commands[SIDES];
+    struct native_subject *subjects[SIDES];
+    struct last_build last_build;
+    uint64_t rounds;
+    int status;
+};
+
+static bool is_going(const struct session *session)
+{
+    return !session->comparison->failure && !interrupt_signal();
+}
+
+static void run_once(struct session *session, enum side side, uint64_t seed, bool is_kept)
+{
+    const char *who = side == SIDE_A ? "A" : "B", *text = session->plan->sides[side].command;
+
+    if (!is_going(session) ||
+        !plan_get_ready(session->plan, side, seed, &session->last_build, session->comparison))
+        return;
+    command_line_free(&session->commands[side]);
+    session->commands[side] = plan_command(session->plan, side, seed);
+
+    struct native_outcome outcome =
+        (is_kept ? native_take_sample : native_warm_up)(session->subjects[side], seed);
+
+    if (outcome.end == NATIVE_TIMED_OUT) {
+        comparison_fail(session->comparison, "%s timed out: %s", who, text);
+        session->status = EXIT_TIMED_OUT;
+    } else if (outcome.exit_status) {
+        comparison_fail(session->comparison, "%s failed with status %d: %s%s", who,
+                        outcome.exit_status, text,
+                        session->plan->shows_output ? "" : "; --show-output shows why");
+    }
+}
+
+/* Two builds may write the same file, so each side takes all its runs before the other is built. */
+static void take_sample(struct session *session, uint64_t seed, bool warms_up)
+{
+    const struct side_plan *sides = session->plan->sides;
+    bool builds_differ =
+        plan_builds(session->plan) && strcmp(sides[SIDE_A].build, sides[SIDE_B].build) != 0;
+    size_t warmups = warms_up ? session->native->warmups : 0;
+    size_t runs = warmups + session->native->runs_per_layout;
+    size_t in_a_row = builds_differ ? runs : 1, order[SIDES];
+
+    for (size_t first = 0; first < runs; first += in_a_row) {
+        /* Warming up leaves the balance of the timed rounds alone. */
+        session->rounds += first + in_a_row > warmups;
+        stats_balanced_order(session->plan->exact.seed, session->rounds - 1, SIDES, order);
+        for (size_t place = 0; place < SIDES; place++)
+            for (size_t run = first; run < first + in_a_row; run++)
+                run_once(session, order[place], seed, run >= warmups);
+    }
+}
+
+static void sample_until_settled(struct session *session)
+{
+    const struct plan *plan = session->plan;
+    int64_t end_ns = monotonic_ns() + session->native->budget_ns;
+    size_t look = plan->first_samples;
+
+    for (size_t taken = 1; is_going(session); taken++) {
+        if (!plan->shows_output)
+            progress_show("timing %s %zu", plan_builds(plan) ? "layout" : "pair", taken);
+        take_sample(session, plan->exact.seed + taken - 1, taken == 1 || plan_builds(plan));
+
+        /* An even number keeps the order balanced. */
+        bool is_spent = taken >= plan->first_samples && taken % 2 == 0 && monotonic_ns() >= end_ns;
+
+        if (!is_going(session) || (taken < look && !is_spent))
+            continue;
+        judge_changes(session->comparison, &plan->criteria);
+        if (is_spent || taken == plan->most_samples ||
+            judge_is_settled(session->comparison, &plan->criteria))
+            return;
+        look = stats_next_look(taken, plan->first_samples, plan->most_samples);
+    }
+}
+
+int native_sweep_run(const struct plan *plan, const struct native_plan *native,
+                     struct comparison *comparison)
+{
+    struct session session = {
+        .plan = plan,
+        .native = native,
+        .comparison = comparison,
+        .settings = {.events = native->events,
+                     .pin = native->pin,
+                     .seeded_layout = true,
+                     .timeout_ns = plan->exact.timeout_ns,
+                     .input_path = plan->input,
+                     .output = plan->shows_output ? NATIVE_OUTPUT_INHERIT : NATIVE_OUTPUT_NULL,
+                     .interrupt_signal = interrupt_signal},
+        .status = EXIT_CANNOT_MEASURE,
+    };
+
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        struct result *result = &comparison->sides[side].result;
+
+        session.commands[side] = plan_command(plan, side, plan->exact.seed);
+        session.subjects[side] =
+            native_subject_create(&session.settings, &session.commands[side], result);
+    }
+    interrupt_catch();
+    sample_until_settled(&session);
+    progress_clear();
+    interrupt_reraise();
+    interrupt_release();
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        native_subject_free(session.subjects[side]);
+        command_line_free(&session.commands[side]);
+    }
+    return comparison->failure ? session.status : 0;
+}

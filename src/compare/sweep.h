@@ -1,0 +1,42 @@
+/* Exact runs over seeds, for one comparison or for many at once.
+ *
+ * A sweep goes in stages: one trial run of each side at half speed, which also warms any cache on
+ * disk; then seeds, up to each look; then a profile. Each stage follows from the counts so far and
+ * never from real time, so the result is the same for any number of jobs. */
+#pragma once
+
+#include "compare/plan.h"
+#include "exact/input.h"
+
+enum sweep_goal {
+    SWEEP_COMPARE,  /* both sides, until the verdict is settled */
+    SWEEP_CHECK,    /* side B, against an A that is already there, or empty */
+    SWEEP_BASELINE, /* side B, until it can serve as a baseline */
+};
+
+struct sweep {
+    const struct plan *plan;
+    struct comparison *comparison; /* gains its sides and changes, or fails */
+    enum sweep_goal goal;
+    bool always_profiles;      /* for a flame graph, even if nothing changed */
+    struct exact_input *input; /* unless the plan names a file; null for none */
+    int failure_status;        /* set if the comparison fails */
+
+    /* The rest is private. */
+    enum {
+        STAGE_NEW,
+        STAGE_TRIAL,
+        STAGE_SEEDS,
+        STAGE_PROFILE,
+        STAGE_DONE
+    } stage;
+    VECTOR(struct task *) tasks; /* of this stage */
+    size_t started, running, samples;
+    uint64_t half_speed_count[SIDES]; /* or 0 */
+    struct last_build last_build;
+    int input_fd;
+};
+
+/* Runs up to `jobs` programs at once. One with a build or a preparation runs alone, and in a suite
+ * no benchmark runs beside itself. After an interrupt, dies of it. */
+void sweep_run_all(struct sweep *sweeps, size_t count, size_t jobs);
