@@ -16,7 +16,7 @@ pytestmark = needs_engine
 
 HERE = TESTS / "translator"
 PROGRAMS = sorted((HERE / "programs").iterdir())
-MODES = [None, "single", "single,flush"]
+MODES = [None, "single", "single,flush", "paired", "paired,single,flush"]
 # Low addresses take the translator's fast paths; those beyond 4 GB fit no 32-bit field.
 ADDRESSES = {"low": "0x400000", "high": "0x140000000000"}
 RANDOM_SEEDS = range(int(os.environ.get("STEADY_RANDOM_PROGRAMS", 24)))
@@ -164,8 +164,8 @@ def test_random_code_over_many_slices(seed, tmp_path):
     program = build_random(1000 + seed, tmp_path, rounds=10_000)
     native = run(program, text=False, check=True)
     count = functools.partial(measure, program, text=False)
-    runs = [count(), count(debug="single"), count(flags=["--seed", "1"])]
-    assert [measured.stdout for measured in runs] == 3 * [native.stdout]
+    runs = [count(), count(debug="single"), count(debug="paired"), count(flags=["--seed", "1"])]
+    assert [measured.stdout for measured in runs] == 4 * [native.stdout]
     assert len({measured.instructions for measured in runs}) == 1
 
 

@@ -69,9 +69,10 @@ enum counter {
 
 /* For tests and bug reports; none may change a count. From the comma list in $STEADY_DEBUG. */
 enum engine_debug {
-    DEBUG_SINGLE_BLOCKS = 1 << 0, /* "single": one instruction a block */
-    DEBUG_FLUSH = 1 << 1,         /* "flush": empty the code cache constantly */
-    DEBUG_SYSCALLS = 1 << 2,      /* "syscalls": log each system call to stderr */
+    DEBUG_SINGLE_BLOCKS = 1 << 0,  /* "single": one instruction a block */
+    DEBUG_FLUSH = 1 << 1,          /* "flush": empty the code cache constantly */
+    DEBUG_SYSCALLS = 1 << 2,       /* "syscalls": log each system call to stderr */
+    DEBUG_PAIRED_RETURNS = 1 << 3, /* "paired": calls and returns as in a large program */
 };
 
 struct engine_settings {

@@ -104,7 +104,7 @@ bool exact_options_apply(struct exact_options *options, int code, const char *va
 static uint32_t debug_from_environment(void)
 {
     /* In the order of the bits of `enum engine_debug`. */
-    static const char *const names[] = {"single", "flush", "syscalls", NULL};
+    static const char *const names[] = {"single", "flush", "syscalls", "paired", NULL};
     const char *value = getenv("STEADY_DEBUG");
     char *list = xstrdup(value ? value : ""), *position = NULL;
     uint32_t debug = 0;

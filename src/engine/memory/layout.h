@@ -6,7 +6,7 @@
  *     0 to 1 TiB      the guest, but for the code cache at 3 to 4 GiB; the jump table covers this
  *     1.25 TiB        the budget window, with room for the probes' buffers at eight times that
  *     13 to 23 TiB    the guest's huge reservations; their table entries are no valid addresses
- *     28 to 36 TiB    the jump table */
+ *     23 to 37 TiB    the tables of returns and jumps */
 #pragma once
 
 #include "base/macros.h"

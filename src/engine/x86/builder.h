@@ -14,6 +14,7 @@
 enum exit_kind {
     EXIT_BRANCH,  /* to be linked: `patch` ends the branch's displacement */
     EXIT_JUMP,    /* to be linked: `patch` has room for a charge and a jump */
+    EXIT_CALL,    /* to be linked: `patch` ends a paired call */
     EXIT_ONWARD,  /* never linked */
     EXIT_SYSCALL, /* these two have counted their instruction */
     EXIT_PAUSE,

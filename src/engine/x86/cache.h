@@ -10,6 +10,7 @@ struct slots {
     uint64_t parked_counter;       /* while r11 holds the guest's value */
     uint64_t borrowed;
     guest_addr x87_rip;
+    uint32_t left_from; /* the indirect branch that left without trying a table, or 0 */
     uint64_t to_exit, to_miss; /* the engine is beyond the reach of a direct jump */
 };
 

@@ -16,6 +16,7 @@
 #include "engine/x86/emulate.h"
 #include "engine/x86/fault.h"
 #include "engine/x86/instrument.h"
+#include "engine/x86/link.h"
 #include "engine/x86/machine.h"
 #include "engine/x86/switch.h"
 #include "engine/x86/table.h"
@@ -27,6 +28,7 @@
 
 enum {
     CHECK_AHEAD = 2, /* how many instructions before its branch is done a check can come */
+    RETURN_OPCODE = 0xc3,
 };
 
 struct cpu_machine machine;
@@ -36,8 +38,9 @@ enum next {
     NEXT_STOP,
     NEXT_LOOK_UP,
     NEXT_PUBLISH, /* an indirect branch wants this address in the jump table */
-    NEXT_LINK,    /* `exit` */
-    NEXT_RESUME,  /* at `site` */
+    NEXT_PUBLISH_RETURN,
+    NEXT_LINK,   /* `exit` */
+    NEXT_RESUME, /* at `site` */
     NEXT_STEP,
     NEXT_STEP_TO_BRANCH,
 };
@@ -123,6 +126,7 @@ static void enter(struct run *run, const uint8_t *code, int32_t lag)
     SLOTS->guest_r10 = cpu->regs[R10];
     SLOTS->guest_r11 = cpu->regs[R11];
     SLOTS->x87_rip = cpu->x87_rip;
+    SLOTS->left_from = 0;
     switch_frame.cpu = cpu;
     switch_frame.code = code;
     switch_frame.counter = counter - lag;
@@ -151,6 +155,7 @@ static enum next after_exit(struct run *run)
     switch (exit->kind) {
     case EXIT_BRANCH:
     case EXIT_JUMP:
+    case EXIT_CALL:
         return NEXT_LINK;
     case EXIT_SYSCALL:
         return finish_syscall(run);
@@ -198,15 +203,7 @@ static void fetch(struct instruction *instruction, guest_addr rip,
         instruction->target = rip + size;
 }
 
-/* The processor faults at a branch to an address that is not canonical, not at its target. The
- * table cannot tell if only the top three bits are wrong, so that fault comes at the target. */
-static bool is_impossible_target(guest_addr target)
-{
-    int64_t middle_bits = (int64_t)(target << 3) >> 50;
-
-    return middle_bits != 0 && middle_bits != -1;
-}
-
+/* The processor faults at a branch to an address that is not canonical, not at its target. */
 static enum next undo_branch(struct run *run, guest_addr rip)
 {
     uint8_t bytes[LONGEST_INSTRUCTION];
@@ -222,11 +219,38 @@ static enum next undo_branch(struct run *run, guest_addr rip)
     return stop_for_fault(run, fault_protection(0));
 }
 
-static enum next after_miss(struct run *run, const struct site *branch)
+/* `branch` is null if the table could be read. */
+static enum next after_miss(struct run *run, const struct site *branch, bool is_return)
 {
-    arrive(run, switch_frame.scratch, switch_frame.counter, 0);
-    return branch && is_impossible_target(run->cpu->rip) ? undo_branch(run, branch->rip)
-                                                         : NEXT_PUBLISH;
+    guest_addr target = is_return ? ~switch_frame.scratch : switch_frame.scratch;
+
+    arrive(run, target, switch_frame.counter, 0);
+    if (branch && !address_is_canonical(target))
+        return undo_branch(run, branch->rip);
+    return is_return ? NEXT_PUBLISH_RETURN : NEXT_PUBLISH;
+}
+
+/* A table led to `landed`, which is no translation. A paired return has left that on the stack. */
+static enum next after_stray_branch(struct run *run, uintptr_t landed)
+{
+    guest_addr slot = run->cpu->regs[RSP] - 8, target = ~switch_frame.scratch;
+    uint64_t left;
+    bool is_return = units_pair_returns() && (int64_t)target >= 0 &&
+                     guest_read(slot, &left, sizeof left) && left == landed;
+
+    if (is_return)
+        guest_write(slot, &target, sizeof target);
+    return after_miss(run, NULL, is_return);
+}
+
+/* A paired return's own `ret` faults if the entry read as an address that is not canonical. */
+static enum next after_refused_return(struct run *run, const struct site *branch)
+{
+    guest_addr target = ~switch_frame.scratch;
+
+    guest_write(run->cpu->regs[RSP], &target, sizeof target);
+    run->cpu->regs[RSP] += 8;
+    return after_miss(run, branch, true);
 }
 
 static enum next after_page_fault(struct run *run, guest_addr address, enum access access)
@@ -240,17 +264,25 @@ static enum next after_page_fault(struct run *run, guest_addr address, enum acce
 
 static enum next after_fault(struct run *run)
 {
-    static const uint8_t TABLE_JUMP[] = {TABLE_JUMP_BYTES};
+    static const uint8_t TABLE_JUMP[] = {TABLE_JUMP_BYTES}, TABLE_PUSH[] = {TABLE_PUSH_BYTES};
     const struct site *site = run->site = cache_find_site(host_fault.pc);
+    const uint8_t *code = (const uint8_t *)host_fault.pc;
     struct fault fault = host_fault.fault;
 
-    if (!site || memcmp((const void *)host_fault.pc, TABLE_JUMP, sizeof TABLE_JUMP) == 0)
-        return after_miss(run, site);
+    if (!site)
+        return after_stray_branch(run, host_fault.pc);
+    if (memcmp(code, TABLE_JUMP, sizeof TABLE_JUMP) == 0)
+        return after_miss(run, site, false);
+    if (memcmp(code, TABLE_PUSH, sizeof TABLE_PUSH) == 0 && !switch_frame.segments)
+        return after_miss(run, site, true);
+    if (*code == RETURN_OPCODE)
+        return after_refused_return(run, site);
 
     arrive_at_site(run, site);
     /* Only the window may have ended. Code that logs cannot be entered halfway. */
     if (site->checks_budget)
-        return budget_left(run) <= CHECK_AHEAD || instrument_watch ? NEXT_STEP_TO_BRANCH : NEXT_RESUME;
+        return budget_left(run) <= CHECK_AHEAD || instrument_watch ? NEXT_STEP_TO_BRANCH
+                                                                   : NEXT_RESUME;
     if (fault.trap_number == TRAP_NUMBER_PAGE)
         return after_page_fault(run, fault.address, fault.error_code & ACCESS_WRITE);
     if (fault.signal == SIGILL || fault.signal == SIGFPE)
@@ -263,7 +295,10 @@ static enum next run_code(struct run *run, const uint8_t *code, int32_t lag)
     enter(run, code, lag);
     if (switch_frame.left_by == LEFT_BY_EXIT)
         return after_exit(run);
-    return switch_frame.left_by == LEFT_BY_MISS ? after_miss(run, NULL) : after_fault(run);
+    if (SLOTS->left_from)
+        return after_miss(run, cache_find_site(SLOTS->left_from), false);
+    return switch_frame.left_by == LEFT_BY_MISS ? after_stray_branch(run, TABLE_RETURN_MISS)
+                                                : after_fault(run);
 }
 
 /* Ever more rarely, so that short tests get many flushes and large programs still end. */
@@ -288,15 +323,14 @@ static enum next run_translated(struct run *run, enum next how)
     struct entry *entry;
     if (!unit)
         return NEXT_STEP;
-    if (how == NEXT_LINK && run->generation == units_generation) {
-        entry = translate_link(unit, run->exit);
-    } else {
-        entry = entries_find(&unit->entries, rip);
-        if (!entry || (how == NEXT_PUBLISH && entry->lag != 0))
-            entry = translate_superblock(unit, rip, 0);
-        if (how == NEXT_PUBLISH)
-            unit_publish(unit, rip, entry);
-    }
+    if (how == NEXT_LINK && run->generation == units_generation)
+        entry = link_exit(unit, run->exit);
+    else if (how == NEXT_PUBLISH)
+        entry = link_indirect(unit, rip);
+    else if (how == NEXT_PUBLISH_RETURN)
+        entry = link_return(unit, rip);
+    else
+        entry = link_nothing(unit, rip);
     return run_code(run, entry_code(entry), entry->lag);
 }
 
@@ -321,8 +355,6 @@ static enum next step_natively(struct run *run, const struct instruction *instru
     switch_frame.segments = false;
     if (run->stop->instructions == before || next == NEXT_STOP)
         return next;
-    if (instruction_is_indirect_branch(instruction) && is_impossible_target(cpu->rip))
-        return undo_branch(run, instruction->address);
     if (instruction->special == SPECIAL_X87_POINTER)
         emulate_x87_pointer(cpu, instruction);
     return NEXT_LOOK_UP;

@@ -106,6 +106,21 @@ static inline bool instruction_is_indirect_branch(const struct instruction *inst
     return instruction->kind >= KIND_JUMP_INDIRECT && instruction->kind <= KIND_RETURN;
 }
 
+static inline bool instruction_is_call(const struct instruction *instruction)
+{
+    return instruction->kind == KIND_CALL || instruction->kind == KIND_CALL_INDIRECT;
+}
+
+static inline bool instruction_is_conditional(const struct instruction *instruction)
+{
+    return instruction->kind == KIND_CONDITIONAL || instruction->kind == KIND_LOOP;
+}
+
+static inline bool instruction_falls_through(const struct instruction *instruction)
+{
+    return instruction->kind <= KIND_LOOP;
+}
+
 /* Whether a thread may be preempted once this instruction has branched. */
 static inline bool instruction_is_stopping_point(const struct instruction *instruction)
 {

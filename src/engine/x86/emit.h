@@ -8,7 +8,8 @@
 
 enum {
     JUMP_BYTES = 5,
-    LONGEST_CHARGE_BYTES = 7
+    LONGEST_CHARGE_BYTES = 7,
+    SIB_RSP = 0x24
 };
 
 struct emitter {
@@ -121,22 +122,37 @@ static inline void emit_add(struct emitter *e, enum reg reg, int32_t amount)
 {
     EMIT(e, rex_wide(reg, reg), 0x8d);
     if (reg == RSP) {
-        EMIT(e, modrm(2, RSP, RSP), 0x24);
+        EMIT(e, modrm(2, RSP, RSP), SIB_RSP);
         emit_32(e, amount);
     } else {
         emit_based(e, reg, reg, amount);
     }
 }
 
-/* push value, and for a wide one: mov dword [rsp + 4], its upper half */
+/* mov dword [rsp + offset], value; or with REX_W qword, sign-extended */
+static inline void emit_store_on_stack_32(struct emitter *e, int8_t offset, uint32_t value)
+{
+    EMIT(e, 0xc7, modrm(1, 0, RSP), SIB_RSP, offset);
+    emit_32(e, value);
+}
+
+/* mov qword [rsp + offset], value; a wide one goes in halves */
+static inline void emit_store_on_stack(struct emitter *e, int8_t offset, uint64_t value)
+{
+    if (fits_32_bits((int64_t)value))
+        EMIT(e, REX | REX_W);
+    else
+        emit_store_on_stack_32(e, (int8_t)(offset + 4), value >> 32);
+    emit_store_on_stack_32(e, offset, value);
+}
+
+/* push value, and for a wide one its upper half over that */
 static inline void emit_push(struct emitter *e, uint64_t value)
 {
     EMIT(e, 0x68);
     emit_32(e, value);
-    if (!fits_32_bits((int64_t)value)) {
-        EMIT(e, 0xc7, 0x44, 0x24, 4);
-        emit_32(e, value >> 32);
-    }
+    if (!fits_32_bits((int64_t)value))
+        emit_store_on_stack_32(e, 4, value >> 32);
 }
 
 /* pop r10 */
@@ -166,10 +182,24 @@ static inline void emit_jump_through(struct emitter *e, const uint64_t *slot)
     emit_distance(e, slot);
 }
 
-/* jmp gs:[r10*8] */
-#define TABLE_JUMP_BYTES 0x65, 0x42, 0xff, 0x24, 0xd5, 0, 0, 0, 0
+/* call target */
+static inline void emit_call_to(struct emitter *e, const uint8_t *target)
+{
+    EMIT(e, 0xe8);
+    emit_distance(e, target);
+}
+
+/* jmp gs:[r10 + r10*8], and push gs:[r10 + r10*4]. A fault at these is known by their bytes. */
+#define TABLE_JUMP_BYTES 0x65, 0x43, 0xff, 0x24, 0xd2
+#define TABLE_PUSH_BYTES 0x65, 0x43, 0xff, 0x34, 0x92
 
 static inline void emit_table_jump(struct emitter *e)
 {
     EMIT(e, TABLE_JUMP_BYTES);
+}
+
+/* not r10 ; push gs:[r10 + r10*4] ; ret */
+static inline void emit_table_return(struct emitter *e)
+{
+    EMIT(e, rex_wide(RAX, R10), 0xf7, modrm(3, 2, R10), TABLE_PUSH_BYTES, 0xc3);
 }

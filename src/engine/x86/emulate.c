@@ -1,5 +1,5 @@
-#include "engine/probes/probes.h"
 #include "engine/x86/emulate.h"
+#include "engine/probes/probes.h"
 
 #include <signal.h>
 #include <string.h>

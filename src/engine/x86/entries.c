@@ -46,7 +46,8 @@ struct entry *entries_set(struct entries *entries, guest_addr address, const uin
 
     struct entry *entry = probe(entries, address);
     entries->count += !entry->host;
-    *entry = (struct entry){address, (uintptr_t)host, lag, false};
+    *entry =
+        (struct entry){address, (uintptr_t)host, lag, 0, false, entry->in_jumps, entry->in_returns};
     return entry;
 }
 

@@ -6,8 +6,10 @@
 struct entry {
     uint32_t key; /* the guest address's low half: the rest is the same throughout a unit */
     uint32_t host;
-    int32_t lag : 31; /* the true count less r11, on entering */
-    uint32_t in_table : 1;
+    int32_t lag;        /* the true count less r11, on entering */
+    uint8_t call_bytes; /* of the paired call whose landing lies just ahead of `host`, or 0 */
+    bool has_prologue;  /* likewise for a paired call's prologue */
+    bool in_jumps, in_returns; /* the tables may lead to a translation of this address */
 };
 
 struct entries {

@@ -7,9 +7,5 @@
 /* Translates a superblock from `start`, which becomes an entry of the unit with this lag. */
 struct entry *translate_superblock(struct unit *unit, guest_addr start, int32_t lag);
 
-/* Gives the entry for an unlinked branch's target, translating it if need be, and links them. */
-struct entry *translate_link(struct unit *unit, const struct exit *exit);
-
-/* Code that runs this one instruction and leaves, with no check of the budget. Good until the next.
- */
+/* Code that runs one instruction and leaves, with no check of the budget. Good until the next. */
 const uint8_t *translate_step(const struct instruction *instruction);

@@ -9,21 +9,23 @@
 #include "engine/memory/code_watch.h"
 #include "engine/memory/shared.h"
 #include "engine/x86/decode.h"
+#include "engine/x86/machine.h"
 #include "engine/x86/table.h"
 
 enum {
+    LARGE_PROGRAM_BYTES = 8 << 20, /* of code in one file */
     /* A caught write costs as much as some thousands of instructions that check themselves. */
     OFTEN_INSTRUCTIONS = 4000,
     OFTEN_IN_A_ROW = 16,
     SELF_CHECK_INSTRUCTIONS = 5000000, /* then the page gets another chance */
-    SHARED_TABLE_PAGES = 1 << 17,      /* bounds the memory of a run of very many programs */
+    SHARED_TABLE_ENTRIES = 1 << 20,    /* bounds the memory of a run of very many programs */
 };
 
 struct file_unit {
     struct unit unit;
     struct list_node in_run;
     uint64_t version, offset;
-    void *table_slice;
+    char *table_slice;
 };
 
 struct byte_range {
@@ -42,16 +44,22 @@ struct page_unit {
 
 uint64_t units_generation;
 
-static RUN_SHARED struct shared_map file_units; /* by backing and start */
+static RUN_SHARED struct shared_map file_units; /* by backing, start and form of returns */
 static RUN_SHARED struct list all_file_units;
-static RUN_SHARED size_t shared_table_pages;
+static RUN_SHARED size_t shared_table_entries;
 static VECTOR(struct unit *) attached;
 
 static struct shared_map page_units = {.process_local = true};
 static struct list all_pages, watched_pages, self_checking_pages;
 
+static bool pairs_returns; /* in all units of this process, or calls and returns would not match */
 static struct unit *last_unit;
 static uint64_t now; /* in instructions of this process */
+
+bool units_pair_returns(void)
+{
+    return pairs_returns;
+}
 
 static void start_generation(void)
 {
@@ -66,10 +74,13 @@ static void suspend_page(struct page_unit *page)
     list_remove(&page->in_state);
     for (uint32_t i = 0; i < page->unit.entries.capacity; i++) {
         struct entry *entry = &page->unit.entries.slots[i];
+        guest_addr address = page->unit.start + entry->key % PAGE_BYTES;
 
-        if (entry->in_table)
-            table_unset(page->unit.start + entry->key % PAGE_BYTES);
-        entry->in_table = false;
+        if (entry->in_jumps)
+            table_set_jump(address, NULL);
+        if (entry->in_returns)
+            table_set_return(address, NULL);
+        entry->in_jumps = entry->in_returns = false;
     }
     start_generation();
 }
@@ -132,7 +143,7 @@ static void flush_shared(void)
     LIST_FOR_EACH(struct file_unit, file, &all_file_units, in_run)
         entries_clear(&file->unit.entries);
     table_clear_slices();
-    shared_table_pages = 0;
+    shared_table_entries = 0;
     arena_clear(&shared_arena);
     start_generation();
 }
@@ -156,26 +167,31 @@ static bool is_unchanged_file(const struct mapping *mapping)
 
 static struct file_unit *file_unit_for(const struct mapping *mapping)
 {
-    struct file_unit *file =
-        shared_map_find(&file_units, (uintptr_t)mapping->backing, mapping->start);
+    uint64_t key = mapping->start + pairs_returns;
+    struct file_unit *file = shared_map_find(&file_units, (uintptr_t)mapping->backing, key);
 
     if (file && file->version == mapping->version && file->offset == mapping->offset &&
         file->unit.end == mapping->end)
         return file;
 
-    void *slice = table_new_slice(mapping->start, mapping->end);
+    char *slice = table_new_slice(mapping->start, mapping->end);
     if (!slice)
         return NULL;
     file = shared_alloc(sizeof *file);
     *file = (struct file_unit){
-        .unit =
-            {mapping->start, mapping->end, mapping->end, &shared_arena, {.shared = true}, false},
+        .unit = {mapping->start,
+                 mapping->end,
+                 mapping->end,
+                 &shared_arena,
+                 {.shared = true},
+                 false,
+                 pairs_returns},
         .version = mapping->version,
         .offset = mapping->offset,
         .table_slice = slice,
     };
     list_append(&all_file_units, &file->in_run);
-    shared_map_set(&file_units, (uintptr_t)mapping->backing, mapping->start, file);
+    shared_map_set(&file_units, (uintptr_t)mapping->backing, key, file);
     return file;
 }
 
@@ -186,7 +202,7 @@ static struct unit *attach_file(const struct mapping *mapping)
     if (!file)
         return NULL;
     suspend_range(mapping->start, mapping->end); /* a smaller unit, if mappings have joined */
-    table_attach_slice(file->table_slice, mapping->start, mapping->end);
+    table_attach_slice(file->table_slice, mapping->start, mapping->end, pairs_returns);
     mapping->backing->holds_code = true;
     VECTOR_PUSH(&attached, &file->unit);
     return &file->unit;
@@ -251,13 +267,21 @@ static struct unit *page_unit_for(guest_addr start)
         return NULL;
     if (!page) {
         page = xcalloc(1, sizeof *page);
-        page->unit =
-            (struct unit){.start = start, .end = start + PAGE_BYTES, .arena = &private_arena};
+        page->unit = (struct unit){.start = start,
+                                   .end = start + PAGE_BYTES,
+                                   .arena = &private_arena,
+                                   .pairs_returns = pairs_returns && table_covers(start)};
         shared_map_set(&page_units, start, 0, page);
         list_append(&all_pages, &page->in_process);
     }
     resume_page(page);
     return &page->unit;
+}
+
+static bool wants_paired_returns(const struct mapping *mapping)
+{
+    return machine.debug & DEBUG_PAIRED_RETURNS ||
+           (mapping->backing && mapping->end - mapping->start >= LARGE_PROGRAM_BYTES);
 }
 
 static struct unit *find_unit(guest_addr address)
@@ -270,13 +294,19 @@ static struct unit *find_unit(guest_addr address)
     if (!mapping || !(mapping->protection & PROT_EXEC))
         return NULL;
 
+    if (!pairs_returns && wants_paired_returns(mapping)) {
+        suspend_range(LAYOUT_LOWEST, LAYOUT_LOW_END);
+        units_flush_private();
+        pairs_returns = true;
+    }
+
     struct unit *unit = is_unchanged_file(mapping) ? attach_file(mapping) : NULL;
     return unit ? unit : page_unit_for(ALIGN_DOWN(address, PAGE_BYTES));
 }
 
 struct unit *unit_for(guest_addr address)
 {
-    if (UNLIKELY(!arena_has_room(&shared_arena) || shared_table_pages > SHARED_TABLE_PAGES))
+    if (UNLIKELY(!arena_has_room(&shared_arena) || shared_table_entries > SHARED_TABLE_ENTRIES))
         flush_shared();
     if (UNLIKELY(!arena_has_room(&private_arena)))
         units_flush_private();
@@ -304,9 +334,17 @@ void unit_note_translated(struct unit *unit, guest_addr start, guest_addr end)
 
 void unit_publish(struct unit *unit, guest_addr address, struct entry *entry)
 {
-    entry->in_table = true;
-    if (table_set(address, entry_code(entry)) && unit->arena == &shared_arena)
-        shared_table_pages++;
+    entry->in_jumps = true;
+    table_set_jump(address, entry_code(entry));
+    shared_table_entries += unit->arena == &shared_arena;
+}
+
+void unit_publish_return(struct unit *unit, guest_addr address, struct entry *entry,
+                         const uint8_t *landing)
+{
+    entry->in_returns = true;
+    table_set_return(address, landing);
+    shared_table_entries += unit->arena == &shared_arena;
 }
 
 void unit_discard_page(guest_addr address)

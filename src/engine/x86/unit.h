@@ -19,12 +19,14 @@ struct unit {
     struct arena *arena;
     struct entries entries;
     bool checks_itself;
+    bool pairs_returns; /* see calls.c */
 };
 
 /* Changes whenever translations are thrown away or put out of reach. */
 extern uint64_t units_generation;
 
 void units_init(void);
+bool units_pair_returns(void);
 
 /* The unit for `address`, ready to run and with room to translate, or null if there is no code. */
 struct unit *unit_for(guest_addr address);
@@ -38,6 +40,8 @@ void unit_note_translated(struct unit *unit, guest_addr start, guest_addr end);
 
 /* Lets indirect branches reach `entry`, which has no lag. */
 void unit_publish(struct unit *unit, guest_addr address, struct entry *entry);
+void unit_publish_return(struct unit *unit, guest_addr address, struct entry *entry,
+                         const uint8_t *landing);
 
 /* For an instruction that found its own bytes changed. */
 void unit_discard_page(guest_addr address);
