@@ -1,12 +1,13 @@
 /* Where things lie in every host process. The guest's part belongs to the model: moving it moves
  * addresses that programs see.
  *
- * The kernel puts a PIE engine, its heap and its libraries above 0x2aaa_0000_0000. Below that:
+ * With the usual stack limit, the kernel puts a PIE engine, its heap and its libraries above 85 TiB.
+ * Below that:
  *
- *     0 to 1 TiB      the guest, but for the code cache at 3 to 4 GiB; the jump table covers this
- *     1.25 TiB        the budget window, with room for the probes' buffers at eight times that
- *     13 to 23 TiB    the guest's huge reservations; their table entries are no valid addresses
- *     23 to 37 TiB    the tables of returns and jumps */
+ *     0 to 1 TiB      the guest, but for the code cache at 3 to 4 GiB; the tables cover this
+ *     1.25 TiB        the budget window, with room for the probes' buffers at multiples of that
+ *     14 to 42 TiB    the guest's huge reservations; their table entries are no valid addresses
+ *     65 to 79 TiB    the tables of returns and jumps */
 #pragma once
 
 #include "base/macros.h"
@@ -30,9 +31,9 @@
 
 #define LAYOUT_WINDOW_END (TIB + TIB / 4)
 
-#define LAYOUT_HUGE (13 * TIB)
-#define LAYOUT_HUGE_END (23 * TIB)
+#define LAYOUT_HUGE (14 * TIB)
+#define LAYOUT_HUGE_END (42 * TIB)
 
-#define LAYOUT_TABLE (28 * TIB)
+#define LAYOUT_TABLE (70 * TIB)
 
 #define LAYOUT_USER_END 0x7ffffffff000ULL
