@@ -33,6 +33,12 @@ def test_it_counts_as_an_ordinary_user(installed):
 
 
 @needs_engine
+def test_it_saves_to_a_stream_that_another_user_opened(installed):
+    done = run(installed / "bin/steady", "stat", "--save", "/dev/stdout", "true", cwd="/", **NOBODY)
+    assert '"format": "steady-result"' in done.stdout, done.stderr
+
+
+@needs_engine
 def test_an_unreadable_program_is_named(installed):
     program = installed / "secret"
     program.write_bytes(Path("/bin/true").read_bytes())

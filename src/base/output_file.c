@@ -46,14 +46,27 @@ static void destroy(struct output_file *file)
     free(file);
 }
 
-static struct output_file *open_in_place(const char *path, const char *mode)
+/* The descriptor that `path` stands for, or -1. Opening it anew could be refused, and renaming over
+ * it would take a regular file from under its other writers. */
+static int named_descriptor(const char *path)
+{
+    int fd = -1, length = 0;
+
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    if (sscanf(path, "/dev/fd/%9d%n", &fd, &length) != 1)
+        sscanf(path, "/proc/self/fd/%9d%n", &fd, &length);
+    return path[length] ? -1 : fd;
+}
+
+struct output_file *output_file_append(const char *path)
 {
     struct output_file *file = create(path);
+    int fd = named_descriptor(path);
 
-    if (strcmp(path, "-") == 0)
-        file->stream = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
-    else
-        file->stream = fopen(path, mode);
+    file->stream = fd < 0 ? fopen(path, "ae") : fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 3), "w");
     if (!file->stream)
         die_errno("cannot write '%s'", path);
     return file;
@@ -65,14 +78,6 @@ static mode_t new_file_mode(void)
 
     umask(mask);
     return 0666 & ~mask;
-}
-
-/* /dev/stdout may lead to a regular file, which a rename would take from under its other writers.
- */
-static bool names_descriptor(const char *path)
-{
-    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
-           strncmp(path, "/proc/", 6) == 0;
 }
 
 static void choose_temporary_path(struct output_file *file)
@@ -113,8 +118,8 @@ struct output_file *output_file_open(const char *path)
     struct stat old;
     bool exists = stat(path, &old) == 0;
 
-    if (strcmp(path, "-") == 0 || names_descriptor(path) || (exists && !S_ISREG(old.st_mode)))
-        return open_in_place(path, "ae");
+    if (named_descriptor(path) >= 0 || (exists && !S_ISREG(old.st_mode)))
+        return output_file_append(path);
 
     struct output_file *file = create(path);
 
@@ -128,11 +133,6 @@ struct output_file *output_file_open(const char *path)
     if (!file->stream || fchmod(fd, exists ? old.st_mode & 0777 : new_file_mode()) != 0)
         die_errno("cannot write '%s'", path);
     return file;
-}
-
-struct output_file *output_file_append(const char *path)
-{
-    return open_in_place(path, "ae");
 }
 
 void output_file_commit(struct output_file *file)
