@@ -5,6 +5,7 @@ import pty
 import shutil
 import signal
 import subprocess
+import tempfile
 import termios
 import time
 import uuid
@@ -136,6 +137,20 @@ def test_a_portable_copy_counts_the_same(tmp_path, command):
         second = measure(*command, flags=["--portable"], cwd=long, env=variables, stdout=output)
     assert PORTABLE in first.stdout and first.stdout == (tmp_path / "output").read_text()
     assert (first.status, first.caveats, first.counts) == (0, [], second.counts)
+
+
+def test_the_file_system_does_not_show(tmp_path):
+    script = (
+        "truncate -s 1M sparse && cp -a data sparse data2 && ln sparse data2/link && rm data/c"
+        " && du -s . && stat -f -c '%T %a' . && find . -printf '%p %i %n %s %b %A@ %C@ %T@\\n'"
+    )
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as in_memory:
+        projects = [tmp_path / "project", Path(in_memory) / "project"]
+        for project in projects:
+            make_project(project, "abcdef")
+            (project / "data2").mkdir()
+        first, second = (shell(script, flags=["--portable"], cwd=project) for project in projects)
+    assert (first.status, first.stdout, first.counts) == (0, second.stdout, second.counts)
 
 
 def test_a_portable_directory_keeps_its_real_parents(tmp_path):
