@@ -172,6 +172,15 @@ def test_nothing_changes_without_a_journal(make_host, obstacle, error, said):
     assert said in done.stderr and "changed: nothing" in done.stderr
 
 
+def test_user_without_root_is_refused_beside_a_journal(make_host):
+    host = make_host(intel)
+    kill_when_quiet(host)
+    host.refusals["run/steady"] = errno.EACCES
+    for words, said in ((["--", "true"], "another"), (["--restore"], "needs root")):
+        done = host.quiet(*words)
+        assert done.returncode == 125 and said in done.stderr
+
+
 @pytest.mark.parametrize("command, status", [
     ("exit 7", 7),
     ("kill -SEGV $$", 139),

@@ -195,8 +195,13 @@ static int run_command(const struct reservation *reservation, char *const *argv,
 /* Gives 0, or why this user can change nothing. */
 static int take_over(void)
 {
-    if (!journal_lock())
-        return errno;
+    int error = journal_lock() ? 0 : errno;
+
+    if (error && journal_exists())
+        die("another 'steady quiet' is running, or was killed and needs 'sudo steady quiet "
+            "--restore'");
+    if (error)
+        return error;
     if (journal_exists()) {
         warn_user("first restoring the settings that a killed 'steady quiet' left");
         if (!journal_restore())

@@ -17,7 +17,6 @@
 static const char *root;
 static int kernel_fd;
 
-/* The command that `quiet` runs is left alone. */
 __attribute__((constructor)) static void attach(void)
 {
     const char *number = getenv("KERNEL_FD");
@@ -26,8 +25,6 @@ __attribute__((constructor)) static void attach(void)
     if (!root || !number)
         abort();
     kernel_fd = atoi(number);
-    fcntl(kernel_fd, F_SETFD, FD_CLOEXEC);
-    unsetenv("LD_PRELOAD");
 }
 
 static bool is_mocked(const char *path)
