@@ -3,11 +3,15 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.c *.S)
 set(shared_script ${CMAKE_CURRENT_SOURCE_DIR}/memory/shared.ld)
 
+# Translating is many small calls between these files, and every run starts with it.
+file(GLOB translator_sources x86/*.c)
+set_source_files_properties(${translator_sources} PROPERTIES COMPILE_OPTIONS -flto)
+
 add_executable(steady-engine ${engine_sources})
 target_link_libraries(steady-engine steady-base ${ZYDIS_LIBRARY})
 # Position-independent, to stay out of the guest's addresses; bound at once, or each fork would
 # look the same symbols up again.
-target_link_options(steady-engine PRIVATE -pie -T ${shared_script} LINKER:-z,now)
+target_link_options(steady-engine PRIVATE -flto=auto -pie -T ${shared_script} LINKER:-z,now)
 set_target_properties(steady-engine PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   LINK_DEPENDS ${shared_script}

@@ -20,6 +20,12 @@ enum {
     RESERVED = -1
 };
 
+enum {
+    ANY_CORE = -1,
+    PASSES_WHILE_PINNED = 1024,
+    LONG_TURNS_WHILE_PINNED = 32
+};
+
 struct host_process *this_host;
 
 /* The supervisor runs beside the holder of the baton, so these slots are all that it touches. The
@@ -28,6 +34,9 @@ static RUN_SHARED pid_t pids[SLOT_COUNT];
 static RUN_SHARED size_t slots_used;
 
 static RUN_SHARED struct host_process *ordered_ahead;
+static RUN_SHARED uint64_t passes;
+static uint64_t long_turns;
+static cpu_set_t allowed_cores;
 static int orders[2];
 static pid_t supervisor;
 static void (*begin_empty)(void);
@@ -36,6 +45,7 @@ void hosts_init(void (*begin)(void))
 {
     begin_empty = begin;
     supervisor = getpid();
+    sched_getaffinity(0, sizeof allowed_cores, &allowed_cores);
     if (pipe2(orders, O_CLOEXEC))
         die_errno("cannot make a pipe");
 }
@@ -134,7 +144,10 @@ struct host_process *host_fork(void)
 {
     struct host_process *host = create();
 
-    if (host && spawn(host, CLONE_PARENT) < 0) {
+    if (!host)
+        return NULL;
+    host->pinned_core = this_host->pinned_core;
+    if (spawn(host, CLONE_PARENT) < 0) {
         *host->pid = FREE;
         shared_free(host);
         return NULL;
@@ -142,8 +155,33 @@ struct host_process *host_fork(void)
     return host;
 }
 
+static void pin(struct host_process *host, int core)
+{
+    pid_t pid = __atomic_load_n(host->pid, __ATOMIC_RELAXED);
+    cpu_set_t cores = allowed_cores;
+
+    if (host->pinned_core == core + 1 || pid <= 0 || CPU_COUNT(&allowed_cores) < 2)
+        return;
+    if (core != ANY_CORE) {
+        CPU_ZERO(&cores);
+        CPU_SET(core, &cores);
+    }
+    sched_setaffinity(pid, sizeof cores, &cores); /* only for speed */
+    host->pinned_core = core + 1;
+}
+
+void host_note_long_turn(void)
+{
+    if (++long_turns % LONG_TURNS_WHILE_PINNED == 0)
+        pin(this_host, ANY_CORE);
+}
+
+/* The kernel would wake the next holder on another core, which is idle, slow to wake, and has none
+ * of the data. So the baton stays on this core, but now and then the kernel may find a better one.
+ */
 void host_give_baton(struct host_process *host)
 {
+    pin(host, ++passes % PASSES_WHILE_PINNED ? sched_getcpu() : ANY_CORE);
     __atomic_store_n(&host->has_baton, true, __ATOMIC_RELEASE);
     syscall(SYS_futex, &host->has_baton, FUTEX_WAKE, 1, 0, 0, 0);
 }

@@ -14,6 +14,7 @@ struct host_process {
     uint32_t has_baton;
     int thread_count;
     pid_t *pid;
+    int pinned_core; /* plus one, or 0 */
 };
 
 extern struct host_process *this_host;
@@ -36,3 +37,6 @@ struct host_process *host_fork(void);
 
 void host_give_baton(struct host_process *host);
 void host_await_baton(void);
+
+/* When this process has had the baton for a whole slice. */
+void host_note_long_turn(void);

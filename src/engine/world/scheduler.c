@@ -310,6 +310,7 @@ void scheduler_tick(void)
     clock_ring_due_alarms();
     if (clock_ticks() >= slice_end_ticks) {
         scheduler_note_progress();
+        host_note_long_turn();
         scheduler_yield();
     }
 }

@@ -132,8 +132,11 @@ static void copy_unchanged(struct builder *b, const struct instruction *instruct
 {
     if (b->copies_end != b->out.at)
         add_site(b, instruction->address, REG_COUNT, true);
-    emit_bytes(&b->out, instruction->bytes, instruction->length);
-    b->copies_end = b->out.at;
+    if (LIKELY(instruction->padded)) /* a fixed size is one move, with no branch to mispredict */
+        memcpy(b->out.at, instruction->bytes, LONGEST_INSTRUCTION + 1);
+    else
+        memcpy(b->out.at, instruction->bytes, instruction->length);
+    b->copies_end = b->out.at += instruction->length;
 }
 
 void builder_copy(struct builder *b, const struct instruction *instruction)

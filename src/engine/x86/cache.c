@@ -55,6 +55,23 @@ bool arena_has_room(const struct arena *arena)
            arena->site_count + SUPERBLOCK_ROOM_BYTES / sizeof(struct site) < arena->site_capacity;
 }
 
+static void prepare(void *start, size_t used, size_t *ready)
+{
+    if (used + PAGE_BYTES <= *ready)
+        return;
+
+    size_t size = MIN(ALIGN_UP(used / 4 + 1, 4 * PAGE_BYTES), SUPERBLOCK_ROOM_BYTES);
+    madvise((char *)start + *ready, size, MADV_POPULATE_WRITE); /* Linux 5.14; only for speed */
+    *ready += size;
+}
+
+void arena_prepare(struct arena *arena)
+{
+    prepare(arena->code_start, arena->code - arena->code_start, &arena->code_ready);
+    prepare(arena->cold_start, arena->cold - arena->cold_start, &arena->cold_ready);
+    prepare(arena->sites, arena->site_count * sizeof *arena->sites, &arena->sites_ready);
+}
+
 void arena_clear(struct arena *arena)
 {
     arena->code = arena->code_start;

@@ -10,7 +10,7 @@ struct slots {
     uint64_t parked_counter;       /* while r11 holds the guest's value */
     uint64_t borrowed;
     guest_addr x87_rip;
-    uint32_t left_from; /* the indirect branch that left without trying a table, or 0 */
+    uint32_t left_from;        /* the indirect branch that left without trying a table, or 0 */
     uint64_t to_exit, to_miss; /* the engine is beyond the reach of a direct jump */
 };
 
@@ -32,6 +32,7 @@ struct arena {
     uint8_t *cold_start, *cold, *cold_end; /* exits, away from the code that runs */
     struct site *sites;
     size_t site_count, site_capacity;
+    size_t code_ready, cold_ready, sites_ready; /* bytes that have their pages */
 };
 
 extern struct arena shared_arena;  /* for all processes of the run */
@@ -42,6 +43,10 @@ void cache_init(void);
 
 /* Whether the largest superblock fits. */
 bool arena_has_room(const struct arena *arena);
+
+/* Gets the pages that are about to be written in batches, which is cheaper than a fault for each.
+ */
+void arena_prepare(struct arena *arena);
 void arena_clear(struct arena *arena);
 
 /* The site in force at `host`, or null if that is not translated code. */

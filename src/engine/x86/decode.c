@@ -201,7 +201,8 @@ static void describe(struct instruction *instruction, const struct full_instruct
 void decode(struct instruction *instruction, guest_addr address, const uint8_t *bytes,
             size_t available)
 {
-    *instruction = (struct instruction){.address = address, .bytes = bytes};
+    *instruction = (struct instruction){
+        .address = address, .bytes = bytes, .padded = available > LONGEST_INSTRUCTION};
 
     struct form *form = available >= LONGEST_INSTRUCTION ? find_form(instruction) : NULL;
     if (LIKELY(form && form->known && decode_by_form(instruction, *form)))

@@ -66,6 +66,7 @@ struct instruction {
     uint8_t rex;           /* W, R, X and B, from whichever prefix holds them */
     uint8_t reads, writes; /* STOLEN_ bits */
     uint8_t x87;           /* enum x87_effect */
+    bool padded;           /* 16 bytes can be read at `bytes` */
     bool rip_relative;
     bool short_address; /* has the address-size prefix */
     bool fuses;         /* with a conditional branch that follows it */

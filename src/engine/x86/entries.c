@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/macros.h"
 #include "engine/memory/shared.h"
 
-/* Neighbouring addresses get neighbouring slots, since they are looked up together. */
-static struct entry *probe(const struct entries *entries, uint32_t key)
+struct entry *entries_get(const struct entries *entries, guest_addr address)
 {
-    uint32_t home = (uint32_t)((key >> 7) * 0x9e3779b97f4a7c15 >> 32) + (key >> 4 & 7);
+    uint32_t key = address;
 
-    for (;; home++) {
+    for (uint32_t home = key * 0x9e3779b97f4a7c15 >> 32;; home++) {
         struct entry *entry = &entries->slots[home & (entries->capacity - 1)];
 
         if (!entry->host || entry->key == key)
@@ -18,33 +18,45 @@ static struct entry *probe(const struct entries *entries, uint32_t key)
     }
 }
 
-struct entry *entries_find(const struct entries *entries, guest_addr address)
+static void *allocate(const struct entries *entries, size_t size)
 {
-    struct entry *entry = entries->count ? probe(entries, address) : NULL;
+    return entries->shared ? shared_alloc(size) : xcalloc(1, size);
+}
 
-    return entry && entry->host ? entry : NULL;
+static void release(const struct entries *entries, void *memory)
+{
+    (entries->shared ? shared_free : free)(memory);
 }
 
 static void grow(struct entries *entries)
 {
     struct entries old = *entries;
 
-    entries->capacity = old.capacity ? old.capacity * 2 : 32;
-    entries->slots = entries->shared ? shared_alloc(entries->capacity * sizeof *entries->slots)
-                                     : xcalloc(entries->capacity, sizeof *entries->slots);
+    if (!entries->present)
+        entries->present = allocate(entries, entries->span / 8);
+    entries->capacity = old.capacity ? old.capacity * 2 : MAX(32, MIN(entries->span / 1024, 4096));
+    entries->slots = allocate(entries, entries->capacity * sizeof *entries->slots);
     for (uint32_t i = 0; i < old.capacity; i++)
         if (old.slots[i].host)
-            *probe(entries, old.slots[i].key) = old.slots[i];
-    entries_clear(&old);
+            *entries_get(entries, old.slots[i].key) = old.slots[i];
+    release(entries, old.slots);
+}
+
+struct entries entries_for(size_t unit_bytes, bool shared)
+{
+    return (struct entries){.shared = shared, .span = 2UL << (63 - __builtin_clzl(unit_bytes - 1))};
 }
 
 struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host,
                           int32_t lag)
 {
-    if (entries->count * 2 >= entries->capacity)
+    if (entries->count * 4 >= entries->capacity * 3)
         grow(entries);
 
-    struct entry *entry = probe(entries, address);
+    struct entry *entry = entries_get(entries, address);
+    size_t bit = address & (entries->span - 1);
+
+    entries->present[bit / 8] |= 1 << bit % 8;
     entries->count += !entry->host;
     *entry =
         (struct entry){address, (uintptr_t)host, lag, 0, false, entry->in_jumps, entry->in_returns};
@@ -53,6 +65,7 @@ struct entry *entries_set(struct entries *entries, guest_addr address, const uin
 
 void entries_clear(struct entries *entries)
 {
-    (entries->shared ? shared_free : free)(entries->slots);
-    *entries = (struct entries){.shared = entries->shared};
+    release(entries, entries->slots);
+    release(entries, entries->present);
+    *entries = entries_for(entries->span, entries->shared);
 }

@@ -33,7 +33,7 @@ AT_OFFSET(struct switch_frame, segments, FRAME_SEGMENTS);
 AT_OFFSET(struct switch_frame, running, FRAME_RUNNING);
 AT_OFFSET(struct switch_frame, left_by, FRAME_LEFT_BY);
 
-struct switch_frame switch_frame;
+__attribute__((used)) struct switch_frame switch_frame; /* by switch.S */
 struct host_fault host_fault;
 
 /* May run with the guest's FS, so it can use nothing thread-local. It only notes the fault and

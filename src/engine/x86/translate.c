@@ -290,6 +290,7 @@ static struct superblock the_block;
 
 struct entry *translate_superblock(struct unit *unit, guest_addr start, int32_t lag)
 {
+    arena_prepare(unit->arena);
     superblock_decode(&the_block, unit, start);
     unit_note_translated(unit, start, the_block.end);
     entries_set(&unit->entries, start, unit->arena->code, lag);

@@ -179,13 +179,8 @@ static struct file_unit *file_unit_for(const struct mapping *mapping)
         return NULL;
     file = shared_alloc(sizeof *file);
     *file = (struct file_unit){
-        .unit = {mapping->start,
-                 mapping->end,
-                 mapping->end,
-                 &shared_arena,
-                 {.shared = true},
-                 false,
-                 pairs_returns},
+        .unit = {mapping->start, mapping->end, mapping->end, &shared_arena,
+                 entries_for(mapping->end - mapping->start, true), false, pairs_returns},
         .version = mapping->version,
         .offset = mapping->offset,
         .table_slice = slice,
@@ -270,6 +265,7 @@ static struct unit *page_unit_for(guest_addr start)
         page->unit = (struct unit){.start = start,
                                    .end = start + PAGE_BYTES,
                                    .arena = &private_arena,
+                                   .entries = entries_for(PAGE_BYTES, false),
                                    .pairs_returns = pairs_returns && table_covers(start)};
         shared_map_set(&page_units, start, 0, page);
         list_append(&all_pages, &page->in_process);
