@@ -103,6 +103,41 @@ syntax runs under *sh*, whose work is then counted too.
 *--save* _file_
 	Save the result as JSON, which *steady compare* reads.
 
+# OPTIONS OF PROFILE
+
+*-e*, *--event* _list_
+	What to count; by default *instructions*. The first orders the list.
+
+*--flat*
+	Self costs only, which is faster.
+
+*--format* *text*|*callgrind*|*folded*|*html*; *-o*, *--output* _file_
+	Either implies the other. By default text goes to standard error, and the
+	others to _callgrind.out_, _profile.folded_ and _profile.html_.
+
+*--lines*, *--inclusive*, *--top* _n_, *--quiet*
+	List source lines; order by inclusive cost; list _n_ rows, or all for 0;
+	print no list.
+
+# OPTIONS OF TRACE
+
+*--format* *text*|*champsim*|*bbv*|*din*|*xdin*; *-o*, *--output* _file_
+	Either implies the other. A name that ends in .gz, .xz, .zst or .bz2 is
+	compressed. With *-*, the program's own output goes to standard error.
+
+*--skip* _n_, *--count* _n_
+	Leave out the first _n_ counted instructions; write _n_ at most. Numbers
+	may be written as *50M* or *1e12*.
+
+*--stop*
+	End the program once *--count* is reached.
+
+*--interval* _n_
+	The instructions in each basic block vector; 100M by default.
+
+*--quiet*
+	Print no summary.
+
 # OPTIONS OF ALL EXACT COMMANDS
 
 *--seed* _n_

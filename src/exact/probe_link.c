@@ -13,13 +13,19 @@ static void send_ranges(struct probe_link *link, const struct symbol_file *symbo
     size_t count = 0;
     const struct function_range *ranges = symbols ? symbol_file_ranges(symbols, &count) : NULL;
     struct code_range *answer = xcalloc(count + 1, sizeof *answer);
+    bool has_function = false, is_go = false;
 
     for (size_t i = 0; i < count; i++) {
         answer[i].offset = ranges[i].offset;
         answer[i].flags =
             (ranges[i].is_stub ? RANGE_STUB : 0) | (ranges[i].matches ? RANGE_CHOSEN : 0);
-        link->function_exists |= ranges[i].matches;
+        has_function |= ranges[i].matches;
+        is_go |= ranges[i].symbol && strcmp(ranges[i].symbol, "runtime.newstack") == 0;
     }
+    link->function_exists |= has_function;
+    if (has_function && is_go)
+        warn_user("--function: Go moves stacks and switches between them, so counting may stop too "
+                  "soon or too late");
     /* These fail only if the engine is gone, which its exit status then explains. */
     send(link->fd, &(uint64_t){count}, sizeof(uint64_t), MSG_NOSIGNAL);
     send(link->fd, answer, count * sizeof *answer, MSG_NOSIGNAL);

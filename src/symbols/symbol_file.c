@@ -103,7 +103,7 @@ static void add_unwind_table(const struct symbol_file *file, start_list *starts,
                   (struct start){.kind = START_UNNAMED});
 }
 
-static void add_stubs(const struct symbol_file *file, start_list *starts)
+static void add_sections(const struct symbol_file *file, start_list *starts)
 {
     size_t names = 0;
     GElf_Shdr header;
@@ -113,10 +113,14 @@ static void add_stubs(const struct symbol_file *file, start_list *starts)
         const char *name =
             gelf_getshdr(section, &header) ? elf_strptr(file->elf, names, header.sh_name) : NULL;
 
-        if (name && (strncmp(name, ".plt", 4) == 0 || strcmp(name, ".iplt") == 0))
+        if (!name || !(header.sh_flags & SHF_EXECINSTR) || !header.sh_size)
+            continue;
+        if (strncmp(name, ".plt", 4) == 0 || strcmp(name, ".iplt") == 0)
             add_start(
                 file, starts, header.sh_addr,
                 (struct start){.bytes = header.sh_size, .kind = START_STUBS, .name = "[plt]"});
+        else
+            add_start(file, starts, header.sh_addr, (struct start){.kind = START_UNNAMED});
     }
 }
 
@@ -177,7 +181,7 @@ static void read_functions(struct symbol_file *file, const char *pattern)
             unwind_table = segment;
     add_symbols(file, &starts, pattern);
     add_unwind_table(file, &starts, &unwind_table);
-    add_stubs(file, &starts);
+    add_sections(file, &starts);
     make_ranges(file, &starts);
     free(starts.items);
 }

@@ -10,22 +10,6 @@ struct cache cache_create(struct cache_geometry geometry, uint64_t *tags)
     };
 }
 
-static bool line_misses(const struct cache *cache, uint32_t owner, uint64_t line)
-{
-    uint64_t *set = &cache->tags[(line & cache->set_mask) * cache->ways];
-    uint64_t tag = cache_tag(owner, line), carried = tag;
-
-    for (uint32_t way = 0; way < cache->ways; way++) {
-        uint64_t displaced = set[way];
-
-        set[way] = carried;
-        if (displaced == tag)
-            return false;
-        carried = displaced;
-    }
-    return true;
-}
-
 bool cache_misses_slowly(const struct cache *cache, uint32_t owner, uint64_t address,
                          unsigned bytes)
 {
@@ -33,7 +17,7 @@ bool cache_misses_slowly(const struct cache *cache, uint32_t owner, uint64_t add
     bool missed = false;
 
     for (uint64_t line = address >> cache->line_shift; line <= last; line++)
-        missed |= line_misses(cache, owner, line);
+        missed |= cache_line_misses(cache, owner, line);
     return missed;
 }
 
@@ -52,7 +36,8 @@ static uint32_t oldest_way(const struct numbered_cache *cache, uint64_t address)
     return oldest;
 }
 
-bool numbered_cache_misses(struct numbered_cache *cache, uint32_t line, uint64_t address)
+bool numbered_cache_misses(struct numbered_cache *cache, uint32_t line, uint64_t address,
+                           uint64_t time)
 {
     uint32_t way = cache->way_of[line];
     bool missed = !way;
@@ -63,6 +48,6 @@ bool numbered_cache_misses(struct numbered_cache *cache, uint32_t line, uint64_t
         cache->way_of[line] = way;
         cache->line_in[way] = line;
     }
-    cache->stamps[way] = ++cache->clock;
+    cache->stamps[way] = time;
     return missed;
 }

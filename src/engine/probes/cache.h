@@ -28,6 +28,23 @@ static inline uint64_t cache_tag(uint32_t owner, uint64_t line)
     return (uint64_t)owner << CACHE_OWNER_SHIFT ^ line;
 }
 
+/* Uses the line with this number, and says whether it was absent. */
+static inline bool cache_line_misses(const struct cache *cache, uint32_t owner, uint64_t line)
+{
+    uint64_t *set = &cache->tags[(line & cache->set_mask) * cache->ways];
+    uint64_t tag = cache_tag(owner, line), carried = tag;
+
+    for (uint32_t way = 0; way < cache->ways; way++) {
+        uint64_t displaced = set[way];
+
+        set[way] = carried;
+        if (displaced == tag)
+            return false;
+        carried = displaced;
+    }
+    return true;
+}
+
 /* Whether the bytes lie in one line, which is the one of its set that was used last. */
 static inline bool cache_used_last(const struct cache *cache, uint32_t owner, uint64_t address,
                                    unsigned bytes)
@@ -52,10 +69,10 @@ struct numbered_cache {
     uint32_t *way_of;  /* by line; 0 if absent */
     uint32_t *line_in; /* by way */
     uint64_t *stamps;  /* by way */
-    uint64_t clock;
     uint64_t set_mask;
     uint32_t ways, line_shift;
 };
 
-/* Uses the line with this number and address, and says whether it was absent. */
-bool numbered_cache_misses(struct numbered_cache *cache, uint32_t line, uint64_t address);
+/* Uses the line with this number and address, and says whether it was absent. Time starts at 1. */
+bool numbered_cache_misses(struct numbered_cache *cache, uint32_t line, uint64_t address,
+                           uint64_t time);

@@ -50,11 +50,8 @@ struct node *call_graph_descend(struct node *node, const struct function *functi
     return found;
 }
 
-struct call *call_graph_call(struct stretch *site, const struct function *callee)
+struct call *call_graph_find_call(const struct stretch *site, const struct function *callee)
 {
-    if (site->last_call && site->last_call->callee == callee)
-        return site->last_call;
-
     struct call *call = shared_map_find(&calls, (uintptr_t)site, (uintptr_t)callee);
 
     if (!call) {
@@ -63,7 +60,7 @@ struct call *call_graph_call(struct stretch *site, const struct function *callee
         newest_call = call;
         shared_map_set(&calls, (uintptr_t)site, (uintptr_t)callee, call);
     }
-    return site->last_call = call;
+    return call;
 }
 
 static bool any_cost(const uint64_t *costs)

@@ -29,7 +29,7 @@ struct call_stack {
     struct frame *frames, *top; /* the first stands for the root */
     size_t capacity;
     struct arrival arrival;
-    bool is_counted;
+    bool is_counted, has_other_costs;
     uint64_t unsettled[COUNTER_COUNT]; /* not yet charged to the top frame */
     uint64_t spent[COUNTER_COUNT];     /* so far, for each wanted counter */
 };
@@ -39,11 +39,6 @@ static RUN_SHARED struct step signal_step;
 static RUN_SHARED struct stretch signal_site;
 static RUN_SHARED size_t cost_count;
 
-static bool wants_only_instructions(void)
-{
-    return probe_settings->counters == COUNTER_BIT(INSTRUCTIONS);
-}
-
 static struct call_stack *stack_of(struct probe_thread *thread)
 {
     if (!thread->calls) {
@@ -51,12 +46,16 @@ static struct call_stack *stack_of(struct probe_thread *thread)
 
         *frames = (struct frame){.height = UINT64_MAX, .node = call_graph_root()};
         thread->calls = shared_alloc(sizeof *thread->calls);
-        *thread->calls =
-            (struct call_stack){.frames = frames, .top = frames, .capacity = FIRST_CAPACITY};
+        *thread->calls = (struct call_stack){
+            .frames = frames,
+            .top = frames,
+            .capacity = FIRST_CAPACITY,
+            .has_other_costs = probe_settings->counters != COUNTER_BIT(INSTRUCTIONS),
+        };
         cost_count = tally_wanted_count();
         signal_site.step_count = 1;
         signal_site.steps = &signal_step;
-        signal_site.place = signal_function.start;
+        signal_site.function = &signal_function;
     }
     return thread->calls;
 }
@@ -73,11 +72,11 @@ static void settle_all_counters(struct call_stack *stack)
     }
 }
 
-static inline void settle(struct call_stack *stack)
+ALWAYS_INLINE void settle(struct call_stack *stack)
 {
     uint64_t instructions = stack->unsettled[COUNTER_INSTRUCTIONS];
 
-    if (!wants_only_instructions()) {
+    if (UNLIKELY(stack->has_other_costs)) {
         settle_all_counters(stack);
         return;
     }
@@ -96,35 +95,43 @@ static void grow(struct call_stack *stack)
 }
 
 /* A call's cost is what the thread has spent by its end, less what it had spent by its start. */
-static inline void push(struct call_stack *stack, const struct function *function,
+ALWAYS_INLINE void add_spent(const struct call_stack *stack, struct call *call, int sign)
+{
+    call->costs[0] += sign * stack->spent[0];
+    for (size_t i = 1; UNLIKELY(i < cost_count); i++)
+        call->costs[i] += sign * stack->spent[i];
+}
+
+ALWAYS_INLINE void push(struct call_stack *stack, const struct function *function,
                         struct stretch *site, uint64_t height, unsigned jumps)
 {
-    struct node *from = stack->top->node, *node = call_graph_descend(from, function);
     struct call *call = site ? call_graph_call(site, function) : NULL;
+    struct node *from = stack->top->node;
+    struct node *node = call ? call_graph_follow(from, call) : call_graph_descend(from, function);
 
     settle(stack);
     if (call)
         call->count += stack->is_counted;
     if (call_graph_is_recursive(from, node))
         call = NULL;
-    for (size_t i = 0; call && i < cost_count; i++)
-        call->costs[i] -= stack->spent[i];
+    if (call)
+        add_spent(stack, call, -1);
     if (stack->top + 1 == stack->frames + stack->capacity)
         grow(stack);
     *++stack->top = (struct frame){height, function, node, call, site, jumps, {0}};
 }
 
-static inline void pop(struct call_stack *stack)
+ALWAYS_INLINE void pop(struct call_stack *stack)
 {
     struct call *call = stack->top->call;
 
     settle(stack);
-    for (size_t i = 0; call && i < cost_count; i++)
-        call->costs[i] += stack->spent[i];
+    if (call)
+        add_spent(stack, call, 1);
     stack->top--;
 }
 
-static inline void pop_below(struct call_stack *stack, uint64_t height)
+ALWAYS_INLINE void pop_below(struct call_stack *stack, uint64_t height)
 {
     while (stack->top->height < height)
         pop(stack);
@@ -177,41 +184,60 @@ static void add_other_costs(struct call_stack *stack, const struct stretch *stre
             tally->charges[*next_charge].count;
 }
 
-/* `height` is that of the stack ahead of the branch. */
-static inline void depart(struct call_stack *stack, enum branch_kind branch, uint64_t height)
+ALWAYS_INLINE void arrive(struct call_stack *stack, const struct function *function)
 {
-    pop_below(stack, branch == BRANCH_RETURN ? height + 1 : height);
-    if (branch == BRANCH_CALL || branch == BRANCH_INDIRECT_CALL)
-        stack->arrival.call_height = height - sizeof(guest_addr);
+    if (stack->arrival.call_height)
+        push(stack, function, stack->arrival.from, stack->arrival.call_height, 0);
+    else
+        jump(stack, function);
+    stack->arrival.call_height = 0;
+}
+
+/* `height` is that of the stack ahead of the branch. */
+ALWAYS_INLINE void depart(struct call_stack *stack, enum branch_kind branch, uint64_t height)
+{
+    pop_below(stack, height + (branch == BRANCH_RETURN));
+    stack->arrival.call_height = branch <= BRANCH_INDIRECT_CALL ? height - sizeof(guest_addr) : 0;
+}
+
+/* The function in which the thread can go on with no change to its frames, if any. */
+static inline const struct function *settled_function(const struct call_stack *stack)
+{
+    return stack->arrival.call_height ? NULL : stack->top->function;
 }
 
 void call_stack_follow(struct probe_thread *thread, const struct span *given,
                        const struct tally *tally)
 {
     const struct span span = *given;
+    struct stretch *const all_stretches = stretches;
+    uint64_t *const executions = stretch_executions;
+    const uint64_t counted = tally != NULL;
     struct call_stack *stack = stack_of(thread);
-    bool has_other_costs = tally && !wants_only_instructions();
+    const struct function *function = settled_function(stack);
+    bool has_other_costs = tally && stack->has_other_costs;
     size_t next_charge = 0;
     uint32_t word = 0;
 
-    stack->is_counted = tally != NULL;
+    stack->is_counted = counted;
     for (size_t slot = span.begin; slot < span.end; slot += word_length(word)) {
         word = span_word(&span, slot);
 
-        struct stretch *stretch = word_stretch(word);
+        struct stretch *stretch = &all_stretches[word_index(word)];
 
-        if (stack->arrival.call_height)
-            push(stack, stretch->function, stack->arrival.from, stack->arrival.call_height, 0);
-        else if (stretch->function != stack->top->function)
-            jump(stack, stretch->function);
-        stack->arrival = (struct arrival){stretch, 0};
-        if (tally)
-            stack->unsettled[COUNTER_INSTRUCTIONS] += word_length(word);
-        if (has_other_costs)
+        span_prefetch(&span, PLANE_STACK, slot);
+        if (stretch->function != function)
+            arrive(stack, function = stretch->function);
+        stack->arrival.from = stretch;
+        executions[word_index(word)] += counted;
+        stack->unsettled[COUNTER_INSTRUCTIONS] += word_length(word) * counted;
+        if (UNLIKELY(has_other_costs))
             add_other_costs(stack, stretch, slot + word_length(word), tally, &next_charge);
-        if (stretch->branch >= BRANCH_CALL)
+        if (stretch->branch >= BRANCH_CALL) {
             depart(stack, stretch->branch,
                    stack_height(thread, span_last_stack(&span, slot, stretch)));
+            function = settled_function(stack);
+        }
     }
     settle(stack);
 }
@@ -257,6 +283,7 @@ void call_stack_fork(const struct probe_thread *parent, struct probe_thread *chi
         .top = frames + (original->top - original->frames),
         .capacity = original->capacity,
         .arrival = original->arrival,
+        .has_other_costs = original->has_other_costs,
     };
 }
 

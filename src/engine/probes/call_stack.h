@@ -8,7 +8,8 @@
 #include "engine/probes/span.h"
 #include "engine/probes/tally.h"
 
-/* `tally` is null for a span that is not counted. */
+/* `tally` is null for a span that is not counted. This does the work of `flat_add_executions` too.
+ */
 void call_stack_follow(struct probe_thread *thread, const struct span *span,
                        const struct tally *tally);
 

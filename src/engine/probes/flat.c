@@ -29,7 +29,7 @@ static void add_to_site(struct code_place place, uint64_t counts[COUNTER_COUNT])
     tally_add_wanted(site->costs, counts);
 }
 
-static void add_charges(const struct span *span, const struct tally *tally)
+void flat_add_charges(const struct span *span, const struct tally *tally)
 {
     size_t slot = span->begin;
 
@@ -44,7 +44,7 @@ static void add_charges(const struct span *span, const struct tally *tally)
     }
 }
 
-void flat_add(const struct span *given, const struct tally *tally)
+void flat_add_executions(const struct span *given)
 {
     const struct span span = *given;
     uint64_t *executions = stretch_executions;
@@ -54,7 +54,6 @@ void flat_add(const struct span *given, const struct tally *tally)
         word = span_word(&span, slot);
         executions[word_index(word)]++;
     }
-    add_charges(given, tally);
 }
 
 void flat_finish(void)

@@ -24,7 +24,7 @@ struct scope_part function_scope_part(const struct probe_thread *thread, const s
         const struct stretch *stretch = word_stretch(word);
 
         if (!thread->function_stack && stretch->enters_chosen)
-            return (struct scope_part){slot, span->planes[PLANE_STACK][slot]};
+            return (struct scope_part){slot, span_value(span, PLANE_STACK, slot)};
         if (thread->function_stack && stretch->branch >= BRANCH_INDIRECT_JUMP &&
             leaves(thread, stretch->branch, span_last_stack(span, slot, stretch)))
             return (struct scope_part){slot + word_length(word), 0};

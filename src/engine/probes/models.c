@@ -6,6 +6,7 @@
 #include "engine/probes/models.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "engine/memory/shared.h"
@@ -15,6 +16,8 @@
 
 #define INSTRUCTION_TLB ((struct cache_geometry){128 * PAGE_BYTES, 8, PAGE_BYTES})
 #define DATA_TLB ((struct cache_geometry){64 * PAGE_BYTES, 4, PAGE_BYTES})
+#define USUAL_D1 ((struct cache){.tags = d1.tags, .set_mask = 63, .ways = 8, .line_shift = 6})
+#define NO_ADDRESS (1ULL << 63)
 #define MOST_LINES (1U << 27) /* two for each stretch */
 
 enum part {
@@ -25,15 +28,20 @@ enum part {
     PART_DTLB = 1 << 4,
     PART_PREDICTOR = 1 << 5,
     PART_SUMS = 1 << 6, /* branches, loads, stores and iterations */
+    PART_CACHES = PART_I1 | PART_D1 | PART_LL,
 };
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 static RUN_SHARED unsigned parts;
 static RUN_SHARED struct numbered_cache i1;
 static RUN_SHARED struct cache d1, ll, itlb, dtlb;
 static RUN_SHARED struct predictor *predictor;
 static RUN_SHARED struct shared_map line_numbers;
+static RUN_SHARED uint64_t earlier_slots;
+
+/* For each set of D1, the address of the line used last, if that is `recent_owner`'s. Most accesses
+ * are to those lines, and change nothing. */
+static RUN_SHARED guest_addr *recent_lines;
+static RUN_SHARED uint32_t recent_owner;
 
 static struct tally *tally;
 static VECTOR(struct charge) charges;
@@ -86,6 +94,7 @@ unsigned models_init(void)
         return 0;
     i1 = create_numbered_cache(probe_settings->caches[CACHE_I1]);
     d1 = create_cache(probe_settings->caches[CACHE_D1]);
+    recent_lines = shared_alloc((d1.set_mask + 1) * sizeof *recent_lines);
     ll = create_cache(probe_settings->caches[CACHE_LL]);
     itlb = create_cache(INSTRUCTION_TLB);
     dtlb = create_cache(DATA_TLB);
@@ -126,6 +135,12 @@ static inline void charge(size_t slot, enum counter counter, uint64_t count)
         keep_charge(slot, counter, count);
 }
 
+/* Each stretch has two moments, one for each of its lines. */
+static uint64_t time_of(size_t slot)
+{
+    return 1 + 2 * (earlier_slots + slot);
+}
+
 /* `slot` is the stretch's. */
 static void fetch(uint32_t word, size_t slot, unsigned step_index)
 {
@@ -138,9 +153,9 @@ static void fetch(uint32_t word, size_t slot, unsigned step_index)
     if ((parts & PART_ITLB) && cache_misses(&itlb, stretch->owner, first, step->length))
         charge(slot + step_index, COUNTER_ITLB_MISSES, 1);
     if ((first ^ stretch->address) >> i1.line_shift == 0)
-        missed |= numbered_cache_misses(&i1, lines.first, first);
+        missed |= numbered_cache_misses(&i1, lines.first, first, time_of(slot));
     if ((last ^ stretch->address) >> i1.line_shift != 0)
-        missed |= numbered_cache_misses(&i1, lines.last, last);
+        missed |= numbered_cache_misses(&i1, lines.last, last, time_of(slot) + 1);
     if (!missed)
         return;
     charge(slot + step_index, COUNTER_I1_MISSES, 1);
@@ -148,7 +163,8 @@ static void fetch(uint32_t word, size_t slot, unsigned step_index)
         charge(slot + step_index, COUNTER_LL_FETCH_MISSES, 1);
 }
 
-static void miss_data(size_t slot, const struct data_access *access, guest_addr address)
+__attribute__((noinline)) static void miss_data(size_t slot, const struct data_access *access,
+                                                guest_addr address)
 {
     charge(slot, access->loads ? COUNTER_D1_LOAD_MISSES : COUNTER_D1_STORE_MISSES, 1);
     if ((parts & PART_LL) && cache_misses(&ll, origin_space_owner, address, access->bytes))
@@ -156,13 +172,20 @@ static void miss_data(size_t slot, const struct data_access *access, guest_addr 
 }
 
 /* `slot` is the stretch's. */
-ALWAYS_INLINE void refer(unsigned used, size_t slot, const struct data_access *access,
-                         guest_addr address)
+__attribute__((noinline)) static void refer(size_t slot, const struct data_access *access,
+                                            guest_addr address)
 {
-    if ((used & PART_DTLB) && cache_misses(&dtlb, origin_space_owner, address, access->bytes))
+    uint64_t last = (address + access->bytes - 1) >> d1.line_shift;
+    bool missed = false;
+
+    if ((parts & PART_DTLB) && cache_misses(&dtlb, origin_space_owner, address, access->bytes))
         charge(slot + access->step,
                access->loads ? COUNTER_DTLB_LOAD_MISSES : COUNTER_DTLB_STORE_MISSES, 1);
-    if ((used & PART_D1) && UNLIKELY(cache_misses(&d1, origin_space_owner, address, access->bytes)))
+    for (uint64_t line = address >> d1.line_shift; line <= last; line++) {
+        missed |= (parts & PART_D1) && cache_line_misses(&d1, origin_space_owner, line);
+        recent_lines[line & d1.set_mask] = line << d1.line_shift;
+    }
+    if (missed)
         miss_data(slot + access->step, access, address);
 }
 
@@ -192,7 +215,7 @@ static void refer_all(size_t slot, struct references *references)
         for (unsigned i = 0; i < references->count; i++) {
             struct reference *reference = &references->items[i];
 
-            refer(parts, slot, reference->access, reference->address);
+            refer(slot, reference->access, reference->address);
             reference->address += advance * references->stride;
         }
     }
@@ -232,31 +255,61 @@ static void run_in_order(const struct span *span, size_t slot, uint32_t word)
 
     fetch(word, slot, 0);
     for (; access < end && access->step < stretch->crossing_step; access++)
-        refer(parts, slot, access, span_access_address(span, slot, access));
+        refer(slot, access, span_access_address(span, slot, access));
     if (stretch->crossing_step)
         fetch(word, slot, stretch->crossing_step);
     for (; access < end; access++)
-        refer(parts, slot, access, span_access_address(span, slot, access));
+        refer(slot, access, span_access_address(span, slot, access));
 }
 
 /* Fetches the stretch if that is sure to hit, and says whether it did. */
-ALWAYS_INLINE bool fetch_hits(unsigned used, uint32_t word)
+ALWAYS_INLINE bool fetch_hits(unsigned used, const struct numbered_cache *cache,
+                              struct line_pair lines, const struct stretch *stretch, uint64_t time)
 {
-    const struct stretch *stretch = word_stretch(word);
-    struct line_pair lines = stretch_lines[word_index(word)];
-    uint32_t first_way = i1.way_of[lines.first], last_way = i1.way_of[lines.last];
+    uint32_t first_way = cache->way_of[lines.first], last_way = cache->way_of[lines.last];
 
     if (UNLIKELY(!first_way || !last_way) ||
         ((used & PART_ITLB) &&
          !cache_used_last(&itlb, stretch->owner, stretch->address, stretch->bytes)))
         return false;
-
-    uint64_t clock = i1.clock;
-
-    i1.stamps[first_way] = clock + 1;
-    i1.stamps[last_way] = clock + 2;
-    i1.clock = clock + 2;
+    cache->stamps[first_way] = time;
+    cache->stamps[last_way] = time + 1;
     return true;
+}
+
+/* Most accesses that are not to a recent line still hit within one. */
+ALWAYS_INLINE void refer_to_older(unsigned used, struct cache shape, guest_addr *recent,
+                                  size_t slot, const struct data_access *access, guest_addr address)
+{
+    uint64_t line = address >> shape.line_shift;
+
+    if ((used & PART_DTLB) || line != (address + access->bytes - 1) >> shape.line_shift) {
+        refer(slot, access, address);
+        return;
+    }
+    recent[line & shape.set_mask] = line << shape.line_shift;
+    if (cache_line_misses(&shape, origin_space_owner, line))
+        miss_data(slot + access->step, access, address);
+}
+
+/* `shape` is D1. */
+ALWAYS_INLINE void refer_plainly(unsigned used, struct cache shape, guest_addr *recent,
+                                 const struct span *span, size_t slot,
+                                 const struct stretch *stretch)
+{
+    const struct data_access *access = stretch->accesses;
+    const uint64_t *logged = span->planes + slot;
+
+    span_prefetch(span, PLANE_FIRST_ADDRESS, slot);
+    for (unsigned left = stretch->access_count; left; left--, access++) {
+        guest_addr address = logged[access->in_log];
+
+        if (UNLIKELY(
+                address - recent[address >> shape.line_shift & shape.set_mask] >= access->room ||
+                ((used & PART_DTLB) && !cache_used_last(&dtlb, origin_space_owner, address, 1))))
+            refer_to_older(used, shape, recent, slot, access,
+                           address + span->segment_bases[access->segment]);
+    }
 }
 
 static void predict(const struct span *span, size_t slot, const struct stretch *stretch)
@@ -282,26 +335,31 @@ static void predict(const struct span *span, size_t slot, const struct stretch *
 }
 
 /* `used` is `parts`, or a constant that does no more, so that the compiler drops the rest. */
-ALWAYS_INLINE void run_parts(unsigned used, const struct span *given)
+ALWAYS_INLINE void run_parts(unsigned used, struct cache data_shape, const struct span *given)
 {
+    /* Copies, which no store can change, stay in registers. */
     const struct span span = *given;
+    const struct numbered_cache code_cache = i1;
+    guest_addr *const recent = recent_lines;
+    const struct stretch *const all_stretches = stretches;
+    const struct line_pair *const all_lines = stretch_lines;
+    const uint64_t start_time = time_of(0);
     uint64_t loads = 0, stores = 0, branches = 0;
     uint32_t word = 0;
 
     for (size_t slot = span.begin; slot < span.end; slot += word_length(word)) {
         word = span_word(&span, slot);
 
-        const struct stretch *stretch = word_stretch(word);
+        const struct stretch *stretch = &all_stretches[word_index(word)];
 
         if ((used & (PART_D1 | PART_DTLB | PART_SUMS)) && UNLIKELY(stretch->is_irregular))
             run_irregular(given, slot, word);
-        else if ((used & (PART_I1 | PART_ITLB)) && !fetch_hits(used, word))
+        else if ((used & (PART_I1 | PART_ITLB)) &&
+                 !fetch_hits(used, &code_cache, all_lines[word_index(word)], stretch,
+                             start_time + 2 * slot))
             run_in_order(given, slot, word);
         else if (used & (PART_D1 | PART_DTLB))
-            for (const struct data_access *access = stretch->accesses,
-                                          *end = access + stretch->access_count;
-                 access < end; access++)
-                refer(used, slot, access, span_access_address(&span, slot, access));
+            refer_plainly(used, data_shape, recent, &span, slot, stretch);
         if (used & PART_PREDICTOR)
             predict(given, slot, stretch);
         if (used & PART_SUMS) {
@@ -315,20 +373,47 @@ ALWAYS_INLINE void run_parts(unsigned used, const struct span *given)
     tally->counts[COUNTER_BRANCHES] += branches;
 }
 
+/* Each of these is a function of its own, which gives its loop all the registers. */
+__attribute__((noinline)) static void run_instruction_cache(const struct span *span)
+{
+    run_parts(PART_I1, d1, span);
+}
+
+__attribute__((noinline)) static void run_usual_caches(const struct span *span)
+{
+    run_parts(PART_CACHES, USUAL_D1, span);
+}
+
+__attribute__((noinline)) static void run_usual_caches_and_sums(const struct span *span)
+{
+    run_parts(PART_CACHES | PART_SUMS, USUAL_D1, span);
+}
+
+static void forget_other_owner(void)
+{
+    for (size_t set = 0; recent_owner != origin_space_owner && set <= d1.set_mask; set++)
+        recent_lines[set] = NO_ADDRESS;
+    recent_owner = origin_space_owner;
+}
+
 void models_run(const struct span *span, struct tally *result)
 {
-    enum {
-        ALL_CACHES = PART_I1 | PART_D1 | PART_LL | PART_SUMS
-    };
+    bool is_usual = memcmp(&d1, &USUAL_D1, sizeof d1) == 0;
 
+    if (!parts)
+        return;
+    forget_other_owner();
     tally = result;
     charges.count = 0;
     if (parts == PART_I1)
-        run_parts(PART_I1, span);
-    else if ((parts | PART_SUMS) == ALL_CACHES)
-        run_parts(ALL_CACHES, span);
-    else if (parts)
-        run_parts(parts, span);
+        run_instruction_cache(span);
+    else if (parts == PART_CACHES && is_usual)
+        run_usual_caches(span);
+    else if (parts == (PART_CACHES | PART_SUMS) && is_usual)
+        run_usual_caches_and_sums(span);
+    else
+        run_parts(parts, d1, span);
+    earlier_slots += span->end;
     result->charges = charges.items;
     result->charge_count = charges.count;
 }

@@ -172,8 +172,9 @@ static void consume_part(struct probe_thread *thread, const struct span *span)
         call_stack_follow(thread, span, counted ? &tally : NULL);
     if (!counted)
         return;
-    if (probe_settings->profile)
-        flat_add(span, &tally);
+    if (probe_settings->profile == PROFILE_FLAT)
+        flat_add_executions(span);
+    flat_add_charges(span, &tally);
     if (probe_settings->trace.mode)
         trace_add(thread, span);
     account(thread, tally.counts);

@@ -50,8 +50,8 @@ void span_references(const struct span *span, size_t slot, const struct stretch 
         scatter(references, &step->lanes, &span->lanes[slot + step_index]);
     } else if (step->form == FORM_REPEATED) {
         int64_t bytes = stretch->accesses[step->first_access].bytes;
-        int64_t moved = (int64_t)(span->planes[PLANE_END_ADDRESS][slot + step_index] -
-                                  span->planes[PLANE_FIRST_ADDRESS][slot + step_index]);
+        int64_t moved = (int64_t)(span_value(span, PLANE_END_ADDRESS, slot + step_index) -
+                                  span_value(span, PLANE_FIRST_ADDRESS, slot + step_index));
 
         references->rounds = labs(moved) / bytes;
         references->stride = moved < 0 ? -bytes : bytes;

@@ -24,7 +24,7 @@ struct lane_registers {
 /* The slots from `begin`, which starts a stretch, up to `end`. */
 struct span {
     const uint32_t *words;
-    const uint64_t *planes[PLANE_COUNT];
+    const uint64_t *planes;
     const struct lane_registers *lanes;
     size_t begin, end;
     guest_addr next_address; /* of the instruction that comes after them */
@@ -44,6 +44,17 @@ static inline uint32_t span_word(const struct span *span, size_t slot)
                                                          : stretch_prefix(word, span->end - slot);
 }
 
+static inline uint64_t span_value(const struct span *span, enum plane plane, size_t slot)
+{
+    return span->planes[plane * PLANE_SLOTS + slot];
+}
+
+/* The planes are sparse, and too large for the host's first-level cache. */
+static inline void span_prefetch(const struct span *span, enum plane plane, size_t slot)
+{
+    __builtin_prefetch(&span->planes[plane * PLANE_SLOTS + slot + 96]);
+}
+
 /* The address that ran at `slot`, which starts a stretch or ends the span. */
 static inline guest_addr span_address(const struct span *span, size_t slot)
 {
@@ -55,13 +66,13 @@ static inline guest_addr span_address(const struct span *span, size_t slot)
 static inline guest_addr span_last_stack(const struct span *span, size_t slot,
                                          const struct stretch *stretch)
 {
-    return span->planes[PLANE_STACK][slot + stretch->step_count - 1];
+    return span_value(span, PLANE_STACK, slot + stretch->step_count - 1);
 }
 
 static inline guest_addr span_access_address(const struct span *span, size_t slot,
                                              const struct data_access *access)
 {
-    return span->planes[access->plane][slot + access->step] + span->segment_bases[access->segment];
+    return span->planes[slot + access->in_log] + span->segment_bases[access->segment];
 }
 
 enum {

@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "engine/probes/probes.h"
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COUNTER_BIT(name) (1U << COUNTER_##name)
 
 extern const struct probe_settings *probe_settings;

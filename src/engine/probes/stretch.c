@@ -1,9 +1,11 @@
 #include "engine/probes/stretch.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/fingerprint.h"
+#include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/probes/models.h"
@@ -21,7 +23,8 @@ static RUN_SHARED struct shared_map prefixes;
 
 void stretch_init(void)
 {
-    stretches = shared_alloc(MOST_STRETCHES * sizeof *stretches);
+    stretches =
+        reserve_memory(0, MOST_STRETCHES * sizeof *stretches, PROT_READ | PROT_WRITE, MAP_SHARED);
     stretch_lines = shared_alloc(MOST_STRETCHES * sizeof *stretch_lines);
     stretch_executions = shared_alloc(MOST_STRETCHES * sizeof *stretch_executions);
 }
@@ -51,6 +54,8 @@ bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, uns
 void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
                  const uint8_t *code)
 {
+    unsigned line_bytes = probe_settings->caches[CACHE_D1].line_bytes;
+
     step.offset = draft->bytes;
     step.first_access = draft->access_count;
     for (unsigned i = 0; i < step.access_count; i++) {
@@ -58,7 +63,9 @@ void stretch_add(struct stretch_draft *draft, struct step step, const struct dat
 
         *access = accesses[i];
         access->step = draft->step_count;
-        access->plane = i;
+        access->in_log = i * PLANE_SLOTS + draft->step_count;
+        access->room =
+            access->segment || access->bytes > line_bytes ? 0 : line_bytes - access->bytes + 1;
     }
     memcpy(draft->code + draft->bytes, code, step.length);
     draft->bytes += step.length;
@@ -87,7 +94,6 @@ static void summarise(struct stretch *stretch)
     stretch->access_count = last->first_access + last->access_count;
     stretch->crossing_step = 0;
     stretch->is_irregular = false;
-    stretch->last_call = NULL;
     for (unsigned i = stretch->step_count; i-- > 0;) {
         const struct step *step = &stretch->steps[i];
 
@@ -144,7 +150,7 @@ uint32_t stretch_word(const struct stretch_draft *draft)
             .function = origin->function,
             .accesses = keep(draft->accesses, draft->access_count * sizeof *draft->accesses),
             .steps = keep(draft->steps, draft->step_count * sizeof *draft->steps),
-            .place = origin->place,
+            .offset = origin->place.offset,
             .code = probe_settings->trace.mode ? keep(draft->code, draft->bytes) : NULL,
         });
         shared_map_set(&by_content, draft->address, content, stretch);
@@ -160,6 +166,8 @@ uint32_t stretch_prefix(uint32_t word, unsigned step_count)
         struct stretch shorter = *word_stretch(word);
 
         shorter.step_count = step_count;
+        if (probe_settings->profile)
+            shorter.last_call = NULL;
         prefix = add_stretch(shorter);
         shared_map_set(&prefixes, word, step_count, prefix);
     }

@@ -20,12 +20,19 @@ enum segment {
     SEGMENT_COUNT,
 };
 
+/* The distance between two planes of the log. The odd part keeps them from sharing sets of the
+ * host's cache. */
+#define PLANE_SLOTS (8 * MIB + 136)
+
 /* One memory operand. A step's first has its address in the first plane of the log, and so on. */
 struct data_access {
+    uint32_t in_log; /* from the first plane's slot for the stretch */
     uint16_t bytes;
+    uint16_t
+        room; /* it fits in a line of data if it starts within this many bytes; 0 in a segment */
     bool loads, stores;
     uint8_t segment;
-    uint8_t step, plane;
+    uint8_t step;
 };
 
 enum step_form {
@@ -61,10 +68,14 @@ struct stretch {
     const struct function *function;
     const struct data_access *accesses;
     struct step *steps;
-    struct call *last_call; /* spares the call graph a search */
-    struct code_place place;
-    const uint8_t *code; /* only for a trace */
+    uint64_t offset; /* in its function's object */
+    union {
+        struct call *last_call; /* spares a call graph the search */
+        const uint8_t *code;    /* for a trace */
+    };
 };
+
+_Static_assert(sizeof(struct stretch) == 64, "one line of the host's cache");
 
 /* The lines of the instruction cache that a stretch lies in, by number. They may be the same. */
 struct line_pair {
@@ -118,8 +129,8 @@ static inline struct stretch *word_stretch(uint32_t word)
 
 static inline struct code_place stretch_place(const struct stretch *stretch, unsigned step)
 {
-    return (struct code_place){stretch->place.offset + stretch->steps[step].offset,
-                               stretch->place.object};
+    return (struct code_place){stretch->offset + stretch->steps[step].offset,
+                               stretch->function->start.object};
 }
 
 /* Adds the events that `times` executions of one step are sure to have. */

@@ -73,8 +73,8 @@ static void add_step(const struct span *span, size_t slot, const struct stretch 
                  (step->branch && index + 1 == stretch->step_count &&
                   span_address(span, slot + index + 1) != stretch->address + stretch->bytes),
         .length = step->length,
-        .object = stretch->place.object,
-        .offset = stretch->place.offset + step->offset,
+        .object = stretch->function->start.object,
+        .offset = stretch->offset + step->offset,
         .address = stretch->address + step->offset,
     };
     memcpy(record->bytes, stretch->code + step->offset, step->length);

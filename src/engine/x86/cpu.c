@@ -115,7 +115,7 @@ static void enter(struct run *run, const uint8_t *code, int32_t lag)
 {
     struct cpu *cpu = run->cpu;
     bool logs = instrument_watch & WATCH_STRETCHES;
-    uint64_t window = logs ? INSTRUMENT_WINDOW_INSTRUCTIONS : WINDOW_BYTES - PAGE_BYTES;
+    uint64_t window = logs ? instrument_window() : WINDOW_BYTES - PAGE_BYTES;
     uint64_t counter = LAYOUT_WINDOW_END - MIN(budget_left(run), window);
     uint64_t trap_flag = cpu->flags & FLAG_TRAP;
 

@@ -74,6 +74,7 @@ static void hand_over(const struct cpu *cpu, uint64_t count)
 {
     struct span span = {
         .words = log_word(log.counter),
+        .planes = log_value(log.counter, 0),
         .lanes = log_lanes(log.counter),
         .end = count,
         .next_address = cpu->rip,
@@ -82,9 +83,7 @@ static void hand_over(const struct cpu *cpu, uint64_t count)
 
     if (log.counter + count >= LOG_FIRST_COUNTER + LOG_SLOTS)
         die("probes cannot follow over %llu instructions with no loop or return among them",
-            LOG_SLOTS - INSTRUMENT_WINDOW_INSTRUCTIONS);
-    for (enum plane plane = 0; plane < PLANE_COUNT; plane++)
-        span.planes[plane] = log_value(log.counter, plane);
+            LOG_SLOTS - INSTRUMENT_LARGEST_WINDOW);
     follow_retry(count);
     if (count)
         probes_consume(&span);

@@ -12,14 +12,20 @@
 #include "engine/probes/probes.h"
 #include "engine/x86/builder.h"
 
-/* How many instructions may run between two returns while logging: the log then stays in the host's
- * second-level cache. */
-#define INSTRUMENT_WINDOW_INSTRUCTIONS (96 * KIB)
+#define INSTRUMENT_LARGEST_WINDOW (96 * KIB)
 
 /* The `enum watch` bits of this process's translations. */
 extern unsigned instrument_watch;
 
 void instrument_init(void);
+
+/* How many instructions may run between two returns while logging. Each return costs a signal, but
+ * a longer log falls out of the host's second-level cache. */
+static inline uint64_t instrument_window(void)
+{
+    return instrument_watch & (WATCH_STACK | WATCH_DATA) ? INSTRUMENT_LARGEST_WINDOW / 3
+                                                         : INSTRUMENT_LARGEST_WINDOW;
+}
 
 bool instrument_is_chosen_entry(guest_addr address);
 

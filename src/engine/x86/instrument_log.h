@@ -5,13 +5,12 @@
 #include "engine/probes/span.h"
 #include "engine/x86/instrument.h"
 
-#define LOG_FIRST_COUNTER (LAYOUT_WINDOW_END - INSTRUMENT_WINDOW_INSTRUCTIONS)
+#define LOG_FIRST_COUNTER (LAYOUT_WINDOW_END - INSTRUMENT_LARGEST_WINDOW)
 
 /* Code can run past its window until it comes to a stopping point. */
 #define LOG_SLOTS (8 * MIB)
 
-/* The odd part keeps the planes from sharing sets of the host's cache. */
-#define LOG_PLANE_BYTES (LOG_SLOTS * sizeof(uint64_t) + 1088)
+#define LOG_PLANE_BYTES (PLANE_SLOTS * sizeof(uint64_t))
 #define LOG_LANES_DISPLACEMENT (-3 * (int32_t)(GIB / 2))
 
 static inline uint32_t *log_word(uint64_t counter)
