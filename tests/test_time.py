@@ -139,6 +139,10 @@ def test_words_after_dashes_are_one_command(tmp_path):
         "test 'a b' = 'a b'")
 
 
+def test_empty_command_times_the_shell(tmp_path):
+    assert exported(tmp_path, "-r", 1, "")[0]["command"] == ""
+
+
 def test_pin():
     cpu = max(os.sched_getaffinity(0))
     report, _ = timed("-r", 1, "--pin", cpu, "--show-output", "grep _list /proc/self/status")

@@ -63,6 +63,8 @@ static struct command_line command_from_text(const struct time_options *options,
         command_line_free(&command);
         command = command_line_from_string(text, "default");
     }
+    if (!*text)
+        *command.text = '\0';
     free(program);
     free(text);
     return command;
