@@ -13,7 +13,7 @@
 #define MODEL_SLICE_TICKS 1500000
 #define MODEL_SLICE_SPREAD_TICKS 500000
 #define MODEL_SIGNAL_DELAY 32        /* instructions at most, for a thread that is computing */
-#define MODEL_QUEUE_JUMP_ODDS 8      /* one woken thread in so many goes first */
+#define MODEL_QUEUE_JUMP_ODDS 8      /* one woken thread in so many runs at once */
 #define MODEL_IDLE_JUMP_LIMIT 200000 /* with no progress between them: a hung run */
 
 /* Memory. */

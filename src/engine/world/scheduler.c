@@ -22,6 +22,7 @@ RUN_SHARED struct thread *current;
 static RUN_SHARED struct list run_queue;
 static RUN_SHARED struct random choices;
 static RUN_SHARED uint64_t slice_end_ticks;
+static RUN_SHARED bool slice_is_cut;
 static RUN_SHARED uint64_t jumps_without_progress;
 
 /* What the thread that has just moved to an empty address space does first. */
@@ -45,15 +46,19 @@ void scheduler_note_progress(void)
     jumps_without_progress = 0;
 }
 
+/* Now and then the thread runs at once, as it would on another core. Otherwise one that offers a
+ * lock and takes it back before it next waits would starve the other for ever. */
 static void make_runnable(struct thread *thread)
 {
     bool jumps_queue = random_below(&choices, MODEL_QUEUE_JUMP_ODDS) == 0;
 
     list_insert(&run_queue, jumps_queue ? run_queue.first : NULL, &thread->schedule.in_run_queue);
+    slice_is_cut = slice_is_cut || jumps_queue;
 }
 
 static void start_slice(void)
 {
+    slice_is_cut = false;
     slice_end_ticks =
         clock_ticks() + MODEL_SLICE_TICKS + random_below(&choices, MODEL_SLICE_SPREAD_TICKS);
 }
@@ -288,7 +293,7 @@ uint64_t scheduler_budget(void)
 {
     uint64_t now = clock_ticks(), to_alarm = clock_ticks_to_next_alarm();
 
-    return now < slice_end_ticks ? MIN(slice_end_ticks - now, to_alarm) : 0;
+    return now < slice_end_ticks && !slice_is_cut ? MIN(slice_end_ticks - now, to_alarm) : 0;
 }
 
 void scheduler_charge(uint64_t user_ticks, uint64_t system_ticks)
@@ -311,6 +316,8 @@ void scheduler_tick(void)
     if (clock_ticks() >= slice_end_ticks) {
         scheduler_note_progress();
         host_note_long_turn();
+        scheduler_yield();
+    } else if (slice_is_cut) {
         scheduler_yield();
     }
 }
