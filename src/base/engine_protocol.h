@@ -83,6 +83,7 @@ struct engine_settings {
     uint32_t debug;
     bool portable;
     bool host_network;
+    bool no_cache;
     bool half_speed; /* all work takes twice the time, which shows up work sized by the clock */
     struct probe_settings probes;
     char only[ENGINE_PATH_BYTES];    /* --only, or empty */

@@ -19,6 +19,25 @@ uint64_t fingerprint_add(uint64_t fingerprint, const void *bytes, size_t length)
     return fingerprint;
 }
 
+uint64_t fingerprint_bulk(const void *bytes, size_t length)
+{
+    enum {
+        LANES = 4
+    };
+    uint64_t lanes[LANES] = {0}, word;
+    const char *next = bytes;
+
+    for (; length >= sizeof lanes; length -= sizeof lanes) {
+#pragma GCC unroll 4
+        for (int i = 0; i < LANES; i++, next += sizeof word) {
+            memcpy(&word, next, sizeof word);
+            word = (lanes[i] + word + 1) * 0x9e3779b97f4a7c15;
+            lanes[i] = word ^ word >> 29;
+        }
+    }
+    return fingerprint_add(fingerprint_add(0, lanes, sizeof lanes), next, length);
+}
+
 bool fingerprint_file(const char *path, uint64_t *fingerprint)
 {
     struct stat status;

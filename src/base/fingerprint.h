@@ -9,5 +9,8 @@
 /* Start with 0. Adding "ab" differs from adding "a" and then "b". */
 uint64_t fingerprint_add(uint64_t fingerprint, const void *bytes, size_t length);
 
+/* Another fingerprint, several times faster for a page or more. */
+uint64_t fingerprint_bulk(const void *bytes, size_t length);
+
 /* Of a regular file's contents. Gives false if it cannot be read. */
 bool fingerprint_file(const char *path, uint64_t *fingerprint);

@@ -18,9 +18,9 @@
 
 bool private_directory_shares(const char *name)
 {
-    /* All but the first are Java's. */
-    static const char *const unshared[] = {".steady-??????", "hsperfdata_*", ".java_pid*",
-                                           ".attach_pid*"};
+    /* All but the first two are Java's. */
+    static const char *const unshared[] = {".steady-??????", (PRIVATE_CACHE_PREFIX "*"),
+                                           "hsperfdata_*", ".java_pid*", ".attach_pid*"};
 
     for (size_t i = 0; i < COUNT_OF(unshared); i++)
         if (name[0] == unshared[i][0] && fnmatch(unshared[i], name, 0) == 0)

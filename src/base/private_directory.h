@@ -10,6 +10,9 @@
 #define PRIVATE_OUTER_TEMPLATE ".steady-XXXXXX"
 #define PRIVATE_INNER_NAME "files"
 
+/* With a user id, the directory of saved translations. It is as hidden as the private ones. */
+#define PRIVATE_CACHE_PREFIX ".steady-cache-"
+
 /* False for what other runs hold privately, and for names made of process ids, which mean nothing
  * across a run's edge. The host's are never shown, and a run's own are not kept. */
 bool private_directory_shares(const char *name);

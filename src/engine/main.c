@@ -12,6 +12,7 @@
 #include "engine/memory/shared.h"
 #include "engine/probes/probes.h"
 #include "engine/run.h"
+#include "engine/snapshots.h"
 #include "engine/supervisor.h"
 #include "engine/world/entropy.h"
 #include "engine/world/outcome.h"
@@ -117,6 +118,7 @@ int main(int argc, char **argv)
     space_init(settings->seed);
     probes_init(&settings->probes, outcome, end_run_early);
     start_cpu();
+    snapshots_restore();
 
     struct thread *first = current = process_create_first();
     fs_init(first);

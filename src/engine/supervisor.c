@@ -11,6 +11,7 @@
 #include "engine/fs/fs.h"
 #include "engine/linux/syscall.h"
 #include "engine/probes/probes.h"
+#include "engine/snapshots.h"
 #include "engine/world/host_process.h"
 #include "engine/world/outcome.h"
 
@@ -155,6 +156,8 @@ int supervisor_run(void)
         if (ending.end == END_TIMED_OUT)
             outcome_explain("timed out");
     }
+    if (outcome->end == END_EXITED)
+        snapshots_update();
     if (outcome->end == END_DEADLOCK || outcome->end == END_TIMED_OUT)
         explain_threads();
     return 0;

@@ -70,6 +70,9 @@ bool exact_options_apply(struct exact_options *options, int code, const char *va
     case EXACT_OPTION_PORTABLE:
         options->portable = true;
         return true;
+    case EXACT_OPTION_NO_CACHE:
+        options->no_cache = true;
+        return true;
     case EXACT_OPTION_ENV:
         if (!*value || *value == '=')
             die("--env needs NAME or NAME=VALUE, not '%s'", value);
@@ -123,6 +126,7 @@ void exact_options_to_settings(const struct exact_options *options,
     settings->cpu = options->cpu;
     settings->cores = options->cores;
     settings->debug = debug_from_environment();
+    settings->no_cache = options->no_cache;
     settings->portable = options->portable;
     settings->host_network = options->host_network;
     snprintf(settings->only, sizeof settings->only, "%s", options->only ? options->only : "");

@@ -20,6 +20,7 @@ struct exact_options {
     uint32_t cores;
     bool portable;
     bool host_network;
+    bool no_cache;
     const char *only;               /* or null */
     VECTOR(const char *) variables; /* from --env: NAME or NAME=VALUE */
     exact_events events;            /* each command fills this from its own -e */
@@ -37,6 +38,7 @@ enum exact_option {
     EXACT_OPTION_EPOCH,
     EXACT_OPTION_TIMEOUT,
     EXACT_OPTION_ONLY,
+    EXACT_OPTION_NO_CACHE,
 };
 
 // clang-format off
@@ -50,6 +52,7 @@ enum exact_option {
     {"epoch", required_argument, NULL, EXACT_OPTION_EPOCH}, \
     {"timeout", required_argument, NULL, EXACT_OPTION_TIMEOUT}, \
     {"only", required_argument, NULL, EXACT_OPTION_ONLY}, \
+    {"no-cache", no_argument, NULL, EXACT_OPTION_NO_CACHE}, \
     PROBE_LONG_OPTIONS
 
 #define EXACT_OPTIONS_HELP \
@@ -63,6 +66,7 @@ enum exact_option {
     "      --epoch DATE       start the clock at YYYY-MM-DD, or at seconds since 1970\n" \
     "      --timeout TIME     stop after this real time: 30s, 5m; bare numbers are ms\n" \
     "      --only PROGRAM     count only the processes that run PROGRAM\n" \
+    "      --no-cache         neither use nor save translations on disk\n" \
     PROBE_OPTIONS_HELP
 // clang-format on
 

@@ -61,6 +61,7 @@ static void prepare(void *start, size_t used, size_t *ready)
         return;
 
     size_t size = MIN(ALIGN_UP(used / 4 + 1, 4 * PAGE_BYTES), SUPERBLOCK_ROOM_BYTES);
+    *ready = MAX(*ready, ALIGN_DOWN(used, PAGE_BYTES));
     madvise((char *)start + *ready, size, MADV_POPULATE_WRITE); /* Linux 5.14; only for speed */
     *ready += size;
 }
@@ -77,6 +78,13 @@ void arena_clear(struct arena *arena)
     arena->code = arena->code_start;
     arena->cold = arena->cold_start;
     arena->site_count = 0;
+}
+
+void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count)
+{
+    arena->code = arena->code_start + code_bytes;
+    arena->cold = arena->cold_start + cold_bytes;
+    arena->site_count = site_count;
 }
 
 static const struct site *find_site(const struct arena *arena, uintptr_t host)

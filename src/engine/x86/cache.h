@@ -49,5 +49,8 @@ bool arena_has_room(const struct arena *arena);
 void arena_prepare(struct arena *arena);
 void arena_clear(struct arena *arena);
 
+/* Says how much the arena holds. */
+void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count);
+
 /* The site in force at `host`, or null if that is not translated code. */
 const struct site *cache_find_site(uintptr_t host);

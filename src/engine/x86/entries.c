@@ -28,13 +28,17 @@ static void release(const struct entries *entries, void *memory)
     (entries->shared ? shared_free : free)(memory);
 }
 
-static void grow(struct entries *entries)
+void entries_reserve(struct entries *entries, size_t count)
 {
     struct entries old = *entries;
 
+    if (count * 4 < (size_t)entries->capacity * 3)
+        return;
     if (!entries->present)
         entries->present = allocate(entries, entries->span / 8);
-    entries->capacity = old.capacity ? old.capacity * 2 : MAX(32, MIN(entries->span / 1024, 4096));
+    entries->capacity = MAX(32, MIN(entries->span / 1024, 4096));
+    while (count * 4 >= (size_t)entries->capacity * 3)
+        entries->capacity *= 2;
     entries->slots = allocate(entries, entries->capacity * sizeof *entries->slots);
     for (uint32_t i = 0; i < old.capacity; i++)
         if (old.slots[i].host)
@@ -50,8 +54,7 @@ struct entries entries_for(size_t unit_bytes, bool shared)
 struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host,
                           int32_t lag)
 {
-    if (entries->count * 4 >= entries->capacity * 3)
-        grow(entries);
+    entries_reserve(entries, entries->count + 1);
 
     struct entry *entry = entries_get(entries, address);
     size_t bit = address & (entries->span - 1);

@@ -43,4 +43,5 @@ static inline struct entry *entries_find(const struct entries *entries, guest_ad
 
 struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host,
                           int32_t lag);
+void entries_reserve(struct entries *entries, size_t count);
 void entries_clear(struct entries *entries);

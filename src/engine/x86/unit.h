@@ -25,6 +25,8 @@ struct unit {
 /* Changes whenever translations are thrown away or put out of reach. */
 extern uint64_t units_generation;
 
+void units_start_generation(void);
+
 void units_init(void);
 bool units_pair_returns(void);
 
@@ -35,6 +37,14 @@ static inline bool unit_contains(const struct unit *unit, guest_addr address)
 {
     return address - unit->start < unit->end - unit->start;
 }
+
+static inline size_t unit_page_count(const struct unit *unit)
+{
+    return (unit->end - unit->start) / PAGE_BYTES;
+}
+
+/* Puts the code in the range out of reach, until it is known to be as it was translated. */
+void units_suspend(guest_addr start, guest_addr end);
 
 void unit_note_translated(struct unit *unit, guest_addr start, guest_addr end);
 
