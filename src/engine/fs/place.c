@@ -241,7 +241,8 @@ static long pass_name(struct walk *walk)
     const struct place *place = walk->place;
     uint64_t hash;
 
-    if (*known_directory_slot(walk, &hash) == hash)
+    /* A look at an alias of /dev, above /dev/shm, would leave the alias. */
+    if (*known_directory_slot(walk, &hash) == hash || portable_is_parent(place->path))
         return WALK_GOES_ON;
     long error = look(walk);
 
