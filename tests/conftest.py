@@ -28,7 +28,8 @@ def browser():
     options = webdriver.ChromeOptions()
     for argument in (
         "--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1400,1000",
-        "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost",
     ):
         options.add_argument(argument)
     service = webdriver.chrome.service.Service(shutil.which("chromedriver"))

@@ -21,7 +21,7 @@ def check_probes(command, window, debug, **options):
     assert count(flags=["-e", EVERY_EVENT], debug=debug).counts == probed.counts
     assert sum(stacks(*command, **options).values()) == plain.instructions
 
-    flags = ["--format=champsim", f"--skip={plain.instructions // 2}", f"--count={window}", "--stop"]
+    flags = ["--format=champsim", f"--skip={plain.instructions // 2}", f"--count={window}"]
     trace = written("trace", *command, flags=flags, **options)
     assert len(trace) == 64 * min(window, plain.instructions - plain.instructions // 2)
     assert trace == written("trace", *command, flags=flags, debug=debug, **options)

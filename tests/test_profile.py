@@ -62,7 +62,8 @@ def test_inclusive_cost_equals_the_count_inside(control, control_stacks, name):
 
 def annotate(path, *options):
     """The rows of callgrind_annotate's tables, by name."""
-    done = run("callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no", *options, path)
+    done = run("callgrind_annotate", "--threshold=100", "--auto=no", "--show-percs=no",
+               *options, path)
     assert (done.returncode, done.stderr) == (0, "")
     return {
         re.sub(r"^\S*?:| \[/.*", "", name): [int(n.replace(",", "")) for n in numbers.split()]

@@ -47,7 +47,9 @@ def regions(measured):
 
 NAMED = """
     WORK(1) steady_region_begin("outer"); WORK(2)
-    for (int i = 0; i < 3; i++) { steady_region_begin("inner"); WORK(4) steady_region_end("inner"); }
+    for (int i = 0; i < 3; i++) {
+        steady_region_begin("inner"); WORK(4) steady_region_end("inner");
+    }
     steady_region_begin("outer"); in_thread(); steady_region_end("outer"); WORK(8)
     steady_region_end("outer"); WORK(16)
 """

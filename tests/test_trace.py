@@ -172,7 +172,8 @@ def test_failed_write_keeps_the_old_file(tmp_path):
     limit = (400 << 20,) * 2  # the counts need a large, sparse file
     done = steady("trace", "-o", path, "--", program,
                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
-    assert (done.returncode, done.stderr) == (125, f"steady: cannot write '{path}': File too large\n")
+    assert done.returncode == 125
+    assert done.stderr == f"steady: cannot write '{path}': File too large\n"
     assert list(path.parent.iterdir()) == [path] and path.read_text() == "old"
 
 
