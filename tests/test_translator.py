@@ -126,14 +126,12 @@ def test_a_killed_process_keeps_its_count(tmp_path):
 
 @pytest.mark.parametrize("place", ADDRESSES)
 @pytest.mark.parametrize("source", PROGRAMS, ids=lambda source: source.stem)
-def test_awkward_code(source, place, truth_of, tmp_path, request):
+def test_awkward_code(source, place, truth_of, tmp_path):
     missing = set(directive(source, "needs")) - host_features()
     if missing:
         pytest.skip(f"this processor lacks {', '.join(sorted(missing))}")
     truth = truth_of(build(source, tmp_path, place=place))
     assert truth.status == 0
-    for reason in directive(source, "differs"):
-        request.applymarker(pytest.mark.xfail(reason=reason))
     check(truth, directive(source, "options"))
 
 

@@ -173,6 +173,10 @@ syntax runs under *sh*, whose work is then counted too.
 *--only* _program_
 	Counts only the processes that run _program_. It is an error if none does.
 
+*--no-cache*
+	Neither uses nor saves translations in _/var/tmp/.steady-cache-UID_. They
+	only make a command's later runs start sooner, and may be deleted at any time.
+
 *--function* _name_
 	Counts only inside that function.
 

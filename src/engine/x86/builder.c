@@ -139,9 +139,36 @@ static void copy_unchanged(struct builder *b, const struct instruction *instruct
     b->copies_end = b->out.at += instruction->length;
 }
 
+/*     mov  rdx, [ticks_less_count]
+ *     lea  rdx, [rdx + r11 + lag]
+ *     mov  eax, edx
+ *     mov  [borrowed], rdx        a shift would change the flags
+ *     mov  edx, [borrowed + 4]
+ */
+static void read_time_stamp(struct builder *b, const struct instruction *instruction)
+{
+    enum {
+        RDTSC_OPCODE = 0x31
+    };
+    struct emitter *e = &b->out;
+
+    builder_unpark(b);
+    emit_load(e, RDX, &SLOTS->ticks_less_count);
+    EMIT(e, REX | REX_W | REX_X, 0x8d, modrm(2, RDX, RSP), modrm(0, R11, RDX));
+    emit_32(e, b->lag);
+    EMIT(e, 0x89, modrm(3, RDX, RAX));
+    emit_store(e, &SLOTS->borrowed, RDX);
+    EMIT(e, 0x8b, modrm(0, RDX, RBP));
+    emit_distance(e, (uint8_t *)&SLOTS->borrowed + 4);
+    if (instruction->bytes[instruction->opcode_at] != RDTSC_OPCODE)
+        emit_load(e, RCX, &SLOTS->core);
+}
+
 void builder_copy(struct builder *b, const struct instruction *instruction)
 {
-    if (instruction->kind == KIND_NOP) {
+    if (instruction->kind != KIND_PLAIN) {
+        if (instruction->kind == KIND_TIME_STAMP)
+            read_time_stamp(b, instruction);
         b->copies_end = NULL;
         b->lag++;
         return;

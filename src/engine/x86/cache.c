@@ -16,6 +16,8 @@
 #define SHARED_ARENA (LAYOUT_CACHE + 256 * MIB)
 #define SHARED_ARENA_BYTES (512 * MIB)
 
+#define HUGE_PAGE_BYTES (2 * MIB)
+#define HUGE_PAGE_WORTHY_BYTES (512 * KIB)
 #define SUPERBLOCK_ROOM_BYTES (256 * KIB)
 
 RUN_SHARED struct arena shared_arena;
@@ -66,8 +68,25 @@ static void prepare(void *start, size_t used, size_t *ready)
     *ready += size;
 }
 
+/* Huge pages spare a large program's code the misses in the instruction TLB. Shared memory gets
+ * them only on request (Linux 6.1), and only where it has a page already. */
+static void prepare_huge_pages(struct arena *arena, size_t code_bytes)
+{
+    enum {
+        COLLAPSE = 25
+    };
+
+    for (; arena == &shared_arena && code_bytes >= HUGE_PAGE_WORTHY_BYTES &&
+           arena->huge_bytes <= code_bytes;
+         arena->huge_bytes += HUGE_PAGE_BYTES) {
+        madvise(arena->code_start + arena->huge_bytes, PAGE_BYTES, MADV_POPULATE_WRITE);
+        madvise(arena->code_start + arena->huge_bytes, HUGE_PAGE_BYTES, COLLAPSE);
+    }
+}
+
 void arena_prepare(struct arena *arena)
 {
+    prepare_huge_pages(arena, arena->code - arena->code_start);
     prepare(arena->code_start, arena->code - arena->code_start, &arena->code_ready);
     prepare(arena->cold_start, arena->cold - arena->cold_start, &arena->cold_ready);
     prepare(arena->sites, arena->site_count * sizeof *arena->sites, &arena->sites_ready);
@@ -82,6 +101,7 @@ void arena_clear(struct arena *arena)
 
 void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count)
 {
+    prepare_huge_pages(arena, code_bytes);
     arena->code = arena->code_start + code_bytes;
     arena->cold = arena->cold_start + cold_bytes;
     arena->site_count = site_count;

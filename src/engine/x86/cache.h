@@ -10,6 +10,8 @@ struct slots {
     uint64_t parked_counter;       /* while r11 holds the guest's value */
     uint64_t borrowed;
     guest_addr x87_rip;
+    uint64_t ticks_less_count; /* the time-stamp counter less the true count */
+    uint64_t core;
     uint32_t left_from;        /* the indirect branch that left without trying a table, or 0 */
     uint64_t to_exit, to_miss; /* the engine is beyond the reach of a direct jump */
 };
@@ -33,6 +35,7 @@ struct arena {
     struct site *sites;
     size_t site_count, site_capacity;
     size_t code_ready, cold_ready, sites_ready; /* bytes that have their pages */
+    size_t huge_bytes;
 };
 
 extern struct arena shared_arena;  /* for all processes of the run */
@@ -49,7 +52,7 @@ bool arena_has_room(const struct arena *arena);
 void arena_prepare(struct arena *arena);
 void arena_clear(struct arena *arena);
 
-/* Says how much the arena holds. */
+/* Takes this much of the arena, for the caller to fill. */
 void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count);
 
 /* The site in force at `host`, or null if that is not translated code. */

@@ -48,7 +48,7 @@ enum next {
 struct run {
     struct cpu *cpu;
     struct stop *stop;
-    uint64_t budget;
+    uint64_t budget, first_ticks;
     uint64_t counter_at_zero; /* the counter's value, lag included, less the instructions done */
     uint64_t generation;      /* of the code that `exit` and `site` belong to */
     const struct exit *exit;
@@ -126,6 +126,7 @@ static void enter(struct run *run, const uint8_t *code, int32_t lag)
     SLOTS->guest_r10 = cpu->regs[R10];
     SLOTS->guest_r11 = cpu->regs[R11];
     SLOTS->x87_rip = cpu->x87_rip;
+    SLOTS->ticks_less_count = run->first_ticks - run->counter_at_zero;
     SLOTS->left_from = 0;
     switch_frame.cpu = cpu;
     switch_frame.code = code;
@@ -440,7 +441,8 @@ static void catch_up(const struct run *run)
 
 static void start_run(struct run *run, struct cpu *cpu, uint64_t budget, struct stop *stop)
 {
-    *run = (struct run){.cpu = cpu, .stop = stop, .budget = budget};
+    *run = (struct run){.cpu = cpu, .stop = stop, .budget = budget, .first_ticks = machine.ticks()};
+    SLOTS->core = machine.current_core();
     stop->instructions = 0;
     stop->reason = STOP_BUDGET;
     cpu->flags &= ~(uint64_t)FLAG_RESUME;

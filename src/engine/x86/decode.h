@@ -10,8 +10,9 @@ enum {
 };
 
 enum instruction_kind {
-    KIND_PLAIN, /* is copied */
-    KIND_NOP,   /* is only counted */
+    KIND_PLAIN,      /* is copied */
+    KIND_TIME_STAMP, /* rdtsc and rdtscp */
+    KIND_NOP,        /* is only counted */
     KIND_CONDITIONAL,
     KIND_LOOP, /* loop, loope, loopne and jrcxz, which have no long form */
     KIND_JUMP,

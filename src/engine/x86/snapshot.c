@@ -67,11 +67,11 @@ void snapshot_load(int host_fd)
         return;
     }
     loaded = *(const struct header *)file;
+    arena_fill(arena, loaded.code_bytes, loaded.cold_bytes, loaded.site_count);
 
     const char *next = restore(arena->code_start, file + sizeof loaded, loaded.code_bytes);
     next = restore(arena->cold_start, next, loaded.cold_bytes);
     saved_units = restore(arena->sites, next, loaded.site_count * sizeof *arena->sites);
-    arena_fill(arena, loaded.code_bytes, loaded.cold_bytes, loaded.site_count);
     adopted = shared_alloc(loaded.unit_count);
     munmap(file, ALIGN_DOWN((size_t)(saved_units - file), PAGE_BYTES));
 }

@@ -21,8 +21,9 @@ static bool is_short_way(const struct superblock *block, int from, int to)
 
     for (int i = from + 1; i < to && fits_8_bits(bytes); i++) {
         const struct instruction *instruction = &block->steps[i].instruction;
-        bool copied = instruction->kind <= KIND_NOP && !instruction->reads &&
-                      !instruction->writes && !instruction->x87 && !instruction->rip_relative;
+        bool copied = (instruction->kind == KIND_PLAIN || instruction->kind == KIND_NOP) &&
+                      !instruction->reads && !instruction->writes && !instruction->x87 &&
+                      !instruction->rip_relative;
 
         if (!copied && (instruction->reads || instruction->writes || instruction->x87))
             return false;

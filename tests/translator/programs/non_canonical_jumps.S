@@ -1,5 +1,4 @@
 // A target that is not canonical faults at the branch itself, even if its low bits are code.
-// differs: "from high code, or if only the top three bits are wrong, the fault comes at the target"
 #include "runtime.inc"
 
 main:   call catch_faults
