@@ -10,7 +10,7 @@ foreach(source ${unit_sources})
   list(TRANSFORM extra_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 
   add_executable(${name} EXCLUDE_FROM_ALL ${source} ${extra_sources})
-  target_link_libraries(${name} ${front_libraries} cmocka m)
+  target_link_libraries(${name} ${front_libraries} cmocka m Zydis)
   target_compile_definitions(${name} PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/tests/samples")
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/unit)
   add_dependencies(unit-tests ${name})

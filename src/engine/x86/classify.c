@@ -89,9 +89,9 @@ static bool is_emulated(const ZydisDecodedInstruction *zydis)
     case ZYDIS_MNEMONIC_IRETQ:
         return true;
     case ZYDIS_MNEMONIC_XCHG: /* xchg rbx, rbx may end a client request */
-        return zydis->length == 3 && zydis->raw.rex.W && !zydis->raw.rex.R && !zydis->raw.rex.B &&
-               zydis->raw.modrm.mod == 3 && zydis->raw.modrm.reg == RBX &&
-               zydis->raw.modrm.rm == RBX;
+        return zydis->length == 3 && zydis->operand_width == 64 && zydis->raw.rex.W &&
+               !zydis->raw.rex.R && !zydis->raw.rex.B && zydis->raw.modrm.mod == 3 &&
+               zydis->raw.modrm.reg == RBX && zydis->raw.modrm.rm == RBX;
     default:
         return zydis->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
     }

@@ -46,7 +46,7 @@ static int64_t read_signed(const uint8_t *bytes, size_t size)
 static bool is_irregular(bool escaped, uint8_t opcode)
 {
     if (escaped) /* system groups, 3DNow!, control registers, three-byte maps */
-        return opcode <= 0x01 || opcode == 0x0f || (opcode & 0xf8) == 0x20 || opcode == 0x38 ||
+        return opcode <= 0x07 || opcode == 0x0f || (opcode & 0xf8) == 0x20 || opcode == 0x38 ||
                opcode == 0x3a;
     return opcode == 0x87 || opcode == 0x90 || opcode == 0x8f || (opcode & 0xf8) == 0xd8;
 }
