@@ -15,6 +15,15 @@ add_compile_options(-Wall -Wextra -Werror)
 add_compile_definitions(_GNU_SOURCE STEADY_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
 
+option(STEADY_FUZZ "Build the fuzzers, with clang and its sanitizers" OFF)
+if(STEADY_FUZZ)
+  # glibc's obstack macros add to a null pointer, and so does the end of an empty vector.
+  add_compile_options(-O1 -fsanitize=fuzzer-no-link,address,undefined
+                      -fno-sanitize=pointer-overflow -fno-sanitize-recover=all
+                      -Wno-missing-field-initializers -Wno-unused-command-line-argument)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
 add_library(steady-base STATIC ${base_sources})
 set_target_properties(steady-base PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -72,6 +81,10 @@ install(TARGETS steady-timeit)
 option(BUILD_TESTING "Build the unit tests" ON)
 if(BUILD_TESTING)
   add_subdirectory(tests/unit)
+endif()
+
+if(STEADY_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 include(cmake/Package.cmake)

@@ -237,7 +237,7 @@ Compare two builds:
 
 # SEE ALSO
 
-*steady-time*(1), *steady-doctor*(1), *steady-quiet*(1), *steady-timeit*(1),
+*steady-compare*(1), *steady-check*(1), *steady-link*(1),
 *steady-time*(1), *steady-doctor*(1), *steady-quiet*(1), *steady-timeit*(1),
 *perf-stat*(1), *hyperfine*(1), *valgrind*(1), and the pages in
 _/usr/share/doc/steady/docs_.

@@ -174,7 +174,7 @@ static void read_heading(struct yaml_reader *yaml, struct baseline *baseline, co
         yaml_complain(yaml, model, "there is no such model");
     baseline->model = yaml_count(yaml, model, "model");
     /* YAML that is cut short is mostly still YAML. */
-    if (root && strcmp(yaml_text(yaml, yaml_find(yaml, root, "complete"), "complete"), "true") != 0)
+    if (root && !yaml_find(yaml, root, "complete"))
         yaml_complain(yaml, yaml->document.nodes.top - 1,
                       "the file is cut short: its last line should be 'complete: true'");
     if (strcmp(format, SHARD_FORMAT) != 0)

@@ -40,20 +40,33 @@ void yaml_complain(struct yaml_reader *reader, const yaml_node_t *node, const ch
     complain_at(reader, node ? yaml_line(node) : 1, text);
 }
 
+/* libyaml does not name the two characters that look like a space. */
+static const char *spacing_advice(const char *text, size_t length, size_t line)
+{
+    for (size_t at = 0; at < length && line > 0; at++) {
+        if (line == 1 && text[at] == '\t')
+            return "; use spaces, not tabs";
+        if (line == 1 && text[at] == '\xc2' && at + 1 < length && text[at + 1] == '\xa0')
+            return "; the line has a no-break space";
+        line -= text[at] == '\n';
+    }
+    return "";
+}
+
 static void complain_of_syntax(struct yaml_reader *reader, const yaml_parser_t *parser,
                                const char *text, size_t length)
 {
     size_t line = parser->problem_mark.line + 1;
     bool is_encoding = parser->error == YAML_READER_ERROR;
-    char message[256];
+    char context[128] = "", message[512];
 
     for (size_t at = 0; is_encoding && at < MIN(parser->problem_offset, length); at++)
         line += text[at] == '\n';
-    snprintf(message, sizeof message, "%s%s", parser->problem ?: "out of memory",
-             is_encoding ? "; save the file as UTF-8 text" : "");
     if (parser->context && parser->context_mark.line + 1 != line)
-        snprintf(message + strlen(message), sizeof message - strlen(message), " %s from line %zu",
-                 parser->context, parser->context_mark.line + 1);
+        snprintf(context, sizeof context, " %s from line %zu", parser->context,
+                 parser->context_mark.line + 1);
+    snprintf(message, sizeof message, "%s%s%s", parser->problem ?: "out of memory", context,
+             is_encoding ? "; save the file as UTF-8 text" : spacing_advice(text, length, line));
     complain_at(reader, line, message);
 }
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <math.h>
+
+#include "compare/explain.h"
+#include "compare/judge.h"
+#include "fuzz.h"
+#include "report/compare.h"
+
+/* Whatever a reader accepts must also be safe to judge and to write. Frees `comparison`. */
+static inline void fuzz_report(struct comparison *comparison)
+{
+    struct criteria criteria = {.limit = 0.01, .tolerance = NAN, .chances = 1, .taken_apart = true};
+    struct comparison_report report = {.is_suite = comparison->name != NULL};
+
+    judge_changes(comparison, &criteria);
+    explain_comparison(comparison);
+    VECTOR_PUSH(&report.comparisons, comparison);
+    if (report.is_suite || !comparison->failure) {
+        compare_write_text(fuzz_sink(), &report);
+        compare_write_markdown(fuzz_sink(), &report);
+        compare_write_html(fuzz_sink(), &report);
+        compare_write_json(fuzz_sink(), &report);
+        compare_write_bencher(fuzz_sink(), &report);
+        compare_write_github(fuzz_sink(), &report);
+        compare_write_lnt(fuzz_sink(), &report);
+        compare_write_lit(fuzz_sink(), &report);
+    }
+    comparison_report_free(&report);
+}
