@@ -89,7 +89,7 @@ static void mark_simulated(struct yaml_reader *yaml, struct result *result, yaml
         int event =
             result_find_event(result, yaml_text(yaml, yaml_item(yaml, list, i), "an event"));
 
-        if (event >= 0)
+        if (event >= 0 && result->events.items)
             result->events.items[event].simulated = true;
     }
 }
@@ -101,7 +101,7 @@ static struct profile *read_functions(struct yaml_reader *yaml, const struct res
     size_t count = yaml_map_size(yaml, map, "functions", YAML_MOST_VALUES);
     struct result totals = {0};
 
-    if (!count)
+    if (!count || !result->runs.count)
         return NULL;
     result_add_event(&totals, result->events.items[0].name, "");
     result_add_run(&totals)->seed = result->runs.items[0].seed;

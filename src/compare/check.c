@@ -231,7 +231,7 @@ void check_run(const struct check_request *request, struct comparison_report *re
     bool all_measured = judge_all(&check, report);
 
     report_removed(&check, report);
-    if (request->save_path)
+    if (file && request->save_path)
         store(&check,
               (struct baseline){ENGINE_MODEL, request->shard, request->shards, .plan = plan}, file);
     else if (file && all_measured)

@@ -80,10 +80,14 @@ static char *read_words(struct reading *reading, yaml_node_t *list, const char *
     return text;
 }
 
+/* Takes `value`. */
 static void add_setting(suite_settings *settings, const struct option *key, yaml_node_t *node,
                         char *value)
 {
-    VECTOR_PUSH(settings, (struct suite_setting){key->name, key->val, value, yaml_line(node)});
+    struct suite_setting setting = {.key = key->name, .code = key->val, .line = yaml_line(node)};
+
+    setting.value = value;
+    VECTOR_PUSH(settings, setting);
 }
 
 static void read_variables(struct reading *reading, suite_settings *settings,

@@ -116,7 +116,8 @@ static void merge_lines(struct profile *profile)
     struct profile_line *lines = profile->lines.items;
     size_t kept = 0;
 
-    qsort(lines, profile->lines.count, sizeof *lines, order_lines);
+    if (profile->lines.count)
+        qsort(lines, profile->lines.count, sizeof *lines, order_lines);
     for (size_t i = 0; i < profile->lines.count; i++)
         if (kept && order_lines(&lines[kept - 1], &lines[i]) == 0)
             profile_add_cost(profile, lines[kept - 1].self, lines[i].self);
@@ -139,7 +140,8 @@ static void merge_calls(struct profile *profile)
     struct profile_call *calls = profile->calls.items;
     size_t kept = 0;
 
-    qsort(calls, profile->calls.count, sizeof *calls, order_calls);
+    if (profile->calls.count)
+        qsort(calls, profile->calls.count, sizeof *calls, order_calls);
     for (size_t i = 0; i < profile->calls.count; i++) {
         profile->functions.items[calls[i].callee].calls += calls[i].count;
         if (kept && order_calls(&calls[kept - 1], &calls[i]) == 0) {
