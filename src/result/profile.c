@@ -44,6 +44,7 @@ uint64_t *profile_new_cost(struct profile *profile)
 {
     size_t bytes = profile->result.events.count * sizeof(uint64_t);
 
+    // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an obstack never gives null
     return memset(obstack_alloc(profile->storage, bytes), 0, bytes);
 }
 
