@@ -12,8 +12,8 @@ void builder_close(struct builder *b)
 
 static void add_site(struct builder *b, guest_addr rip, enum reg borrowed, bool copies)
 {
-    b->arena->sites[b->arena->site_count++] =
-        (struct site){(uintptr_t)b->out.at, b->lag, rip, borrowed, b->holds_r11, false, copies};
+    b->arena->sites[b->arena->site_count++] = (struct site){
+        (uintptr_t)b->out.at, b->lag, rip, borrowed, b->holds_r11, CHECK_NONE, copies};
 }
 
 void builder_site(struct builder *b, guest_addr rip, enum reg borrowed)
@@ -47,7 +47,8 @@ void builder_check_budget(struct builder *b, guest_addr rip, int32_t ahead)
 {
     builder_join(b);
     builder_site(b, rip, REG_COUNT);
-    b->arena->sites[b->arena->site_count - 1].checks_budget = true;
+    b->arena->sites[b->arena->site_count - 1].check =
+        ahead ? CHECK_AHEAD_OF_BRANCH : CHECK_AFTER_BRANCH;
     emit_touch_counter(&b->out, b->lag + ahead);
 }
 

@@ -12,11 +12,12 @@
 #include "engine/x86/emit.h"
 
 enum exit_kind {
-    EXIT_BRANCH,  /* to be linked: `patch` ends the branch's displacement */
-    EXIT_JUMP,    /* to be linked: `patch` has room for a charge and a jump */
-    EXIT_CALL,    /* to be linked: `patch` ends a paired call */
-    EXIT_ONWARD,  /* never linked */
-    EXIT_SYSCALL, /* these two have counted their instruction */
+    EXIT_BRANCH,           /* to be linked: `patch` ends the branch's displacement */
+    EXIT_UNCHECKED_BRANCH, /* the same, at a stopping point whose budget was not checked */
+    EXIT_JUMP,             /* to be linked: `patch` has room for a charge and a jump */
+    EXIT_CALL,             /* to be linked: `patch` ends a paired call */
+    EXIT_ONWARD,           /* never linked */
+    EXIT_SYSCALL,          /* these two have counted their instruction */
     EXIT_PAUSE,
     EXIT_SPECIAL,
     EXIT_CHANGED, /* an instruction's bytes are not what they were; rcx is borrowed */
@@ -54,7 +55,8 @@ void builder_join(struct builder *b);
 /* Changes r11 so that the lag becomes `lag`. */
 void builder_set_lag(struct builder *b, int32_t lag);
 
-/* Faults, with the guest at `rip`, if `ahead` more instructions would spend the budget. */
+/* Faults, with the guest at `rip`, if `ahead` more instructions would spend the budget. With 0,
+ * `rip` is a stopping point. */
 void builder_check_budget(struct builder *b, guest_addr rip, int32_t ahead);
 
 /* Loads the guest's values of these STOLEN_ registers. */

@@ -18,6 +18,12 @@ struct slots {
 
 #define SLOTS ((struct slots *)LAYOUT_CACHE)
 
+enum budget_check {
+    CHECK_NONE,
+    CHECK_AHEAD_OF_BRANCH,
+    CHECK_AFTER_BRANCH
+};
+
 /* Describes the guest's state at any fault from `host` up to the next site. */
 struct site {
     uint32_t host;
@@ -25,7 +31,7 @@ struct site {
     uint64_t rip : 48;     /* the instruction that has not completed */
     uint64_t borrowed : 5; /* the register that is in SLOTS->borrowed, or REG_COUNT */
     uint64_t parked : 1;
-    uint64_t checks_budget : 1;
+    uint64_t check : 2;  /* enum budget_check */
     uint64_t copies : 1; /* unchanged copies of the instructions from `rip` on */
 };
 

@@ -98,6 +98,11 @@ static enum next stop_for(struct run *run, enum stop_reason reason)
     return NEXT_STOP;
 }
 
+static enum next at_stopping_point(struct run *run, enum next otherwise)
+{
+    return budget_left(run) == 0 ? stop_for(run, STOP_BUDGET) : otherwise;
+}
+
 static enum next stop_for_fault(struct run *run, struct fault fault)
 {
     run->stop->fault = fault;
@@ -154,6 +159,8 @@ static enum next after_exit(struct run *run)
 
     arrive(run, exit->target, switch_frame.counter, exit->lag);
     switch (exit->kind) {
+    case EXIT_UNCHECKED_BRANCH:
+        return at_stopping_point(run, NEXT_LINK);
     case EXIT_BRANCH:
     case EXIT_JUMP:
     case EXIT_CALL:
@@ -280,8 +287,10 @@ static enum next after_fault(struct run *run)
         return after_refused_return(run, site);
 
     arrive_at_site(run, site);
+    if (site->check == CHECK_AFTER_BRANCH)
+        return at_stopping_point(run, NEXT_LOOK_UP);
     /* Only the window may have ended. Code that logs cannot be entered halfway. */
-    if (site->checks_budget)
+    if (site->check == CHECK_AHEAD_OF_BRANCH)
         return budget_left(run) <= CHECK_AHEAD || instrument_watch ? NEXT_STEP_TO_BRANCH
                                                                    : NEXT_RESUME;
     if (fault.trap_number == TRAP_NUMBER_PAGE)
@@ -426,9 +435,9 @@ static enum next run_stepped(struct run *run, enum next how)
         bool taken =
             instruction_is_indirect_branch(&instruction) || run->cpu->rip == instruction.target;
 
-        if (taken && instruction_is_stopping_point(&instruction) && budget_left(run) == 0)
-            return stop_for(run, STOP_BUDGET);
-        return NEXT_LOOK_UP;
+        return taken && instruction_is_stopping_point(&instruction)
+                   ? at_stopping_point(run, NEXT_LOOK_UP)
+                   : NEXT_LOOK_UP;
     }
     return how == NEXT_STEP_TO_BRANCH ? how : NEXT_LOOK_UP;
 }

@@ -40,17 +40,22 @@ static struct entry *link_call(struct unit *unit, const struct exit *exit, uint8
 
 static struct entry *link_branch(struct unit *unit, const struct exit *exit, uint8_t *patch)
 {
-    struct entry *entry = find_or_translate(unit, exit->target, exit->lag);
+    const struct entry *entry = entries_find(&unit->entries, exit->target);
     struct builder b = builder_open(unit->arena, exit->lag);
 
-    if (entry->lag == exit->lag) {
+    if (entry && entry->lag == exit->lag && exit->kind == EXIT_BRANCH) {
         patch_32(patch, entry_code(entry));
     } else {
         patch_32(patch, b.out.at);
-        emit_goto_entry(&b, entry);
+        if (exit->kind == EXIT_UNCHECKED_BRANCH)
+            builder_check_budget(&b, exit->target, 0);
         builder_close(&b);
+        if (entry && !translate_short_tail(unit, exit->target, exit->lag)) {
+            emit_goto_entry(&b, entry);
+            builder_close(&b);
+        }
     }
-    return entry;
+    return find_or_translate(unit, exit->target, exit->lag);
 }
 
 static struct entry *link_jump(struct unit *unit, const struct exit *exit, uint8_t *patch)
@@ -73,7 +78,7 @@ struct entry *link_exit(struct unit *unit, const struct exit *exit)
 {
     uint8_t *patch = (uint8_t *)(uintptr_t)exit->patch;
 
-    if (exit->kind == EXIT_BRANCH)
+    if (exit->kind == EXIT_BRANCH || exit->kind == EXIT_UNCHECKED_BRANCH)
         return link_branch(unit, exit, patch);
     return exit->kind == EXIT_CALL ? link_call(unit, exit, patch) : link_jump(unit, exit, patch);
 }

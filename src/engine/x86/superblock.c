@@ -18,7 +18,8 @@ static bool has_landing(const struct superblock *block, guest_addr address)
 static bool continues_after(const struct superblock *block, const struct instruction *last,
                             int most)
 {
-    if (block->count == most || last->special || !unit_contains(block->unit, block->end))
+    if (block->count == most || machine.debug & DEBUG_SINGLE_BLOCKS || superblock_leaves_at(last) ||
+        !unit_contains(block->unit, block->end))
         return false;
     if (instruction_is_call(last))
         return !has_landing(block, block->end);
@@ -54,9 +55,9 @@ static int find_step(const struct superblock *block, guest_addr address)
     return block->steps[low].instruction.address == address ? low : NO_STEP;
 }
 
-void superblock_decode(struct superblock *block, struct unit *unit, guest_addr address)
+void superblock_decode(struct superblock *block, struct unit *unit, guest_addr address, int most)
 {
-    int most = machine.debug & DEBUG_SINGLE_BLOCKS ? 1 : MOST_INSTRUCTIONS, branch_count = 0;
+    int branch_count = 0;
     struct step *branches[MOST_INSTRUCTIONS];
     struct instruction *last;
 

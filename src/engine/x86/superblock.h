@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/x86/builder.h"
+#include "engine/x86/instrument.h"
 #include "engine/x86/unit.h"
 
 enum {
@@ -29,8 +30,14 @@ struct superblock {
     struct step steps[MOST_INSTRUCTIONS];
 };
 
-void superblock_decode(struct superblock *block, struct unit *unit, guest_addr start);
+void superblock_decode(struct superblock *block, struct unit *unit, guest_addr start, int most);
 void superblock_of_one(struct superblock *block, const struct instruction *instruction);
+
+/* Whether the instruction is left to the run loop, to step. */
+static inline bool superblock_leaves_at(const struct instruction *instruction)
+{
+    return instruction->special || instrument_stops_at(instruction->address);
+}
 
 static inline bool superblock_can_link(const struct superblock *block, guest_addr address)
 {

@@ -1,8 +1,10 @@
 /* Branches within a superblock are linked at once, and others when they are first taken. A new
  * superblock takes on the lag of the branch that led to it, so that branch needs no charge.
  *
- * The budget is checked ahead of every branch that may be a stopping point. A check that fails only
- * leaves translated code: the run loop steps the last instruction or two, and decides. */
+ * The budget is checked ahead of a branch that may be a stopping point. A check that fails only
+ * leaves translated code: the run loop steps the last instruction or two, and decides. A branch
+ * that is unlikely to be taken is left bare, and gets its charge and check on the way to its
+ * target. */
 #include "engine/x86/translate.h"
 
 #include "base/error.h"
@@ -80,6 +82,20 @@ void emit_goto(struct superblock *block, guest_addr target)
     }
 }
 
+/* Compilers put what is rare far away, and a loop's head has been run before its end is. */
+static bool is_unlikely(const struct superblock *block, const struct step *branch)
+{
+    enum {
+        NEAR_BYTES = 1024
+    };
+    const struct instruction *instruction = &branch->instruction;
+
+    return instruction_is_conditional(instruction) && branch->target == NO_STEP &&
+           superblock_can_link(block, instruction->target) &&
+           (instruction->target - instruction->address + NEAR_BYTES > 2UL * NEAR_BYTES ||
+            !superblock_find_entry(block, instruction->target));
+}
+
 /* Settles the lag and checks the budget for a branch that is `ahead` instructions from done. This
  * goes in front of the compare if there is one, or the two would no longer fuse. */
 static void prepare_branch(struct superblock *block, const struct step *branch, guest_addr rip,
@@ -88,6 +104,10 @@ static void prepare_branch(struct superblock *block, const struct step *branch, 
     const struct instruction *instruction = &branch->instruction;
     struct builder *b = &block->b;
 
+    if (is_unlikely(block, branch)) {
+        builder_unpark(b);
+        return;
+    }
     if (instruction_is_indirect_branch(instruction)) {
         builder_set_lag(b, -ahead);
     } else if (branch->target != NO_STEP) {
@@ -137,13 +157,16 @@ static const uint8_t *way_out(struct superblock *block, const struct step *branc
     struct builder *b = &block->b;
     guest_addr target = branch->instruction.target;
     const struct entry *entry = superblock_find_entry(block, target);
+    bool owes_check =
+        instruction_is_stopping_point(&branch->instruction) && is_unlikely(block, branch);
 
-    if (entry && entry->lag == b->lag)
+    if (entry && entry->lag == b->lag && !owes_check)
         return entry_code(entry);
     if (!block->unit)
         return builder_exit(b, EXIT_ONWARD, target)->code;
     if (unit_contains(block->unit, target)) {
-        struct exit *exit = builder_exit(b, EXIT_BRANCH, target);
+        struct exit *exit =
+            builder_exit(b, owes_check ? EXIT_UNCHECKED_BRANCH : EXIT_BRANCH, target);
 
         exit->patch = (uintptr_t)branch->branch_end;
         return exit->code;
@@ -254,7 +277,7 @@ static void emit_steps(struct superblock *block)
 
         if (step->is_target)
             emit_label(block, step);
-        if (block->unit && (instruction->special || instrument_stops_at(instruction->address))) {
+        if (block->unit && superblock_leaves_at(instruction)) {
             emit_exit(&block->b, EXIT_SPECIAL, instruction->address);
             return;
         }
@@ -280,6 +303,10 @@ static void emit_steps(struct superblock *block)
 
 static void emit_superblock(struct superblock *block, struct arena *arena, int32_t lag)
 {
+    if (block->unit) {
+        arena_prepare(arena);
+        unit_note_translated(block->unit, block->steps[0].instruction.address, block->end);
+    }
     block->b = builder_open(arena, lag);
     emit_steps(block);
     emit_call_thunks(block);
@@ -291,12 +318,25 @@ static struct superblock the_block;
 
 struct entry *translate_superblock(struct unit *unit, guest_addr start, int32_t lag)
 {
-    arena_prepare(unit->arena);
-    superblock_decode(&the_block, unit, start);
-    unit_note_translated(unit, start, the_block.end);
+    superblock_decode(&the_block, unit, start, MOST_INSTRUCTIONS);
     entries_set(&unit->entries, start, unit->arena->code, lag);
     emit_superblock(&the_block, unit->arena, lag);
     return entries_find(&unit->entries, start);
+}
+
+bool translate_short_tail(struct unit *unit, guest_addr start, int32_t lag)
+{
+    enum {
+        SHORT_INSTRUCTIONS = 12
+    };
+
+    superblock_decode(&the_block, unit, start, SHORT_INSTRUCTIONS);
+
+    const struct instruction *last = &the_block.steps[the_block.count - 1].instruction;
+    if (last->kind != KIND_RETURN && last->kind != KIND_JUMP_INDIRECT && last->kind != KIND_JUMP)
+        return false;
+    emit_superblock(&the_block, unit->arena, lag);
+    return true;
 }
 
 const uint8_t *translate_step(const struct instruction *instruction)
