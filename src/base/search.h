@@ -24,6 +24,14 @@ static inline void *last_at_or_below(const void *items, size_t count, size_t ite
     return low ? (char *)items + (low - 1) * item_bytes : NULL;
 }
 
+/* In such an array of disjoint ranges, from `start` up to `end`: the index of the first that ends
+ * above `address`, or `count`. */
+#define FIRST_ENDING_ABOVE(items, count, address)                                                  \
+    ({                                                                                             \
+        __typeof__(&*(items)) below_ = LAST_AT_OR_BELOW(items, count, address);                    \
+        below_ ? (size_t)(below_ - (items)) + (below_->end <= (address)) : 0;                      \
+    })
+
 /* Sorts such an array with `qsort`. */
 static inline int order_by_first_word(const void *left, const void *right)
 {

@@ -1,9 +1,11 @@
 #include "engine/memory/code_watch.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "engine/memory/ranges.h"
 #include "engine/memory/shared.h"
 
 enum {
@@ -25,8 +27,7 @@ static uint64_t events_seen;
 static void (*suspend_code)(guest_addr start, guest_addr end);
 
 /* Pages that the guest may write, but that the host now protects. */
-static struct shared_map protected_pages = {.process_local = true};
-static guest_addr protected_start = UINT64_MAX, protected_end;
+static ranges protected_pages;
 
 void code_watch_init(void (*suspend)(guest_addr start, guest_addr end))
 {
@@ -37,10 +38,7 @@ static bool protect(guest_addr start, guest_addr end)
 {
     if (mprotect(guest_pointer(start), end - start, PROT_READ))
         return false;
-    for (guest_addr page = start; page < end; page += PAGE_BYTES)
-        shared_map_set(&protected_pages, page, 0, guest_pointer(page));
-    protected_start = MIN(protected_start, start);
-    protected_end = MAX(protected_end, end);
+    ranges_add(&protected_pages, (struct range){start, end});
     return true;
 }
 
@@ -63,15 +61,18 @@ static void protect_watched(const struct mapping *mapping, guest_addr start, gue
 {
     if (!writes_through(mapping))
         return;
-    for (guest_addr page = start;
-         page < end && offset_of(mapping, page) / PAGE_BYTES < mapping->backing->watched_count;
-         page += PAGE_BYTES) {
-        guest_addr first = page;
 
-        while (page < end && is_watched(mapping->backing, offset_of(mapping, page)))
-            page += PAGE_BYTES;
-        if (page > first && !protect(first, page))
+    const bool *watched = mapping->backing->watched;
+    size_t first = offset_of(mapping, start) / PAGE_BYTES;
+    size_t last = MIN(offset_of(mapping, end) / PAGE_BYTES, mapping->backing->watched_count);
+    for (size_t page = first; page < last;) {
+        const bool *other = memchr(&watched[page], !watched[page], last - page);
+        size_t next = other ? (size_t)(other - watched) : last;
+
+        if (watched[page] &&
+            !protect(start + (page - first) * PAGE_BYTES, start + (next - first) * PAGE_BYTES))
             die_errno("cannot protect shared code");
+        page = next;
     }
 }
 
@@ -132,10 +133,11 @@ static void watch_backing(struct backing *backing, uint64_t offset)
 bool code_watch_page(guest_addr page)
 {
     const struct mapping *mapping = space_find(page);
+    struct range range = {page, page + PAGE_BYTES}, found;
 
     if (mapping->backing)
         watch_backing(mapping->backing, offset_of(mapping, page));
-    return !(mapping->protection & PROT_WRITE) || shared_map_find(&protected_pages, page, 0) ||
+    return !(mapping->protection & PROT_WRITE) || ranges_find(&protected_pages, range, &found) ||
            protect(page, page + PAGE_BYTES);
 }
 
@@ -153,40 +155,22 @@ static void allow_writes(guest_addr page)
     }
 }
 
-/* Takes the range's protected pages off the record, and does `action`, if any, to each. */
-static bool take_protected(guest_addr start, guest_addr end, void (*action)(guest_addr page))
-{
-    bool found = false;
-
-    for (guest_addr page = MAX(ALIGN_DOWN(start, PAGE_BYTES), protected_start);
-         page < MIN(end, protected_end) && protected_pages.count; page += PAGE_BYTES) {
-        const struct mapping *mapping = space_next(page);
-
-        if (!mapping)
-            break;
-        if (!(mapping->protection & PROT_WRITE) ||
-            !(mapping->shared || mapping->protection & PROT_EXEC)) {
-            page = mapping->end - PAGE_BYTES;
-        } else if (page < mapping->start) {
-            page = mapping->start - PAGE_BYTES;
-        } else if (shared_map_find(&protected_pages, page, 0)) {
-            shared_map_set(&protected_pages, page, 0, NULL);
-            if (action)
-                action(page);
-            found = true;
-        }
-    }
-    return found;
-}
-
 bool code_watch_allow_writes(guest_addr start, guest_addr end)
 {
-    return protected_pages.count && take_protected(start, end, allow_writes);
+    struct range pages = {ALIGN_DOWN(start, PAGE_BYTES), ALIGN_UP(end, PAGE_BYTES)}, found;
+    bool any = false;
+
+    for (; protected_pages.count && ranges_find(&protected_pages, pages, &found); any = true) {
+        ranges_remove(&protected_pages, found);
+        for (guest_addr page = found.start; page < found.end; page += PAGE_BYTES)
+            allow_writes(page);
+    }
+    return any;
 }
 
 void code_watch_forget(guest_addr start, guest_addr end)
 {
-    take_protected(start, end, NULL);
+    ranges_remove(&protected_pages, (struct range){start, end});
     for (const struct mapping *mapping = space_next(start); mapping && mapping->start < end;
          mapping = space_next(mapping->end))
         if (mapping->protection & PROT_EXEC)

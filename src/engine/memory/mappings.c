@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/macros.h"
+#include "base/search.h"
 
 static VECTOR(struct mapping) all;
 static size_t last_found;
@@ -21,17 +22,7 @@ uint64_t space_total_bytes(void)
 
 static size_t first_ending_above(guest_addr address)
 {
-    size_t low = 0, high = all.count;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-
-        if (all.items[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return FIRST_ENDING_ABOVE(all.items, all.count, address);
 }
 
 const struct mapping *space_next(guest_addr address)

@@ -72,7 +72,9 @@ void page_units_suspend(guest_addr start, guest_addr end)
         for (guest_addr at = start - PAGE_BYTES; at < end; at += PAGE_BYTES)
             suspend_page_within(shared_map_find(&page_units, at, 0), start, end);
     } else {
-        LIST_FOR_EACH(struct page_unit, page, &all_pages, in_process)
+        LIST_FOR_EACH(struct page_unit, page, &watched_pages, in_state)
+            suspend_page_within(page, start, end);
+        LIST_FOR_EACH(struct page_unit, page, &self_checking_pages, in_state)
             suspend_page_within(page, start, end);
     }
 }
