@@ -138,6 +138,22 @@ syntax runs under *sh*, whose work is then counted too.
 *--quiet*
 	Print no summary.
 
+# OPTIONS OF VERIFY
+
+*--pre* _command_, *--post* _command_
+	Runs _command_ before or after each run, uncounted.
+
+*--save* _file_
+	Saves the first run's digest: its counts, and a fingerprint of what each
+	system call was given and wrote.
+
+*--against* _file_
+	Runs the command once, and compares it with a saved digest, such as one
+	from another machine. Give both runs *--portable*.
+
+*-e*, *--event* _list_
+	Compares these counts too.
+
 # OPTIONS OF ALL EXACT COMMANDS
 
 *--seed* _n_

@@ -81,6 +81,7 @@ struct engine_settings {
     enum cpu_model cpu;
     uint32_t cores;
     uint32_t debug;
+    int32_t digest_fd; /* takes the lines of digest_protocol.h; 0 for none */
     bool portable;
     bool host_network;
     bool no_cache;

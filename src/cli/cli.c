@@ -8,6 +8,8 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "exact/input.h"
+#include "exact/interrupt.h"
 
 /* How many long options begin with the name in `word`, which is "--NAME" or "--NAME=VALUE". */
 static int count_matches(const char *word, const struct option *options)
@@ -72,4 +74,18 @@ void cli_hold_closed_streams(void)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
+void cli_run_hook(const char *option, const char *text)
+{
+    int status = text ? command_line_run_hook(text) : 0;
+
+    if (status && !interrupt_signal())
+        die("the %s command failed with status %d: %s", option, status, text);
+}
+
+struct exact_input *cli_repeatable_input(void)
+{
+    /* Close-on-exec marks a stream that was closed, and must stay so for the program. */
+    return fcntl(STDIN_FILENO, F_GETFD) & FD_CLOEXEC ? NULL : exact_input_create(STDIN_FILENO);
 }

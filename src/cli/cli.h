@@ -24,3 +24,9 @@ struct command_line cli_measured_command(int argc, char **argv, const char *shel
 
 /* Keeps our own files off a closed standard stream. The measured program still finds it closed. */
 void cli_hold_closed_streams(void);
+
+/* Runs the command of an option such as --pre, if there is one. Its failure is fatal. */
+void cli_run_hook(const char *option, const char *text);
+
+/* Standard input for several runs; null if it is closed. */
+struct exact_input *cli_repeatable_input(void);

@@ -237,14 +237,6 @@ static struct stat_options read_options(int argc, char **argv)
     return options;
 }
 
-static void run_hook(const char *option, const char *text)
-{
-    int status = text ? command_line_run_hook(text) : 0;
-
-    if (status && !interrupt_signal())
-        die("the %s command failed with status %d: %s", option, status, text);
-}
-
 /* A run that was cut short is reported only if no other finished. */
 static void keep_run(const struct stat_options *options, struct result *result,
                      struct exact_run *run)
@@ -273,7 +265,7 @@ static int run_all(const struct stat_options *options, struct exact_job job, str
     for (uint64_t done = 0; finished && (!options->runs || done < options->runs); done++) {
         if (options->style.repeated)
             snprintf(label, sizeof label, "run %zu: ", result->runs.count + 1);
-        run_hook("--pre", options->pre);
+        cli_run_hook("--pre", options->pre);
         if (interrupt_signal())
             break;
         if (options->sync)
@@ -286,7 +278,7 @@ static int run_all(const struct stat_options *options, struct exact_job job, str
         status = exact_explain_end(run);
         keep_run(options, result, run);
         exact_run_free(run);
-        run_hook("--post", options->post);
+        cli_run_hook("--post", options->post);
     }
     return status;
 }
@@ -342,9 +334,8 @@ int stat_main(int argc, char **argv)
     struct result result = exact_result_create(&job);
     bool any_finished = false;
 
-    /* Close-on-exec marks a stream that was closed, and must stay so for the program. */
-    if (options.style.repeated && !(fcntl(STDIN_FILENO, F_GETFD) & FD_CLOEXEC))
-        job.input = exact_input_create(STDIN_FILENO);
+    if (options.style.repeated)
+        job.input = cli_repeatable_input();
     if (options.first_process_only)
         result_set_fact(&result.settings, "inherit", "no");
     interrupt_catch();

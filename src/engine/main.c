@@ -14,6 +14,7 @@
 #include "engine/run.h"
 #include "engine/snapshots.h"
 #include "engine/supervisor.h"
+#include "engine/world/digest.h"
 #include "engine/world/entropy.h"
 #include "engine/world/outcome.h"
 
@@ -113,6 +114,7 @@ int main(int argc, char **argv)
     map_record(argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1);
     raise_descriptor_limit();
     shared_init();
+    digest_init(settings->digest_fd);
     clock_init();
     entropy_init(settings->seed);
     space_init(settings->seed);
@@ -122,6 +124,7 @@ int main(int argc, char **argv)
 
     struct thread *first = current = process_create_first();
     fs_init(first);
+    digest_name_streams();
     scheduler_start(first, load_first_program, run_thread);
     return supervisor_run();
 }

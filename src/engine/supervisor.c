@@ -12,6 +12,7 @@
 #include "engine/linux/syscall.h"
 #include "engine/probes/probes.h"
 #include "engine/snapshots.h"
+#include "engine/world/digest.h"
 #include "engine/world/host_process.h"
 #include "engine/world/outcome.h"
 
@@ -145,6 +146,7 @@ int supervisor_run(void)
     stop_everything();
     fs_finish();
     probes_finish();
+    digest_finish();
     outcome->virtual_ns = clock_elapsed_ns();
     if (outcome->end == END_UNFINISHED) {
         if (ending.end == END_FAILED && ending.wait_status == W_EXITCODE(EXIT_CANNOT_MEASURE, 0))

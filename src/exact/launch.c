@@ -118,6 +118,10 @@ static void spawn(struct exact_run *run, int record_fd)
         run->record->settings.probes.link_fd = run->link->engine_fd;
         posix_spawn_file_actions_adddup2(&actions, run->link->engine_fd, run->link->engine_fd);
     }
+    if (job->digest_fd) {
+        run->record->settings.digest_fd = job->digest_fd;
+        posix_spawn_file_actions_adddup2(&actions, job->digest_fd, job->digest_fd);
+    }
     if (input_fd >= 0)
         posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
     if (job->output_fd)

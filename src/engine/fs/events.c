@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "engine/fs/fs.h"
+#include "engine/world/digest.h"
 #include "engine/world/inotify.h"
 #include "engine/world/model.h"
 
@@ -33,6 +34,8 @@ void events_entry_changed(const char *path, mode_t mode, uint32_t event, uint32_
 {
     struct node *parent = parent_node(path);
 
+    if (UNLIKELY(digest_is_on))
+        digest_note_changed(path);
     if (!parent)
         return;
     node_contents_changed(parent);
@@ -50,12 +53,16 @@ static void report_both(const char *path, uint64_t inode, mode_t mode, uint32_t 
 
 void events_file(struct file *file, uint32_t event)
 {
+    if (UNLIKELY(digest_is_on) && event & IN_MODIFY)
+        digest_note_changed(fs_file_path(file));
     if (inotify_is_watching() && !(file->flags & O_PATH))
         report_both(fs_file_path(file), file->inode, file->mode, event);
 }
 
 void events_place(const struct place *place, uint32_t event)
 {
+    if (UNLIKELY(digest_is_on) && event & (IN_MODIFY | IN_ATTRIB))
+        digest_note_changed(place->path);
     if (inotify_is_watching())
         report_both(place->path, place_node(place)->inode, place_mode(place), event);
 }

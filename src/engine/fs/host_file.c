@@ -10,6 +10,7 @@
 #include "engine/fs/fs.h"
 #include "engine/fs/portable.h"
 #include "engine/memory/shared.h"
+#include "engine/world/digest.h"
 #include "engine/world/inotify.h"
 #include "engine/world/model.h"
 #include "engine/world/outcome.h"
@@ -89,6 +90,8 @@ static long move_data(int host_fd, struct transfer *transfer, bool writing)
             size = -errno;
             break;
         }
+        if (UNLIKELY(digest_is_on))
+            digest_note_moved(address, moved, writing);
         transfer->done += moved;
         if (moved < size)
             break;
@@ -178,10 +181,22 @@ static long stat_file(struct file *file, struct stat *status)
     return 0;
 }
 
+/* What the guest reads through a mapping passes no call, so the whole file counts as seen. */
+static void add_mapping_to_digest(struct host_file *host)
+{
+    if (!host->node->is_in_digest)
+        digest_note_mapped(fs_file_path(&host->file), digest_of_file(host->host_fd));
+    host->node->is_in_digest = true;
+    if (file_is_writable(&host->file))
+        digest_note_changed(fs_file_path(&host->file));
+}
+
 static long map_file(struct file *file, struct map_source *source)
 {
     if (!S_ISREG(file->mode))
         return -ENODEV;
+    if (UNLIKELY(digest_is_on))
+        add_mapping_to_digest(as_host(file));
     *source = (struct map_source){
         .host_fd = as_host(file)->host_fd,
         .path = fs_file_path(file),

@@ -5,6 +5,7 @@
 #include "engine/fs/temporary.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/world/digest.h"
 #include "engine/world/file.h"
 #include "engine/world/model.h"
 #include "engine/world/outcome.h"
@@ -86,6 +87,7 @@ struct node *node_create(const struct stat *host)
         node = add(host);
     node->inode = file_new_inode();
     node->accessed = node->modified = node->changed = node_time_now();
+    node->is_in_digest = true;
     return node;
 }
 
@@ -141,6 +143,8 @@ void node_describe(const struct node *node, const struct stat *host, struct stat
         .st_mtim = node->modified,
         .st_ctim = node->changed,
     };
+    if (UNLIKELY(digest_is_on))
+        digest_note_status(shown);
 }
 
 void node_contents_changed(struct node *node)

@@ -6,6 +6,7 @@
  * once; from then on times come from the virtual clock and from `utimensat`. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -14,6 +15,7 @@ struct node {
     uint64_t inode;
     uint64_t host_device, host_inode;
     struct timespec accessed, modified, changed;
+    bool is_in_digest; /* all its contents are: the run made it, or has mapped it */
 };
 
 /* `path` is the guest's, or null for a file whose name should not matter. */

@@ -8,6 +8,7 @@
 #include "engine/fs/portable.h"
 #include "engine/memory/shared.h"
 #include "engine/world/descriptors.h"
+#include "engine/world/digest.h"
 #include "engine/world/directories.h"
 #include "engine/world/pipe.h"
 
@@ -352,7 +353,7 @@ static void clear_place(struct place *place)
     place->host_flags = AT_SYMLINK_NOFOLLOW;
 }
 
-long place_resolve(struct place *place, int directory_fd, const char *path, int flags)
+static long resolve(struct place *place, int directory_fd, const char *path, int flags)
 {
     size_t size = strlen(path) + 1;
     struct walk walk;
@@ -379,6 +380,15 @@ long place_resolve(struct place *place, int directory_fd, const char *path, int 
         result = step(&walk);
     while (result == WALK_GOES_ON);
     return result;
+}
+
+long place_resolve(struct place *place, int directory_fd, const char *path, int flags)
+{
+    long error = resolve(place, directory_fd, path, flags);
+
+    if (UNLIKELY(digest_is_on) && *path)
+        digest_note_path(error ? path : place->path);
+    return error;
 }
 
 long place_find(struct place *place, int directory_fd, const char *path, int at_flags)

@@ -11,6 +11,7 @@
 #include "engine/fs/place.h"
 #include "engine/fs/terminal.h"
 #include "engine/memory/shared.h"
+#include "engine/world/digest.h"
 #include "engine/world/model.h"
 #include "engine/world/outcome.h"
 #include "engine/world/outside.h"
@@ -94,6 +95,8 @@ static long move_whole(const struct outlet *outlet, struct transfer *transfer, b
     while ((result = transfer_window(transfer, !writing, &address)) > 0) {
         result = host_result(writing ? write(outlet->host_fd, address, result)
                                      : read(outlet->host_fd, address, result));
+        if (UNLIKELY(digest_is_on) && result > 0)
+            digest_note_moved(address, result, writing);
         if (result == -EAGAIN)
             host_is_ready(outlet, writing ? POLLOUT : POLLIN, -1);
         else if (result > 0)

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "engine/linux/signal_delivery.h"
+#include "engine/linux/syscall_digest.h"
 #include "engine/linux/x86_64/numbers.h"
+#include "engine/world/digest.h"
 #include "engine/world/model.h"
 #include "engine/world/outcome.h"
 #include "engine/world/rows.h"
@@ -71,6 +73,18 @@ static long dispatch_and_log(int number, const uint64_t *regs)
     return result;
 }
 
+static long dispatch_and_watch(int number, const uint64_t *regs)
+{
+    if (!digest_is_on)
+        return dispatch_and_log(number, regs);
+    digest_begin_call();
+
+    long result =
+        settings->debug & DEBUG_SYSCALLS ? dispatch_and_log(number, regs) : dispatch(number, regs);
+    syscall_add_to_digest(number, regs, result);
+    return result;
+}
+
 void syscall_run(void)
 {
     const uint64_t *regs = thread_cpu(current)->regs;
@@ -78,7 +92,7 @@ void syscall_run(void)
 
     rows_count(current, COUNTER_SYSCALLS, 1);
     scheduler_charge(0, MODEL_SYSCALL_TICKS);
-    signal_finish_syscall(number, UNLIKELY(settings->debug & DEBUG_SYSCALLS)
-                                      ? dispatch_and_log(number, regs)
+    signal_finish_syscall(number, UNLIKELY(digest_is_on || settings->debug & DEBUG_SYSCALLS)
+                                      ? dispatch_and_watch(number, regs)
                                       : dispatch(number, regs));
 }

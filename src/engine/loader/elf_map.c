@@ -103,12 +103,29 @@ static uint64_t dynamic_value(const struct elf *elf, const struct elf_image *ima
     return 0;
 }
 
+static bool constants_hold(const struct elf *elf, const struct elf_image *image, const char *text)
+{
+    for (int i = 0; i < elf->header.e_phnum; i++) {
+        const Elf64_Phdr *segment = &elf->segments[i];
+        guest_addr start = segment->p_vaddr + image->bias;
+
+        if (is_loaded(segment) && !(segment->p_flags & PF_W) &&
+            memmem(guest_pointer(start), guest_readable_bytes(start, segment->p_filesz), text,
+                   strlen(text)))
+            return true;
+    }
+    return false;
+}
+
 const char *elf_find_sanitizer(const struct elf *elf, const struct elf_image *image)
 {
-    static const char *const SANITIZERS[][2] = {
-        {"__asan_init", "AddressSanitizer"},
-        {"__tsan_init", "ThreadSanitizer"},
-        {"__msan_init", "MemorySanitizer"},
+    static const struct {
+        const char *name, *symbol;
+        const char *message; /* GCC's static libraries export no such symbol */
+    } SANITIZERS[] = {
+        {"AddressSanitizer", "__asan_init", "ASan cannot proceed correctly"},
+        {"ThreadSanitizer", "__tsan_init", "FATAL: ThreadSanitizer: "},
+        {"MemorySanitizer", "__msan_init", "FATAL: MemorySanitizer can not"},
     };
 
     /* They start from the pre-initialisers, which few other programs have. */
@@ -117,8 +134,12 @@ const char *elf_find_sanitizer(const struct elf *elf, const struct elf_image *im
 
     guest_addr names = dynamic_value(elf, image, DT_STRTAB) + image->bias;
     size_t size = guest_readable_bytes(names, dynamic_value(elf, image, DT_STRSZ));
-    for (size_t i = 0; i < COUNT_OF(SANITIZERS) && size > 0; i++)
-        if (memmem(guest_pointer(names), size, SANITIZERS[i][0], strlen(SANITIZERS[i][0]) + 1))
-            return SANITIZERS[i][1];
+    for (size_t i = 0; i < COUNT_OF(SANITIZERS) && size > 0; i++) {
+        const char *symbol = SANITIZERS[i].symbol;
+
+        if (memmem(guest_pointer(names), size, symbol, strlen(symbol) + 1) ||
+            constants_hold(elf, image, SANITIZERS[i].message))
+            return SANITIZERS[i].name;
+    }
     return NULL;
 }

@@ -158,6 +158,9 @@ void program_load(void *opened)
     struct stack_layout stack = lay_out_stack(program);
     struct elf_image main, interpreter = {0};
 
+    if (strcmp(basename(program->path), ENGINE_NAME) == 0)
+        outcome_refuse("steady cannot count itself, since both engines need the same addresses; "
+                       "leave out the inner one, or use `steady time`");
     if (!elf_map(&program->main.elf, &program->main.source, placement_of_program(), &main) ||
         (program->interpreter.file &&
          !elf_map(&program->interpreter.elf, &program->interpreter.source, 0, &interpreter)) ||

@@ -12,6 +12,8 @@
 bool guest_copy(void *to, const void *from, size_t size);
 extern const char guest_copy_failed[];
 
+void (*guest_write_observer)(const void *bytes, size_t size);
+
 uintptr_t guest_copy_recovery(uintptr_t host_pc)
 {
     uintptr_t failed = (uintptr_t)guest_copy_failed;
@@ -57,7 +59,11 @@ bool guest_read(guest_addr from, void *to, size_t size)
 
 bool guest_write(guest_addr to, const void *from, size_t size)
 {
-    return guest_writable_bytes(to, size) == size && guest_copy(guest_pointer(to), from, size);
+    if (guest_writable_bytes(to, size) != size || !guest_copy(guest_pointer(to), from, size))
+        return false;
+    if (UNLIKELY(guest_write_observer))
+        guest_write_observer(from, size);
+    return true;
 }
 
 long guest_copy_in(guest_addr from, void *to, size_t size)

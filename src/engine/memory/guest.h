@@ -12,6 +12,9 @@ typedef uint64_t guest_addr;
 bool guest_read(guest_addr from, void *to, size_t size);
 bool guest_write(guest_addr to, const void *from, size_t size);
 
+/* If set, it is told of all that `guest_write` writes. */
+extern void (*guest_write_observer)(const void *bytes, size_t size);
+
 /* These return 0 or -EFAULT. */
 long guest_copy_in(guest_addr from, void *to, size_t size);
 long guest_copy_out(guest_addr to, const void *from, size_t size);

@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "engine/world/credentials.h"
+#include "engine/world/digest.h"
 #include "engine/world/scheduler.h"
 #include "engine/world/signal_state.h"
 
@@ -100,6 +101,7 @@ struct thread {
     struct schedule schedule;
     struct thread_signals signals;
     struct thread_policy policy;
+    struct digest_call digest;
     int64_t start_ns;
     uint64_t switches; /* how often it gave up the baton */
     bool exited;

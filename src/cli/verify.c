@@ -1,0 +1,132 @@
+/* `steady verify`: runs a command twice, and names the first difference. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/output_file.h"
+#include "cli/cli.h"
+#include "exact/exact.h"
+#include "exact/interrupt.h"
+#include "report/verify.h"
+
+// clang-format off
+static const char help[] =
+    "Usage: steady verify [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+    "       steady verify [OPTION...] 'COMMAND'\n\n"
+    "Runs a command twice, and compares its counts, its output and all that it saw.\n"
+    "If the runs differ, names the first difference and its cure, and exits with 1.\n\n"
+    "      --pre COMMAND      run this before each run, uncounted\n"
+    "      --post COMMAND     and this after it\n"
+    "      --save FILE        save the first run's digest\n"
+    "      --against FILE     run once, and compare with a saved digest\n"
+    "  -e, --event LIST       compare these counts too\n"
+    "  -S, --shell SHELL      run the command under SHELL; -N, never under one\n\n"
+    EXACT_OPTIONS_HELP;
+// clang-format on
+
+enum {
+    OPTION_PRE = 256,
+    OPTION_POST,
+    OPTION_SAVE,
+    OPTION_AGAINST,
+};
+
+static const struct option long_options[] = {
+    {"pre", required_argument, NULL, OPTION_PRE},
+    {"post", required_argument, NULL, OPTION_POST},
+    {"save", required_argument, NULL, OPTION_SAVE},
+    {"against", required_argument, NULL, OPTION_AGAINST},
+    {"event", required_argument, NULL, 'e'},
+    {"shell", required_argument, NULL, 'S'},
+    EXACT_LONG_OPTIONS,
+    {0},
+};
+
+static const struct cli_syntax syntax = {"+e:S:N", long_options, help};
+
+struct verify_options {
+    struct exact_options exact;
+    const char *shell, *pre, *post, *save, *against;
+};
+
+static struct verify_options read_options(int argc, char **argv)
+{
+    struct verify_options options = {.exact = exact_options_default()};
+
+    exact_events_add(&options.exact.events, "instructions,syscalls,context-switches");
+    for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;) {
+        if (code == OPTION_PRE)
+            options.pre = optarg;
+        else if (code == OPTION_POST)
+            options.post = optarg;
+        else if (code == OPTION_SAVE)
+            options.save = optarg;
+        else if (code == OPTION_AGAINST)
+            options.against = optarg;
+        else if (code == 'e')
+            exact_events_add(&options.exact.events, optarg);
+        else if (code == 'S' || code == 'N')
+            options.shell = code == 'N' ? "none" : optarg;
+        else
+            exact_options_apply(&options.exact, code, optarg);
+    }
+    return options;
+}
+
+/* Exits if the run does not finish: there is then nothing to compare. */
+static void run_into(struct digest *digest, const struct verify_options *options,
+                     struct exact_job job, const char *label)
+{
+    cli_run_hook("--pre", options->pre);
+    job.progress = label;
+    job.digest_fd = fileno(digest->steps);
+    digest->result = exact_result_create(&job);
+    exact_result_describe_inputs(&digest->result, &job);
+
+    struct exact_run *run = exact_run_to_end(&job);
+    bool finished = exact_finished(run);
+    int status = exact_explain_end(run);
+
+    exact_result_add(&digest->result, run);
+    exact_run_free(run);
+    cli_run_hook("--post", options->post);
+    interrupt_reraise();
+    if (!finished)
+        exit(status);
+}
+
+int verify_main(int argc, char **argv)
+{
+    struct verify_options options = read_options(argc, argv);
+    struct command_line command = cli_measured_command(argc, argv, options.shell);
+    struct exact_job job = {.options = options.exact, .command = &command};
+    struct digest first = options.against ? digest_load(options.against) : digest_create();
+    struct digest second = digest_create();
+    struct output_file *saved = options.save ? output_file_open(options.save) : NULL;
+    char *directory = options.exact.portable ? xstrdup(ENGINE_PORTABLE_DIRECTORY) : getcwd(NULL, 0);
+
+    job.input = cli_repeatable_input();
+    interrupt_catch();
+    if (!options.against)
+        run_into(&first, &options, job, "run 1: ");
+    run_into(&second, &options, job, options.against ? "" : "run 2: ");
+    interrupt_release();
+
+    struct difference difference = difference_find(&first, &second);
+    int status = difference.type == DIFFERENCE_NONE ? EXIT_SUCCESS : EXIT_FAILURE;
+
+    verify_write_text(stderr, &difference,
+                      (struct verify_style){options.against != NULL, directory ? directory : "/"});
+    if (saved) {
+        digest_write(options.against ? &second : &first, saved->stream);
+        output_file_commit(saved);
+    }
+    difference_free(&difference);
+    digest_free(&first);
+    digest_free(&second);
+    exact_input_free(job.input);
+    command_line_free(&command);
+    free(directory);
+    return status;
+}

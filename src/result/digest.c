@@ -1,0 +1,167 @@
+#include "result/digest.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/parse.h"
+#include "result/result_file.h"
+
+#define FORMAT_NAME "steady-digest"
+#define LAST_LINE "end\n"
+
+struct digest digest_create(void)
+{
+    /* /tmp is often memory. Where a file cannot be nameless from the start, it has to serve. */
+    const char *directory = getenv("TMPDIR");
+    int fd = open(directory ? directory : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    FILE *steps = fd >= 0 ? fdopen(fd, "w+") : tmpfile();
+
+    if (!steps || fcntl(fileno(steps), F_SETFD, FD_CLOEXEC) != 0)
+        die_errno("cannot make a temporary file for the digest");
+    return (struct digest){.steps = steps};
+}
+
+void digest_free(struct digest *digest)
+{
+    result_free(&digest->result);
+    fclose(digest->steps);
+}
+
+static bool is_change(const char *line)
+{
+    return strncmp(line, DIGEST_CHANGED, strlen(DIGEST_CHANGED)) == 0;
+}
+
+static bool parse_kind(const char *text, enum digest_kind *kind)
+{
+    static const char *const names[] = {DIGEST_KIND_NAMES};
+
+    for (*kind = 0; *kind < DIGEST_KIND_COUNT; ++*kind)
+        if (strcmp(text, names[*kind]) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_step(struct digest_step *step)
+{
+    const char *instructions = NULL, *result = NULL, *kind = NULL;
+    const char **fields[] = {
+        &instructions, &step->pid,  &step->tid, &step->call,        &result,
+        &step->seen,   &step->sent, &kind,      &step->thread_name, &step->name};
+    char *rest = step->line, *end = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        *fields[i] = strsep(&rest, "\t\n");
+    if (!rest)
+        return false;
+    step->result = strtol(result, &end, 10);
+    return !*end && parse_count(instructions, &step->instructions) && parse_kind(kind, &step->kind);
+}
+
+bool digest_next_step(const struct digest *digest, struct digest_step *step)
+{
+    while (fgets(step->line, sizeof step->line, digest->steps)) {
+        if (is_change(step->line))
+            continue;
+        CHECK(parse_step(step), "a digest has a bad step");
+        return true;
+    }
+    if (ferror(digest->steps))
+        die_errno("cannot read the digest back");
+    return false;
+}
+
+bool digest_run_changed(const struct digest *digest, const char *path)
+{
+    char line[DIGEST_LINE_BYTES];
+    size_t length = strlen(path);
+
+    rewind(digest->steps);
+    while (length > 0 && fgets(line, sizeof line, digest->steps)) {
+        const char *changed = line + strlen(DIGEST_CHANGED);
+
+        if (!is_change(line) || strncmp(changed, path, length) != 0)
+            continue;
+        if (changed[length] == '\n' || strrchr(changed, '/') == changed + length)
+            return true;
+    }
+    return false;
+}
+
+void digest_write(const struct digest *digest, FILE *stream)
+{
+    json_t *heading = json_pack("{ss si so}", "format", FORMAT_NAME, "version",
+                                DIGEST_FORMAT_VERSION, "result", result_to_json(&digest->result));
+    char line[DIGEST_LINE_BYTES];
+
+    json_dumpf(heading, stream, 0);
+    json_decref(heading);
+    fputc('\n', stream);
+    rewind(digest->steps);
+    while (fgets(line, sizeof line, digest->steps))
+        fputs(line, stream);
+    if (ferror(digest->steps))
+        die_errno("cannot read the digest back");
+    fputs(LAST_LINE, stream);
+}
+
+static void load_heading(struct result *result, FILE *file, const char *path)
+{
+    json_t *heading = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL), *inner = NULL;
+    const char *format = NULL;
+    json_int_t version = 0;
+
+    if (ferror(file))
+        die_errno("cannot read '%s'", path);
+    if (json_unpack(heading, "{ss sI s?o}", "format", &format, "version", &version, "result",
+                    &inner) ||
+        strcmp(format, FORMAT_NAME) != 0 || version < 1)
+        die("cannot read '%s': it is not a digest from 'steady verify --save'", path);
+    if (version > DIGEST_FORMAT_VERSION)
+        die("cannot read '%s': its format is version %lld, which needs a newer steady", path,
+            version);
+
+    char *problem = result_from_json(result, inner);
+
+    if (problem)
+        die("cannot read '%s': line 1: %s", path, problem);
+    json_decref(heading);
+}
+
+/* Takes Windows line endings too, which a checkout may have given it. */
+static bool read_whole_line(FILE *file, char *line)
+{
+    char *end = fgets(line, DIGEST_LINE_BYTES, file) ? strpbrk(line, "\r\n") : NULL;
+
+    if (end)
+        memcpy(end, "\n", sizeof "\n");
+    return end != NULL;
+}
+
+struct digest digest_load(const char *path)
+{
+    struct digest digest = digest_create();
+    FILE *file = fopen(path, "re");
+    struct digest_step step;
+
+    if (!file)
+        die_errno("cannot read '%s'", path);
+    load_heading(&digest.result, file, path);
+    for (size_t number = 1;; number++) {
+        if (!read_whole_line(file, step.line))
+            die("cannot read '%s': it is cut short or damaged at line %zu", path, number);
+        if (strcmp(step.line, LAST_LINE) == 0)
+            break;
+        if (number == 1)
+            continue; /* what follows the heading */
+        fputs(step.line, digest.steps);
+        if (!is_change(step.line) && !parse_step(&step))
+            die("cannot read '%s': line %zu is not a step", path, number);
+    }
+    if (fflush(digest.steps) != 0 || ferror(digest.steps))
+        die_errno("cannot keep a copy of '%s' (TMPDIR chooses its place)", path);
+    fclose(file);
+    return digest;
+}

@@ -1,0 +1,40 @@
+/* The digest of a run: its result, and a step for each system call and mapped file. docs/verify.md
+ * gives the format. The steps stay in a file and are read one at a time, so memory is bounded. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/digest_protocol.h"
+#include "result/result.h"
+
+enum {
+    DIGEST_FORMAT_VERSION = 1
+};
+
+struct digest {
+    struct result result;
+    FILE *steps; /* nameless, and checked */
+};
+
+/* Its strings lie in `line`, so it is not to be copied. */
+struct digest_step {
+    uint64_t instructions; /* of the whole run, so far */
+    long result;
+    enum digest_kind kind;
+    const char *pid, *tid, *thread_name, *call, *seen, *sent, *name;
+    char line[DIGEST_LINE_BYTES];
+};
+
+/* With no result and no steps yet. */
+struct digest digest_create(void);
+void digest_free(struct digest *digest);
+
+/* A file that cannot be read, or is not a whole digest, is fatal. It may be a pipe. */
+struct digest digest_load(const char *path);
+void digest_write(const struct digest *digest, FILE *stream);
+
+/* Rewind `digest->steps` first. Gives false at the end. */
+bool digest_next_step(const struct digest *digest, struct digest_step *step);
+
+/* Whether the run made, wrote or removed `path`, or something directly in it. Rewinds. */
+bool digest_run_changed(const struct digest *digest, const char *path);
