@@ -266,7 +266,7 @@ class TestExamples:
         project = Project(shutil.copytree(ROOT / "examples/words", tmp_path / "words",
                                           ignore=shutil.ignore_patterns("build")))
         assert run("make", cwd=project.directory).returncode == 0
-        project.check("--update", "--max-seeds", 6)
+        project.check("--update", "--seeds", 1)
         assert run("make", "-B", "CPPFLAGS=-DBUCKETS=512", cwd=project.directory).returncode == 0
         whole = steady("check", cwd=project.directory)
         assert whole.returncode == 1 and "table_add" in whole.stdout
