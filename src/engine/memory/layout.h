@@ -1,8 +1,8 @@
 /* Where things lie in every host process. The guest's part belongs to the model: moving it moves
  * addresses that programs see.
  *
- * With the usual stack limit, the kernel puts a PIE engine, its heap and its libraries above 85 TiB.
- * Below that:
+ * With the usual stack limit, the kernel puts a PIE engine, its heap and its libraries above 85
+ * TiB. Below that:
  *
  *     0 to 1 TiB      the guest, but for the code cache at 3 to 4 GiB; the tables cover this
  *     1.25 TiB        the budget window, with room for the probes' buffers at multiples of that

@@ -88,7 +88,7 @@ struct cpu_machine {
 };
 
 /* Returns null, or the first feature of the model that the host lacks. */
-const char *cpu_init(const struct cpu_machine *machine);
+const char *cpu_init(const struct cpu_machine *given);
 
 /* Call in each new host process before it first runs a guest. */
 void cpu_enter_process(void);

@@ -30,7 +30,7 @@ struct superblock {
     struct step steps[MOST_INSTRUCTIONS];
 };
 
-void superblock_decode(struct superblock *block, struct unit *unit, guest_addr start, int most);
+void superblock_decode(struct superblock *block, struct unit *unit, guest_addr address, int most);
 void superblock_of_one(struct superblock *block, const struct instruction *instruction);
 
 /* Whether the instruction is left to the run loop, to step. */
