@@ -146,11 +146,8 @@ static void copy_unchanged(struct builder *b, const struct instruction *instruct
  *     mov  [borrowed], rdx        a shift would change the flags
  *     mov  edx, [borrowed + 4]
  */
-static void read_time_stamp(struct builder *b, const struct instruction *instruction)
+static void read_time_stamp(struct builder *b)
 {
-    enum {
-        RDTSC_OPCODE = 0x31
-    };
     struct emitter *e = &b->out;
 
     builder_unpark(b);
@@ -161,15 +158,13 @@ static void read_time_stamp(struct builder *b, const struct instruction *instruc
     emit_store(e, &SLOTS->borrowed, RDX);
     EMIT(e, 0x8b, modrm(0, RDX, RBP));
     emit_distance(e, (uint8_t *)&SLOTS->borrowed + 4);
-    if (instruction->bytes[instruction->opcode_at] != RDTSC_OPCODE)
-        emit_load(e, RCX, &SLOTS->core);
 }
 
 void builder_copy(struct builder *b, const struct instruction *instruction)
 {
     if (instruction->kind != KIND_PLAIN) {
         if (instruction->kind == KIND_TIME_STAMP)
-            read_time_stamp(b, instruction);
+            read_time_stamp(b);
         b->copies_end = NULL;
         b->lag++;
         return;

@@ -451,7 +451,6 @@ static void catch_up(const struct run *run)
 static void start_run(struct run *run, struct cpu *cpu, uint64_t budget, struct stop *stop)
 {
     *run = (struct run){.cpu = cpu, .stop = stop, .budget = budget, .first_ticks = machine.ticks()};
-    SLOTS->core = machine.current_core();
     stop->instructions = 0;
     stop->reason = STOP_BUDGET;
     cpu->flags &= ~(uint64_t)FLAG_RESUME;

@@ -11,7 +11,7 @@ enum {
 
 enum instruction_kind {
     KIND_PLAIN,      /* is copied */
-    KIND_TIME_STAMP, /* rdtsc and rdtscp */
+    KIND_TIME_STAMP, /* rdtsc */
     KIND_NOP,        /* is only counted */
     KIND_CONDITIONAL,
     KIND_LOOP, /* loop, loope, loopne and jrcxz, which have no long form */

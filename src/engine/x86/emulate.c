@@ -294,6 +294,9 @@ static bool run(struct emulation *e)
     case ZYDIS_MNEMONIC_XGETBV:
         return (uint32_t)cpu->regs[RCX] == 0 ? set_pair(cpu, cpu_state_components())
                                              : raise_fault(e, fault_protection(0));
+    case ZYDIS_MNEMONIC_RDTSCP:
+        cpu->regs[RCX] = machine.current_core();
+        return set_pair(cpu, machine.ticks() + e->stop->instructions);
     case ZYDIS_MNEMONIC_RDPID:
         set_destination(e, machine.current_core());
         return true;

@@ -262,7 +262,7 @@ static bool fuses_with_next(const struct superblock *block, int index)
 {
     const struct step *next = &block->steps[index + 1];
 
-    return index + 1 < block->count && block->steps[index].instruction.fuses &&
+    return block->unit && index + 1 < block->count && block->steps[index].instruction.fuses &&
            next->instruction.kind == KIND_CONDITIONAL && !next->is_target &&
            !block->unit->checks_itself;
 }
