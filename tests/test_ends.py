@@ -103,6 +103,14 @@ def test_a_timer_that_cannot_wake_anything_hides_no_deadlock(which, build_c):
     assert done.returncode == 125 and "no timer is set" in done.stderr
 
 
+def test_rapid_polling_is_no_hang(build_c):
+    program = build_c("""
+        #include <unistd.h>
+        int main(void) { for (int i = 0; i < 300000; i++) usleep(100); }
+    """)
+    assert measure(program).status == 0
+
+
 def test_timers_that_fire_for_ever_end_the_run(build_c):
     program = build_c("#include <unistd.h>\nint main(void) { for (;;) sleep(1); }")
     assert steady("stat", "--", program).returncode == 125

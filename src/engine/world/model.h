@@ -15,6 +15,8 @@
 #define MODEL_SIGNAL_DELAY 32        /* instructions at most, for a thread that is computing */
 #define MODEL_QUEUE_JUMP_ODDS 8      /* one woken thread in so many runs at once */
 #define MODEL_IDLE_JUMP_LIMIT 200000 /* with no progress between them: a hung run */
+#define MODEL_IDLE_S 600             /* unless they span less than this */
+#define MODEL_RAPID_IDLE_JUMP_LIMIT 20000000 /* in which case it takes so many */
 
 /* Memory. */
 #define MODEL_MEMORY_BYTES (16 * GIB)

@@ -24,6 +24,7 @@ static RUN_SHARED struct random choices;
 static RUN_SHARED uint64_t slice_end_ticks;
 static RUN_SHARED bool slice_is_cut;
 static RUN_SHARED uint64_t jumps_without_progress;
+static RUN_SHARED int64_t first_jump_ns;
 
 /* What the thread that has just moved to an empty address space does first. */
 static RUN_SHARED void (*begin_in_space)(void *argument);
@@ -63,6 +64,16 @@ static void start_slice(void)
         clock_ticks() + MODEL_SLICE_TICKS + random_below(&choices, MODEL_SLICE_SPREAD_TICKS);
 }
 
+/* Jumps alone do not tell: a few dozen threads that poll make that many in a second. */
+static bool jump_shows_hang(void)
+{
+    if (jumps_without_progress++ == 0)
+        first_jump_ns = clock_monotonic_ns();
+    if (clock_monotonic_ns() - first_jump_ns < MODEL_IDLE_S * NS_PER_SECOND)
+        return jumps_without_progress > MODEL_RAPID_IDLE_JUMP_LIMIT;
+    return jumps_without_progress > MODEL_IDLE_JUMP_LIMIT;
+}
+
 static void pass_idle_time(void)
 {
     uint64_t ticks = clock_ticks_to_next_alarm();
@@ -75,10 +86,11 @@ static void pass_idle_time(void)
     } else if (ticks == UINT64_MAX) {
         outcome_explain("deadlock: every thread waits, and no timer is set");
         outcome_end(END_DEADLOCK, 0);
-    } else if (++jumps_without_progress > MODEL_IDLE_JUMP_LIMIT) {
-        outcome_explain("deadlock: every thread waits, and %d timers in a row led to no output, no "
-                        "new process and no real work",
-                        MODEL_IDLE_JUMP_LIMIT);
+    } else if (jump_shows_hang()) {
+        outcome_explain(
+            "deadlock: every thread waits, and %lu timers in a row led to no output, no "
+            "new process and no real work",
+            jumps_without_progress - 1);
         outcome_end(END_DEADLOCK, 0);
     }
     clock_advance(ticks);
