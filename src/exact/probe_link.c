@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -96,6 +97,15 @@ static void *serve(void *context)
     return NULL;
 }
 
+/* Each program and library stays open, in case the run deletes it. The guest has its own limits. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 struct probe_link *probe_link_open(const char *function, struct trace_writer *trace)
 {
     struct probe_link *link = xcalloc(1, sizeof *link);
@@ -103,6 +113,7 @@ struct probe_link *probe_link_open(const char *function, struct trace_writer *tr
     sigset_t all;
     int fds[2];
 
+    raise_descriptor_limit();
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) != 0)
         die_errno("cannot make a link to the engine");
     *link = (struct probe_link){

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -196,6 +197,8 @@ struct symbol_file *symbol_file_open(const char *path, const char *pattern)
 
     file->session = dwfl_begin(&callbacks);
     file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->fd < 0 && (errno == EMFILE || errno == ENFILE))
+        die_errno("cannot read the symbols of '%s'", path);
     if (file->fd >= 0 && fstat(file->fd, &file->opened) == 0 && S_ISREG(file->opened.st_mode))
         file->module = dwfl_report_elf(file->session, path, path, file->fd, 0, true);
     if (!file->module && file->fd >= 0)
