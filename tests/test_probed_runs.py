@@ -27,7 +27,7 @@ def check_probes(command, window, debug, **options):
     assert trace == written("trace", *command, flags=flags, debug=debug, **options)
 
 
-@pytest.mark.parametrize("name", ["sleep", "pipeline", "go"])
+@pytest.mark.parametrize("name", ["sleep", "locks"])
 def test_workload(name):
     check_probes(workloads.find("repeat", name).command, 100000, "single", cwd=workloads.prepare())
 

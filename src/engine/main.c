@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor_limit.h"
 #include "engine/fs/fs.h"
 #include "engine/loader/program.h"
 #include "engine/memory/shared.h"
@@ -30,17 +31,6 @@ static void map_record(int fd)
     close(fd);
     settings = &record->settings;
     outcome = &record->outcome;
-}
-
-/* One table of descriptors serves all processes of the run. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
 }
 
 static uint32_t current_core(void)
@@ -112,7 +102,7 @@ int main(int argc, char **argv)
 {
     supervisor_init();
     map_record(argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1);
-    raise_descriptor_limit();
+    descriptor_limit_raise(); /* one table of descriptors serves all processes of the run */
     shared_init();
     digest_init(settings->digest_fd);
     clock_init();

@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/descriptor_limit.h"
 #include "base/macros.h"
 
 static void send_ranges(struct probe_link *link, const struct symbol_file *symbols)
@@ -97,15 +97,6 @@ static void *serve(void *context)
     return NULL;
 }
 
-/* Each program and library stays open, in case the run deletes it. The guest has its own limits. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 struct probe_link *probe_link_open(const char *function, struct trace_writer *trace)
 {
     struct probe_link *link = xcalloc(1, sizeof *link);
@@ -113,7 +104,7 @@ struct probe_link *probe_link_open(const char *function, struct trace_writer *tr
     sigset_t all;
     int fds[2];
 
-    raise_descriptor_limit();
+    descriptor_limit_raise(); /* each program and library stays open, in case it is deleted */
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) != 0)
         die_errno("cannot make a link to the engine");
     *link = (struct probe_link){

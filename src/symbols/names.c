@@ -5,8 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/alloc.h"
+#include "base/error.h"
 #include "base/macros.h"
+
+/* libiberty's header has its own idea of the names in base/alloc.h. */
+static char *copy(const char *text, size_t length)
+{
+    char *result = strndup(text, length);
+
+    if (!result)
+        die("out of memory");
+    return result;
+}
 
 /* Rust first, since its older names are valid C++ too. Null if it is neither. */
 static char *demangle(const char *symbol, int options)
@@ -16,7 +26,7 @@ static char *demangle(const char *symbol, int options)
 
 char *name_demangle(const char *symbol)
 {
-    return demangle(symbol, DMGL_PARAMS) ?: xstrdup(symbol);
+    return demangle(symbol, DMGL_PARAMS) ?: copy(symbol, strlen(symbol));
 }
 
 /* Names such as `operator[]` and `f(char*)` are no patterns, so equality comes first. */
@@ -58,7 +68,7 @@ bool name_matches(const char *pattern, const char *symbol)
     if (strstr(symbol, ".cold") && fnmatch("*.cold?(.+([0-9]))", symbol, FNM_EXTMATCH) == 0)
         return strcmp(pattern, symbol) == 0;
 
-    char *original = xasprintf("%.*s", (int)length_without_clone_suffix(symbol), symbol);
+    char *original = copy(symbol, length_without_clone_suffix(symbol));
     bool matches = any_form_matches(pattern, original) ||
                    (strcmp(original, symbol) != 0 && any_form_matches(pattern, symbol));
 

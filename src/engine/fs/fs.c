@@ -47,20 +47,8 @@ static struct file *open_first_directory(void)
     return &host_file_create(host_fd, node_get(&status, path), status.st_mode, O_PATH, path)->file;
 }
 
-/* One host table holds the real files of every guest process. */
-static void raise_host_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 void fs_init(struct thread *first)
 {
-    raise_host_limit();
     temporary_init();
     first->directories = directories_create(open_first_directory(), umask(0));
     if (!first->descriptors)

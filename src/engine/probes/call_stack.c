@@ -206,10 +206,10 @@ static inline const struct function *settled_function(const struct call_stack *s
     return stack->arrival.call_height ? NULL : stack->top->function;
 }
 
-void call_stack_follow(struct probe_thread *thread, const struct span *given,
+void call_stack_follow(struct probe_thread *thread, const struct span *span,
                        const struct tally *tally)
 {
-    const struct span span = *given;
+    const struct span copy = *span; /* which stays in registers */
     struct stretch *const all_stretches = stretches;
     uint64_t *const executions = stretch_executions;
     const uint64_t counted = tally != NULL;
@@ -220,12 +220,12 @@ void call_stack_follow(struct probe_thread *thread, const struct span *given,
     uint32_t word = 0;
 
     stack->is_counted = counted;
-    for (size_t slot = span.begin; slot < span.end; slot += word_length(word)) {
-        word = span_word(&span, slot);
+    for (size_t slot = copy.begin; slot < copy.end; slot += word_length(word)) {
+        word = span_word(&copy, slot);
 
         struct stretch *stretch = &all_stretches[word_index(word)];
 
-        span_prefetch(&span, PLANE_STACK, slot);
+        span_prefetch(&copy, PLANE_STACK, slot);
         if (stretch->function != function)
             arrive(stack, function = stretch->function);
         stack->arrival.from = stretch;
@@ -235,7 +235,7 @@ void call_stack_follow(struct probe_thread *thread, const struct span *given,
             add_other_costs(stack, stretch, slot + word_length(word), tally, &next_charge);
         if (stretch->branch >= BRANCH_CALL) {
             depart(stack, stretch->branch,
-                   stack_height(thread, span_last_stack(&span, slot, stretch)));
+                   stack_height(thread, span_last_stack(&copy, slot, stretch)));
             function = settled_function(stack);
         }
     }

@@ -44,14 +44,14 @@ void flat_add_charges(const struct span *span, const struct tally *tally)
     }
 }
 
-void flat_add_executions(const struct span *given)
+void flat_add_executions(const struct span *span)
 {
-    const struct span span = *given;
+    const struct span copy = *span; /* which stays in registers */
     uint64_t *executions = stretch_executions;
     uint32_t word = 0;
 
-    for (size_t slot = span.begin; slot < span.end; slot += word_length(word)) {
-        word = span_word(&span, slot);
+    for (size_t slot = copy.begin; slot < copy.end; slot += word_length(word)) {
+        word = span_word(&copy, slot);
         executions[word_index(word)]++;
     }
 }

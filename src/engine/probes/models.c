@@ -43,7 +43,7 @@ static RUN_SHARED uint64_t earlier_slots;
 static RUN_SHARED guest_addr *recent_lines;
 static RUN_SHARED uint32_t recent_owner;
 
-static struct tally *tally;
+static struct tally *open_tally;
 static VECTOR(struct charge) charges;
 
 static struct cache create_cache(struct cache_geometry geometry)
@@ -130,7 +130,7 @@ static void keep_charge(size_t slot, enum counter counter, uint64_t count)
 
 static inline void charge(size_t slot, enum counter counter, uint64_t count)
 {
-    tally->counts[counter] += count;
+    open_tally->counts[counter] += count;
     if (probe_settings->profile && count)
         keep_charge(slot, counter, count);
 }
@@ -368,9 +368,9 @@ ALWAYS_INLINE void run_parts(unsigned used, struct cache data_shape, const struc
             branches += stretch->branches;
         }
     }
-    tally->counts[COUNTER_LOADS] += loads;
-    tally->counts[COUNTER_STORES] += stores;
-    tally->counts[COUNTER_BRANCHES] += branches;
+    open_tally->counts[COUNTER_LOADS] += loads;
+    open_tally->counts[COUNTER_STORES] += stores;
+    open_tally->counts[COUNTER_BRANCHES] += branches;
 }
 
 /* Each of these is a function of its own, which gives its loop all the registers. */
@@ -396,14 +396,14 @@ static void forget_other_owner(void)
     recent_owner = origin_space_owner;
 }
 
-void models_run(const struct span *span, struct tally *result)
+void models_run(const struct span *span, struct tally *tally)
 {
     bool is_usual = memcmp(&d1, &USUAL_D1, sizeof d1) == 0;
 
     if (!parts)
         return;
     forget_other_owner();
-    tally = result;
+    open_tally = tally;
     charges.count = 0;
     if (parts == PART_I1)
         run_instruction_cache(span);
@@ -414,6 +414,6 @@ void models_run(const struct span *span, struct tally *result)
     else
         run_parts(parts, d1, span);
     earlier_slots += span->end;
-    result->charges = charges.items;
-    result->charge_count = charges.count;
+    tally->charges = charges.items;
+    tally->charge_count = charges.count;
 }

@@ -129,7 +129,7 @@ static uint32_t word_of(const struct stretch *stretch)
 
 static void *keep(const void *data, size_t bytes)
 {
-    return bytes ? memcpy(probe_alloc(bytes), data, bytes) : NULL;
+    return memcpy(probe_alloc(bytes), data, bytes);
 }
 
 uint32_t stretch_word(const struct stretch_draft *draft)
