@@ -53,9 +53,16 @@ def run_and_kill(words, directory, delay_s, choose):
 
 
 def assert_whole(path, first):
-    """Times and dates vary, but not how a file starts and ends, nor its number of lines."""
-    lines, first_lines = path.read_text().splitlines(), first.splitlines()
-    assert (len(lines), lines[-1]) == (len(first_lines), first_lines[-1]), path
+    text = path.read_text()
+    if path.name == "result":  # after a signal that can be caught, it has the runs that finished
+        counts = json.loads(first)["runs"][0]["counts"]
+        assert [run["counts"] for run in json.loads(text)["runs"]] in ([counts], [counts] * 2)
+    elif path.name == "timing":
+        assert json.loads(text)["runs"]
+    elif path.name == "digest":  # its first line has the elapsed time
+        assert text.splitlines()[1:] == first.splitlines()[1:]
+    else:
+        assert text == first
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -75,7 +82,4 @@ def test_a_kill_at_a_random_moment(name, tmp_path):
     for _ in range(KILLS // len(COMMANDS)):
         run_and_kill(COMMANDS[name], work, chance.uniform(0, 1.1 * duration_s), chance.choice)
         for path, first in files.items():
-            if name == "time" and path.suffix != ".yaml":  # its caveats come and go
-                assert json.loads(path.read_text())["runs"]
-            else:
-                assert_whole(path, first)
+            assert_whole(path, first)

@@ -8,7 +8,7 @@
 #include "base/terminal.h"
 
 struct report {
-    FILE *stream;
+    FILE *stream; /* null to find out whether there is something to say */
     const struct difference *difference;
     struct verify_style style;
     const struct result *results[2];
@@ -22,6 +22,8 @@ static PRINTF_LIKE(3) void say(const struct report *report, const char *label, c
     char text[3 * DIGEST_LINE_BYTES];
     va_list arguments;
 
+    if (!report->stream)
+        return;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
@@ -202,23 +204,23 @@ static const char *cure_for(const struct report *report, struct digest_step *con
                : "something outside the run changes it; give the program a copy of its own";
 }
 
-static void say_cures(const struct report *report, bool started_differently)
+static void say_cures(const struct report *report, struct digest_step *const *suspect,
+                      bool started_differently)
 {
-    struct digest_step *const *suspect = difference_suspect(report->difference);
     const char *cure = suspect ? cure_for(report, suspect) : NULL;
-    bool is_certain = cure && suspect == report->difference->steps;
 
     if (started_differently)
         say(report, "Cure",
-            "start both runs alike; --portable hides the environment, the "
+            "start both runs with the same program and options; --portable hides the environment, "
+            "the "
             "directory and the kind of output");
-    if (cure && (is_certain || !started_differently))
+    if (cure)
         say(report, "Cure", "%s", cure);
     if (cure || started_differently || report->results[0]->caveats.count ||
         report->results[1]->caveats.count)
         return;
     say(report, "Cure",
-        "no input differed. Look for a mapped file that changes outside the run, and for "
+        "none is known. Look for a mapped file that changes outside the run, and for "
         "instructions that differ between CPU vendors; or else this is a bug in steady");
 }
 
@@ -233,6 +235,26 @@ static void write_caveats(const struct report *report)
     for (size_t i = 0; i < all.caveats.count; i++)
         say(report, "Caveat", "%s", all.caveats.items[i].text);
     result_free(&all);
+}
+
+static void write_difference(const struct report *report)
+{
+    struct digest_step *const *suspect = difference_suspect(report->difference);
+    struct report silent = *report;
+
+    silent.stream = NULL;
+
+    bool started_differently = say_start(&silent);
+
+    /* Other options or variables are far likelier than some file's status. */
+    if (started_differently && suspect == report->difference->statuses)
+        suspect = NULL;
+    if (suspect)
+        say_suspect(report, suspect);
+    say_effect(report);
+    say_totals(report);
+    say_start(report);
+    say_cures(report, suspect, started_differently);
 }
 
 static void write_agreement(const struct report *report)
@@ -268,14 +290,9 @@ void verify_write_text(FILE *stream, const struct difference *difference, struct
             terminal_colour(stream, agree ? COLOUR_GREEN : COLOUR_RED),
             agree ? "Same" : "Different", terminal_colour(stream, COLOUR_RESET), report.runs[0],
             report.runs[1], agree ? " saw, wrote and counted the same" : " part ways");
-    if (agree) {
+    if (agree)
         write_agreement(&report);
-    } else {
-        if (difference_suspect(difference))
-            say_suspect(&report, difference_suspect(difference));
-        say_effect(&report);
-        say_totals(&report);
-        say_cures(&report, say_start(&report));
-    }
+    else
+        write_difference(&report);
     write_caveats(&report);
 }
