@@ -43,7 +43,7 @@ static int create_record(struct exact_run *run)
         die_errno("cannot make room for the counts");
     run->record = mmap(NULL, sizeof *run->record, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (run->record == MAP_FAILED)
-        die_errno("cannot make room for the counts");
+        die_errno("cannot make room for the counts (steady needs `ulimit -v unlimited`)");
     run->record->size = sizeof *run->record;
     return fd;
 }

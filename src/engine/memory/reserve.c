@@ -12,8 +12,8 @@ void *reserve_memory(uintptr_t address, size_t size, int protection, int flags)
 
     void *memory = mmap((void *)address, size, protection, flags, -1, 0);
     if (memory == MAP_FAILED)
-        die_errno("cannot reserve %zu MiB of address space (steady needs `ulimit -v unlimited` "
-                  "and a vm.overcommit_memory of 0 or 1)",
+        die_errno("cannot reserve %zu MiB of address space (steady needs `ulimit -v unlimited`, "
+                  "`ulimit -d unlimited` and a vm.overcommit_memory of 0 or 1)",
                   size >> 20);
     return memory;
 }
