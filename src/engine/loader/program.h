@@ -36,4 +36,4 @@ void program_destroy(struct program *program);
 long program_open(struct program *program, int directory_fd, const char *path, int flags);
 
 /* Loads an opened program for the current thread, and destroys it. */
-void program_load(void *program);
+void program_load(void *opened);
