@@ -67,7 +67,7 @@ static void refuse_empty_choice(struct exact_run *run)
     const char *function = run->job.options.probes.function;
     const char *region = run->record->settings.probes.region;
 
-    if (function && !run->link->function_exists)
+    if (function && !(run->link && run->link->function_exists))
         launch_set_end(run, END_FAILED,
                        "--function: no program or library of the run has a function '%s'; it may "
                        "be inlined or stripped, and 'steady profile' lists those that ran",
