@@ -73,9 +73,8 @@
 /* Channels. These are the defaults of Linux's sysctls. */
 #define MODEL_PIPE_PAGES 16
 #define MODEL_PIPE_MAX_BYTES (1 * MIB)
-#define MODEL_SOCKET_BUFFER_BYTES                                                                  \
-    212992 /* also the most that SO_SNDBUF or SO_RCVBUF may ask for                                \
-            */
+/* Also the most that SO_SNDBUF or SO_RCVBUF may ask for. */
+#define MODEL_SOCKET_BUFFER_BYTES 212992
 #define MODEL_TCP_RECEIVE_BYTES 131072
 #define MODEL_TCP_SEND_BYTES 16384
 #define MODEL_TCP_TUNED_SEND_BYTES 2626560 /* once connected over loopback */
