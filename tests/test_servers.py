@@ -14,7 +14,7 @@ from harness import BUILD, ROOT, needs_engine, run
 pytestmark = needs_engine
 
 STACK_TIMEOUT_S = 900
-POSTGRESQL = max(Path("/usr/lib/postgresql").glob("*/bin/pgbench"), default=None)
+POSTGRESQL = BUILD / "postgresql"
 
 PGBENCH = """
 set -e
@@ -82,15 +82,18 @@ def test_wordpress(account):
     assert count() == first
 
 
-@pytest.mark.skipif(not POSTGRESQL, reason="PostgreSQL is not installed")
+@pytest.mark.skipif(not POSTGRESQL.exists(), reason="./dev test has not unpacked PostgreSQL")
 @pytest.mark.parametrize("account", ["ordinary user"], indirect=True)
 def test_postgresql(account):
     def count():
         account.run("sh", "-c", "rm -rf data log && cp -Rp template data")
-        path = f"{POSTGRESQL.parent}:/usr/bin:/bin"
-        return account.count("sh", "-c", PGBENCH, env={"PATH": path})
+        return account.count("sh", "-c", PGBENCH, env={"PATH": f"{programs}:/usr/bin:/bin"})
 
-    account.run(POSTGRESQL.parent / "initdb", "--no-sync", "--auth=trust", "template")
+    copy = shutil.copytree(
+        POSTGRESQL, account.folder / "tools" / "postgresql", symlinks=True,
+        ignore=shutil.ignore_patterns("bitcode", "locale", "doc", "man"))
+    programs, = copy.glob("usr/lib/postgresql/*/bin")
+    account.run(programs / "initdb", "--no-sync", "--auth=trust", "template")
     first = count()
     assert "actually processed: 100/100" in first[0]
     assert count() == first
