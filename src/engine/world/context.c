@@ -17,7 +17,10 @@ static struct thread_context *allocate(void)
 
     if (mapping == MAP_FAILED)
         return NULL;
-    mprotect(mapping, PAGE_BYTES, PROT_NONE);
+    if (mprotect(mapping, PAGE_BYTES, PROT_NONE)) {
+        munmap(mapping, MAPPING_BYTES);
+        return NULL;
+    }
     return (struct thread_context *)(mapping + MAPPING_BYTES) - 1;
 }
 

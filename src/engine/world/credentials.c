@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "engine/memory/shared.h"
+#include "engine/world/outcome.h"
 #include "engine/world/process.h"
 
 #define FILE_CAPABILITIES                                                                          \
@@ -45,8 +46,7 @@ void credentials_copy(struct credentials *to, const struct credentials *from)
 
 void credentials_free(struct credentials *credentials)
 {
-    if (credentials->groups)
-        shared_free(credentials->groups);
+    shared_free(credentials->groups);
 }
 
 /* Root has every capability, whatever a container leaves it: the host still has the last word. */
@@ -161,7 +161,7 @@ static void adjust_capabilities(struct credentials *new, const struct credential
     if (old->fsuid == 0 && new->fsuid != 0)
         new->effective &= ~FILE_CAPABILITIES;
     if (old->fsuid != 0 && new->fsuid == 0)
-        new->effective |= new->permitted &FILE_CAPABILITIES;
+        new->effective |= FILE_CAPABILITIES &new->permitted;
     if (old->euid == 0 && new->euid != 0)
         new->effective = 0;
     if (old->euid != 0 && new->euid == 0)
@@ -180,6 +180,8 @@ long credentials_change(const struct credentials *wanted)
     long error = take_on(&new);
 
     if (error) {
+        caveat("host-limit", "the host refused a change of user or groups that Linux allows root; "
+                             "give the container CAP_SETUID, CAP_SETGID and a full range of ids");
         credentials_free(&new);
         credentials_apply(current);
         return error;

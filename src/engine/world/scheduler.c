@@ -155,8 +155,11 @@ static void enter_new_thread(void)
 long scheduler_start_thread(struct thread *child)
 {
     child->schedule = (struct schedule){.context = context_create(enter_new_thread)};
-    if (!child->schedule.context)
+    if (!child->schedule.context) {
+        caveat("host-limit",
+               "the host had no room for another thread; raise vm.max_map_count, or free memory");
         return -EAGAIN;
+    }
     *thread_cpu(child) = *thread_cpu(current);
     join_host(child, this_host);
     rows_start(child, child->process == current->process ? current->schedule.row : NULL);

@@ -10,6 +10,7 @@
 #include "engine/memory/space.h"
 #include "engine/world/file.h"
 #include "engine/world/model.h"
+#include "engine/world/outcome.h"
 
 struct attachment {
     struct list_node in_process;
@@ -21,16 +22,18 @@ RUN_SHARED struct ipc_table shared_memory_table;
 
 static long create(key_t key, uint64_t size, int flags)
 {
-    if (size == 0 || size > INT64_MAX)
+    if (size == 0 || size > INT64_MAX - PAGE_BYTES)
         return -EINVAL;
     /* The virtual machine has no huge pages. */
     if ((flags & SHM_HUGETLB) || (size > MODEL_MEMORY_BYTES && !(flags & SHM_NORESERVE)))
         return -ENOMEM;
     int host_fd = memfd_create("steady-segment", MFD_CLOEXEC);
 
-    if (host_fd < 0)
-        return -ENFILE;
-    if (ftruncate(host_fd, ALIGN_UP(size, PAGE_BYTES))) {
+    if (host_fd < 0 || ftruncate(host_fd, ALIGN_UP(size, PAGE_BYTES))) {
+        caveat("host-limit",
+               "the host refused a shared memory segment; raise `ulimit -Hn` and `ulimit -f`");
+        if (host_fd < 0)
+            return -ENFILE;
         close(host_fd);
         return -ENOMEM;
     }
