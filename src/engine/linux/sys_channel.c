@@ -61,7 +61,9 @@ long sys_inotify_init1(int flags)
 {
     if (flags & ~(IN_CLOEXEC | IN_NONBLOCK))
         return -EINVAL;
-    return descriptor_install(inotify_create(flags), flags & IN_CLOEXEC);
+
+    struct file *file = inotify_create(flags);
+    return file ? descriptor_install(file, flags & IN_CLOEXEC) : -EMFILE;
 }
 
 long sys_inotify_init(void)

@@ -148,6 +148,8 @@ static long control_thread(int option, uint64_t value)
         return guest_copy_out(value, &current->clear_tid_address, sizeof(guest_addr));
     case PR_GET_TSC:
         return write_int(value, PR_TSC_ENABLE);
+    case PR_SET_TSC: /* making `rdtsc` fault is not modelled */
+        return value == PR_TSC_ENABLE ? 0 : value == PR_TSC_SIGSEGV ? -ENOSYS : -EINVAL;
     case PR_MCE_KILL_GET:
         return PR_MCE_KILL_DEFAULT;
     case PR_GET_TIMING:

@@ -173,14 +173,6 @@ long sys_listen(int fd, unsigned backlog)
     return socket->protocol->listen(socket, MIN(backlog, MODEL_LISTEN_BACKLOG));
 }
 
-/* A connection stays in the backlog if there is no descriptor for it: servers count on that. */
-static long check_free_descriptor(struct socket *listener)
-{
-    long fd = descriptor_install(file_hold(&listener->file), true);
-
-    return fd < 0 ? fd : descriptor_close(fd);
-}
-
 long sys_accept4(int fd, guest_addr peer_out, guest_addr size_address, int flags)
 {
     struct socket *listener, *accepted;
@@ -189,9 +181,11 @@ long sys_accept4(int fd, guest_addr peer_out, guest_addr size_address, int flags
 
     if (flags & ~SOCKET_FLAGS)
         return -EINVAL;
-    if ((error = socket_from_descriptor(fd, &listener)) ||
-        (error = check_free_descriptor(listener)))
+    if ((error = socket_from_descriptor(fd, &listener)))
         return error;
+    /* A connection stays in the backlog if there is no descriptor for it: servers count on that. */
+    if (!descriptor_is_available())
+        return -EMFILE;
     if (!listener->protocol->accept)
         return -EOPNOTSUPP;
     file_hold(&listener->file);
@@ -263,10 +257,11 @@ long sys_getsockopt(int fd, int level, int name, guest_addr value, guest_addr si
         return error;
     if (size < 0)
         return -EINVAL;
-    call.size = MIN((size_t)size, sizeof call.value);
+    call.room = size;
+    call.size = MIN(call.room, sizeof call.value);
     error = options_get(socket, &call);
     if (!error)
-        error = guest_copy_out(value, call.value, call.size);
+        error = guest_copy_out(value, call.long_answer ? call.long_answer : call.value, call.size);
     if ((!error || error == -ERANGE) && channel_put_int(size_address, call.size))
         return -EFAULT;
     return error;

@@ -9,6 +9,13 @@
 
 #define FIELD(header, member) ((header) + offsetof(struct msghdr, member))
 
+/* A message in one buffer. */
+struct plain_message {
+    struct message message;
+    struct transfer data;
+    struct iovec part;
+};
+
 /* A `struct msghdr` with all that it points to. */
 struct full_message {
     struct msghdr header;
@@ -38,37 +45,38 @@ static long send_to(struct socket *socket, struct message *message, guest_addr a
     return error ? error : exchange(socket, message, socket_send);
 }
 
+static struct message *wrap_buffer(struct plain_message *plain, guest_addr buffer, size_t size,
+                                   int flags)
+{
+    transfer_from_buffer(&plain->data, &plain->part, buffer, size);
+    plain->message = (struct message){.data = &plain->data, .flags = flags};
+    return &plain->message;
+}
+
 long sys_sendto(int fd, guest_addr buffer, size_t size, int flags, guest_addr address,
                 int address_size)
 {
-    struct transfer data;
-    struct message message = {.data = &data, .flags = flags};
+    struct plain_message plain;
     struct socket *socket;
-    struct iovec part;
     long error = socket_from_descriptor(fd, &socket);
 
-    if (error)
-        return error;
-    transfer_from_buffer(&data, &part, buffer, size);
-    return send_to(socket, &message, address, address_size);
+    return error ? error
+                 : send_to(socket, wrap_buffer(&plain, buffer, size, flags), address, address_size);
 }
 
 long sys_recvfrom(int fd, guest_addr buffer, size_t size, int flags, guest_addr address,
                   guest_addr size_address)
 {
-    struct transfer data;
-    struct message message = {.data = &data, .flags = flags};
+    struct plain_message plain;
     struct socket *socket;
-    struct iovec part;
     long error = socket_from_descriptor(fd, &socket);
 
     if (error)
         return error;
-    transfer_from_buffer(&data, &part, buffer, size);
 
-    long count = exchange(socket, &message, socket_receive);
+    long count = exchange(socket, wrap_buffer(&plain, buffer, size, flags), socket_receive);
     if (count >= 0 && address)
-        error = socket_address_write(&message.address, address, size_address);
+        error = socket_address_write(&plain.message.address, address, size_address);
     return error ? error : count;
 }
 

@@ -5,6 +5,7 @@
 
 #include "engine/memory/shared.h"
 #include "engine/world/channel.h"
+#include "engine/world/inotify.h"
 #include "engine/world/job_control.h"
 #include "engine/world/signal.h"
 
@@ -123,9 +124,16 @@ long async_fcntl(struct file *file, int command, uint64_t argument)
     }
 }
 
+/* Of the files with no type, such as an eventfd, only inotify signals. */
+static bool can_signal(const struct file *file)
+{
+    return file->ops->poll && (S_ISFIFO(file->mode) || S_ISSOCK(file->mode) ||
+                               S_ISCHR(file->mode) || file_is_inotify(file));
+}
+
 void async_enable(struct file *file, int fd, bool enabled)
 {
-    if (!file->ops->poll || enabled == !!(file->flags & O_ASYNC))
+    if (!can_signal(file) || enabled == !!(file->flags & O_ASYNC))
         return;
 
     struct file_owner *owner = owner_of(file);

@@ -91,8 +91,7 @@ void descriptors_put(struct descriptor_table *table, int fd, struct file *file, 
     descriptors_set_close_on_exec(table, fd, close_on_exec);
     if (!old)
         return;
-    if (!(old->flags & O_PATH))
-        locks_descriptor_closed(table, old);
+    locks_descriptor_closed(table, old);
     file_release(old);
 }
 

@@ -208,11 +208,9 @@ long futex_wake_op(struct futex_word first, struct futex_word second, int most_f
         [FUTEX_OP_XOR] = old ^ operand,
     };
     const bool truths[] = {
-        [FUTEX_OP_CMP_EQ] = left == right,
-        [FUTEX_OP_CMP_NE] = left != right,
-        [FUTEX_OP_CMP_LT] =
-            left<right, [FUTEX_OP_CMP_LE] = left <= right, [FUTEX_OP_CMP_GT] = left> right,
-        [FUTEX_OP_CMP_GE] = left >= right,
+        [FUTEX_OP_CMP_EQ] = (left == right), [FUTEX_OP_CMP_NE] = (left != right),
+        [FUTEX_OP_CMP_LT] = (left < right),  [FUTEX_OP_CMP_LE] = (left <= right),
+        [FUTEX_OP_CMP_GT] = (left > right),  [FUTEX_OP_CMP_GE] = (left >= right),
     };
 
     if (change >= COUNT_OF(results) || comparison >= COUNT_OF(truths))

@@ -30,10 +30,16 @@ static const struct file_ops inotify_ops;
 static RUN_SHARED struct shared_map subjects; /* a list of watches for each watched file */
 static RUN_SHARED struct shared_map watches_by_id;
 static RUN_SHARED uint32_t last_cookie;
+static RUN_SHARED int instance_count;
+
+bool file_is_inotify(const struct file *file)
+{
+    return file->ops == &inotify_ops;
+}
 
 static struct inotify *inotify_of(struct file *file)
 {
-    return file->ops == &inotify_ops ? CONTAINER_OF(file, struct inotify, file) : NULL;
+    return file_is_inotify(file) ? CONTAINER_OF(file, struct inotify, file) : NULL;
 }
 
 static void queue_event(const struct watch *watch, uint32_t mask, const char *name, uint32_t cookie)
@@ -201,6 +207,7 @@ static void inotify_destroy(struct file *file)
         watch_remove(watch);
     packets_clear(&inotify->events);
     shared_free(inotify);
+    instance_count--;
 }
 
 static const struct file_ops inotify_ops = {
@@ -213,6 +220,10 @@ static const struct file_ops inotify_ops = {
 
 struct file *inotify_create(int flags)
 {
+    if (instance_count == MODEL_INOTIFY_INSTANCES)
+        return NULL;
+    instance_count++;
+
     struct inotify *inotify = shared_alloc(sizeof *inotify);
 
     file_init(&inotify->file, &inotify_ops, O_RDONLY | (flags & IN_NONBLOCK), 0600);

@@ -6,6 +6,8 @@
 
 #include "engine/world/file.h"
 
+bool file_is_inotify(const struct file *file);
+
 /* False in nearly every run: ask before working out an event. */
 bool inotify_is_watching(void);
 
@@ -17,6 +19,6 @@ void inotify_report(uint64_t device, uint64_t inode, uint32_t mask, const char *
 uint32_t inotify_new_cookie(void);
 
 /* For the system calls. The last two give -EINVAL for a file of another kind. */
-struct file *inotify_create(int flags);
+struct file *inotify_create(int flags); /* null at the limit */
 long inotify_watch(struct file *file, uint64_t device, uint64_t inode, uint32_t mask);
 long inotify_unwatch(struct file *file, int watch_id);

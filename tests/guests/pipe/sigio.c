@@ -1,4 +1,6 @@
 /* O_ASYNC signals a file's owner when it can be read, and not for its own writes being read. */
+#include <sys/eventfd.h>
+
 #include "channels.h"
 
 int main(void)
@@ -21,5 +23,11 @@ int main(void)
     EXPECT(sends(pair[0], "out") && receives(pair[1], "out") && !signal_arrived(SIGIO, 0, NULL));
     EXPECT(sends(pair[1], "in") && signal_arrived(SIGIO, 0, NULL));
     EXPECT(close(pair[1]) == 0 && signal_arrived(SIGIO, 0, NULL));
+
+    /* An eventfd and its kin ignore the flag. */
+    int counter = eventfd(0, 0);
+    EXPECT(fcntl(counter, F_SETOWN, getpid()) == 0 && fcntl(counter, F_SETFL, O_ASYNC) == 0);
+    EXPECT(eventfd_write(counter, 1) == 0 && !signal_arrived(SIGIO, 0, NULL));
+    EXPECT(!(fcntl(counter, F_GETFL) & O_ASYNC));
     return 0;
 }

@@ -57,6 +57,7 @@ int main(void)
     describes_the_machine();
     pin_to_last_core();
     EXPECT(prctl(PR_SET_NAME, "a name that is too long") == 0);
+    EXPECT(prctl(PR_SET_TSC, PR_TSC_ENABLE) == 0);
     EXPECT(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     EXPECT_ERROR(prctl(12345), EINVAL);
     EXPECT_ERROR(setrlimit(RLIMIT_NOFILE, &(struct rlimit){30, 20}), EINVAL);

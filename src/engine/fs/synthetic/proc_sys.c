@@ -24,7 +24,7 @@ static const struct entry fs_entries[] = {
     FIXED("aio-nr", "0\n"),
     FIXED("file-max", "9223372036854775807\n"),
     DIRECTORY("inotify", FIXED("max_queued_events", LINE_OF(MODEL_INOTIFY_EVENTS)),
-              FIXED("max_user_instances", "128\n"),
+              FIXED("max_user_instances", LINE_OF(MODEL_INOTIFY_INSTANCES)),
               FIXED("max_user_watches", LINE_OF(MODEL_INOTIFY_WATCHES))),
     FIXED("nr_open", LINE_OF(MODEL_OPEN_FILES_CEILING)),
     PRINTED("pipe-max-size", print_pipe_limit),

@@ -47,6 +47,8 @@ struct option_call {
     int level, name;
     socklen_t size;
     _Alignas(8) char value[1024];
+    size_t room;             /* the guest's, when getting: it may be more than `value` holds */
+    const void *long_answer; /* stands in for `value`, if set */
 };
 
 struct socket;

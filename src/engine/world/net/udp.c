@@ -190,7 +190,10 @@ static long udp_send(struct socket *socket, struct message *message)
         return size;
     }
     self->is_gathering = true;
-    packets_append(&self->gathered, packet);
+    if (size > 0)
+        packets_append(&self->gathered, packet);
+    else
+        shared_free(packet);
     if (!has_more)
         send_gathered(self);
     return size;

@@ -338,10 +338,9 @@ static long unix_get_option(struct socket *socket, struct option_call *call)
         return NOT_MINE;
     if (!identity->ids.pid)
         return -ENODATA;
-    if (call->size >= groups_bytes)
-        return option_answer(call, groups_bytes ? (void *)identity->groups : "", groups_bytes);
     call->size = groups_bytes;
-    return -ERANGE;
+    call->long_answer = identity->groups;
+    return groups_bytes <= call->room ? 0 : -ERANGE;
 }
 
 static void give_up_name(const struct unix_socket *self)

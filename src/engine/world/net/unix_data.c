@@ -17,6 +17,7 @@ enum {
 
 /* Open files in flight. */
 struct rights {
+    struct rights *next_released;
     size_t count;
     struct file *files[];
 };
@@ -29,16 +30,41 @@ struct envelope {
     int64_t sent_ns;
 };
 
+static RUN_SHARED size_t files_in_flight;
+
 static struct envelope *envelope_of(struct packet *packet)
 {
     return (struct envelope *)packet->envelope;
 }
 
+/* Closing a socket releases the rights in its unread messages. A chain of those may be longer than
+ * the stack is deep, so only the outermost call does the work. */
 static void rights_release(struct rights *rights)
 {
-    for (size_t i = 0; rights && i < rights->count; i++)
-        file_release(rights->files[i]);
-    shared_free(rights);
+    static struct rights *released;
+    static bool is_nested;
+
+    if (!rights)
+        return;
+    rights->next_released = released;
+    released = rights;
+    if (is_nested)
+        return;
+    is_nested = true;
+    while ((rights = released)) {
+        released = rights->next_released;
+        files_in_flight -= rights->count;
+        for (size_t i = 0; i < rights->count; i++)
+            file_release(rights->files[i]);
+        shared_free(rights);
+    }
+    is_nested = false;
+}
+
+static bool has_too_many_in_flight(void)
+{
+    return files_in_flight > current->process->limits[RLIMIT_NOFILE].rlim_cur &&
+           !credentials_capable(CAP_SYS_RESOURCE) && !credentials_capable(CAP_SYS_ADMIN);
 }
 
 static long add_rights(struct envelope *envelope, const struct cmsghdr *header)
@@ -51,6 +77,8 @@ static long add_rights(struct envelope *envelope, const struct cmsghdr *header)
         return -EINVAL;
     if (added == 0)
         return 0;
+    if (count == 0 && has_too_many_in_flight())
+        return -ETOOMANYREFS;
     envelope->rights = shared_realloc(
         envelope->rights, sizeof(struct rights) + (count + added) * sizeof(struct file *));
     envelope->rights->count = count;
@@ -60,6 +88,7 @@ static long add_rights(struct envelope *envelope, const struct cmsghdr *header)
         if (!file)
             return -EBADF;
         envelope->rights->files[envelope->rights->count++] = file_hold(file);
+        files_in_flight++;
     }
     return 0;
 }
