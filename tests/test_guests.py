@@ -1,10 +1,11 @@
 """Each program in guests/ runs natively, then twice under steady. Linux is the oracle."""
 
+import re
 import shutil
 
 import pytest
 
-from harness import TESTS, compile_program, directive, measure, needs_engine, run
+from harness import ROOT, TESTS, compile_program, directive, measure, needs_engine, run
 
 GUESTS = TESTS / "guests"
 SKIPPED = 77
@@ -56,3 +57,14 @@ def test_under_steady(guest):
         assert measured.caveats == sorted(directive(source, "caveats"))
     if not first.caveats:
         assert first.counts == second.counts
+
+
+def test_every_call_that_takes_a_pointer_is_given_bad_ones():
+    def text_of(paths):
+        return "".join(path.read_text() for path in paths)
+
+    handlers = text_of((ROOT / "src/engine/linux").rglob("*.c"))
+    taking = set(re.findall(r"^long sys_(\w+)\([^)]*guest_addr", handlers, re.M))
+    tried = re.findall(r"(?:CALL\((?:E\w+, )?|SYS_)(\w+)", text_of(GUESTS.glob("pointer/*.c")))
+    only_addresses = {"brk", "mmap", "munmap", "shmat", "set_robust_list", "set_tid_address"}
+    assert taking - set(tried) == only_addresses

@@ -87,24 +87,41 @@ static long move_data(int host_fd, struct transfer *transfer, bool writing)
             moved =
                 writing ? pwrite(host_fd, address, size, at) : pread(host_fd, address, size, at);
         if (moved < 0) {
-            size = -errno;
+            size = host_result(moved);
             break;
         }
         if (UNLIKELY(digest_is_on))
             digest_note_moved(address, moved, writing);
         transfer->done += moved;
-        if (moved < size)
+        /* After a short write, the next one tells whether the disk is full. */
+        if (moved < size && (!writing || moved == 0))
             break;
     }
     return transfer->done > start || size > 0 ? (long)(transfer->done - start) : size;
+}
+
+static long size_of(const struct host_file *host)
+{
+    struct stat status;
+
+    return fstat(host->host_fd, &status) == 0 ? status.st_size : -errno;
+}
+
+static int64_t position_of(const struct host_file *host, const struct transfer *transfer)
+{
+    return transfer->offset >= 0 ? transfer->offset : lseek(host->host_fd, 0, SEEK_CUR);
 }
 
 static long read_file(struct file *file, struct transfer *transfer)
 {
     if (S_ISDIR(file->mode))
         return -EISDIR;
-    long result = move_data(as_host(file)->host_fd, transfer, false);
+    struct host_file *host = as_host(file);
+    long result = move_data(host->host_fd, transfer, false);
 
+    /* At the end of the file, a bad buffer goes unnoticed. */
+    if (result == -EFAULT && position_of(host, transfer) >= size_of(host))
+        return 0;
     if (result > 0)
         events_file(file, IN_ACCESS);
     return result;
@@ -118,13 +135,6 @@ long host_file_check_size(uint64_t size)
     return -EFBIG;
 }
 
-static long size_of(const struct host_file *host)
-{
-    struct stat status;
-
-    return fstat(host->host_fd, &status) == 0 ? status.st_size : -errno;
-}
-
 /* Cuts a write short at RLIMIT_FSIZE. */
 static long limit_write(const struct host_file *host, struct transfer *transfer)
 {
@@ -132,9 +142,7 @@ static long limit_write(const struct host_file *host, struct transfer *transfer)
 
     if (limit == RLIM_INFINITY || transfer->size == 0)
         return 0;
-    int64_t at = host->file.flags & O_APPEND ? size_of(host)
-                 : transfer->offset >= 0     ? transfer->offset
-                                             : lseek(host->host_fd, 0, SEEK_CUR);
+    int64_t at = host->file.flags & O_APPEND ? size_of(host) : position_of(host, transfer);
     long error = host_file_check_size((uint64_t)at + 1);
 
     if (!error)
@@ -343,7 +351,7 @@ static long write_zeros(const struct host_file *host, int64_t start, int64_t end
         long written = pwrite(host->host_fd, zeros, MIN((int64_t)sizeof zeros, end - start), start);
 
         if (written < 0)
-            return -errno;
+            return host_result(written);
         start += written;
     }
     return 0;

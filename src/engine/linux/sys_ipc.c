@@ -18,6 +18,7 @@ struct kind {
     long (*write_status)(const struct ipc_object *object, guest_addr address);
     long (*write_limits)(bool usage, guest_addr address);
     void (*remove)(struct ipc_object *object);
+    size_t status_bytes;
 };
 
 static long control(const struct kind *kind, int id, int command, guest_addr address)
@@ -41,7 +42,8 @@ static long control(const struct kind *kind, int id, int command, guest_addr add
         error = ipc_find(kind->table, id, IPC_MAY_READ, &object);
         return error ? error : kind->write_status(object, address);
     case IPC_SET:
-        if (!guest_read(address, &permissions, sizeof permissions))
+        if (guest_readable_bytes(address, kind->status_bytes) < kind->status_bytes ||
+            !guest_read(address, &permissions, sizeof permissions))
             return -EFAULT;
         error = ipc_find_owned(kind->table, id, &object);
         return error ? error : ipc_set_permissions(object, &permissions);
@@ -109,9 +111,10 @@ static void remove_segment(struct ipc_object *object)
 
 long sys_shmctl(int id, int command, guest_addr address)
 {
-    static const struct kind segments = {
-        &shared_memory_table, SHM_STAT,      SHM_STAT_ANY, SHM_INFO, write_segment_status,
-        write_segment_limits, remove_segment};
+    static const struct kind segments = {&shared_memory_table, SHM_STAT,
+                                         SHM_STAT_ANY,         SHM_INFO,
+                                         write_segment_status, write_segment_limits,
+                                         remove_segment,       sizeof(struct shmid_ds)};
     struct ipc_object *object;
 
     if (command != SHM_LOCK && command != SHM_UNLOCK)
@@ -216,8 +219,9 @@ static long control_semaphore(struct semaphore_set *set, int number, int command
 
 long sys_semctl(int id, int number, int command, uint64_t argument)
 {
-    static const struct kind sets = {&semaphore_table, SEM_STAT,         SEM_STAT_ANY, SEM_INFO,
-                                     write_set_status, write_set_limits, remove_set};
+    static const struct kind sets = {
+        &semaphore_table, SEM_STAT,         SEM_STAT_ANY, SEM_INFO,
+        write_set_status, write_set_limits, remove_set,   sizeof(struct semid_ds)};
     bool writes = command == SETVAL || command == SETALL;
     struct ipc_object *object;
 
@@ -284,9 +288,9 @@ static void remove_queue(struct ipc_object *object)
 
 long sys_msgctl(int id, int command, guest_addr address)
 {
-    static const struct kind queues = {&message_table, MSG_STAT,           MSG_STAT_ANY,
-                                       MSG_INFO,       write_queue_status, write_queue_limits,
-                                       remove_queue};
+    static const struct kind queues = {
+        &message_table,     MSG_STAT,           MSG_STAT_ANY, MSG_INFO,
+        write_queue_status, write_queue_limits, remove_queue, sizeof(struct msqid_ds)};
     struct ipc_object *object;
     struct msqid_ds wanted;
 

@@ -4,12 +4,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "engine/memory/layout.h"
+#include "engine/memory/placement.h"
 #include "engine/memory/space.h"
 #include "engine/world/descriptors.h"
 #include "engine/world/model.h"
 #include "engine/world/outcome.h"
 #include "engine/world/process.h"
+
+#define MOST_NODES (8 * PAGE_BYTES)
 
 static bool exceeds_limit(uint64_t more_bytes)
 {
@@ -41,6 +43,15 @@ static long find_source(int fd, int protection, int flags, struct map_source *so
     return file->ops->map ? file->ops->map(file, source) : -ENODEV;
 }
 
+static void note_refused_place(guest_addr start, uint64_t size)
+{
+    if (guest_is_user_range(start, size) && !placement_is_guest_range(start, start + size))
+        caveat("fixed-address",
+               "the program could not map memory at %#lx, which steady keeps for itself; let it "
+               "choose another address",
+               start);
+}
+
 long sys_mmap(guest_addr hint, uint64_t size, int protection, int flags, int fd, uint64_t offset)
 {
     struct map_source source = {.host_fd = -1};
@@ -56,13 +67,8 @@ long sys_mmap(guest_addr hint, uint64_t size, int protection, int flags, int fd,
         ((source.host_fd < 0 || type == MAP_PRIVATE) && overcommits(size, protection, flags)))
         return -ENOMEM;
     result = space_map(hint, size, protection, flags, source.host_fd < 0 ? NULL : &source, offset);
-    if (result == -ENOMEM && flags & MAP_FIXED && hint < LAYOUT_USER_END &&
-        size < LAYOUT_USER_END - hint)
-        caveat("fixed-address",
-               "the program could not map memory at %#lx, which steady keeps for itself; let it "
-               "choose "
-               "another address",
-               hint);
+    if (result == -ENOMEM && flags & (MAP_FIXED | MAP_FIXED_NOREPLACE))
+        note_refused_place(hint, size);
     return result;
 }
 
@@ -90,7 +96,11 @@ long sys_mremap(guest_addr start, uint64_t old_size, uint64_t new_size, int flag
         (exceeds_limit(new_size - old_size) ||
          (!mapping->backing && overcommits(new_size - old_size, mapping->protection, 0))))
         return -ENOMEM;
-    return space_remap(start, old_size, new_size, flags, new_start);
+    long result = space_remap(start, old_size, new_size, flags, new_start);
+
+    if (result == -ENOMEM && flags & MREMAP_FIXED)
+        note_refused_place(new_start, new_size);
+    return result;
 }
 
 long sys_brk(guest_addr wanted)
@@ -169,12 +179,14 @@ long sys_membarrier(int command, unsigned flags)
     return command == MEMBARRIER_CMD_QUERY ? commands : 0;
 }
 
+static size_t node_mask_bytes(uint64_t node_count)
+{
+    return ALIGN_UP(node_count - 1, 64) / 8;
+}
+
 long sys_get_mempolicy(guest_addr mode, guest_addr nodes, uint64_t node_count, guest_addr address,
                        uint64_t flags)
 {
-    enum {
-        MOST_NODES = 8 * PAGE_BYTES
-    };
     uint64_t mask[MOST_NODES / 64] = {flags & MPOL_F_MEMS_ALLOWED ? 1 : 0};
     int policy_or_node = 0;
 
@@ -183,17 +195,22 @@ long sys_get_mempolicy(guest_addr mode, guest_addr nodes, uint64_t node_count, g
     if ((flags & MPOL_F_ADDR && !space_find(address)) ||
         (mode && !guest_write(mode, &policy_or_node, sizeof policy_or_node)))
         return -EFAULT;
-    return nodes ? guest_copy_out(nodes, mask, ALIGN_UP(node_count - 1, 64) / 8) : 0;
+    return nodes ? guest_copy_out(nodes, mask, node_mask_bytes(node_count)) : 0;
 }
 
-long sys_set_mempolicy(int mode)
+/* There is one node, so the mask of nodes only has to be readable. */
+long sys_set_mempolicy(int mode, guest_addr nodes, uint64_t node_count)
 {
-    return (unsigned)(mode & ~MPOL_MODE_FLAGS) <= MPOL_LOCAL ? 0 : -EINVAL;
-}
+    uint64_t mask[MOST_NODES / 64];
 
-long sys_mbind(guest_addr start, uint64_t size, int mode)
-{
-    if (start % PAGE_BYTES)
+    if ((unsigned)(mode & ~MPOL_MODE_FLAGS) > MPOL_LOCAL || (nodes && node_count - 1 > MOST_NODES))
         return -EINVAL;
-    return space_is_mapped(start, size) ? sys_set_mempolicy(mode) : -EFAULT;
+    return nodes ? guest_copy_in(nodes, mask, node_mask_bytes(node_count)) : 0;
+}
+
+long sys_mbind(guest_addr start, uint64_t size, int mode, guest_addr nodes, uint64_t node_count)
+{
+    long error = start % PAGE_BYTES ? -EINVAL : sys_set_mempolicy(mode, nodes, node_count);
+
+    return error || space_is_mapped(start, size) ? error : -EFAULT;
 }

@@ -5,6 +5,7 @@
 #include "engine/fs/fs.h"
 #include "engine/fs/names.h"
 #include "engine/linux/path_arguments.h"
+#include "engine/linux/sized_struct.h"
 #include "engine/world/descriptors.h"
 #include "engine/world/directories.h"
 
@@ -38,22 +39,6 @@ long sys_creat(guest_addr path, mode_t mode)
     return sys_openat(AT_FDCWD, path, O_CREAT | O_WRONLY | O_TRUNC, mode);
 }
 
-/* A longer struct, from a later kernel's headers, must be zero beyond what is known. */
-static long read_open_how(guest_addr address, size_t size, struct open_how *how)
-{
-    char bytes[PAGE_BYTES];
-
-    if (size < sizeof *how || size > sizeof bytes)
-        return size < sizeof *how ? -EINVAL : -E2BIG;
-    if (!guest_read(address, bytes, size))
-        return -EFAULT;
-    for (size_t i = sizeof *how; i < size; i++)
-        if (bytes[i])
-            return -E2BIG;
-    memcpy(how, bytes, sizeof *how);
-    return 0;
-}
-
 long sys_openat2(int directory_fd, guest_addr path, guest_addr how_address, size_t size)
 {
     static const struct {
@@ -66,7 +51,7 @@ long sys_openat2(int directory_fd, guest_addr path, guest_addr how_address, size
     };
     struct open_how how;
     int place_flags = 0;
-    long error = read_open_how(how_address, size, &how);
+    long error = sized_struct_copy_in(how_address, size, sizeof how, &how, sizeof how);
 
     if (error)
         return error;

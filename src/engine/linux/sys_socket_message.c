@@ -213,7 +213,7 @@ long sys_recvmmsg(int fd, guest_addr entries, unsigned count, int flags, guest_a
     if (received && error && error != -EAGAIN && error != -EINTR && error != -ERESTARTSYS)
         socket->error = -error;
     file_release(&socket->file);
-    if (received)
-        time_write_left(timeout, deadline_ns);
+    if (received && time_write_left(timeout, deadline_ns))
+        return -EFAULT;
     return count_or_error(received, error);
 }

@@ -47,7 +47,7 @@ static long transfer_buffer(int fd, enum direction direction, guest_addr buffer,
     struct transfer transfer;
     struct iovec part;
 
-    if (size > SSIZE_MAX)
+    if (!guest_is_user_range(buffer, size))
         return descriptor_file(fd) ? -EFAULT : -EBADF;
     transfer_from_buffer(&transfer, &part, buffer, size);
     transfer.offset = offset;

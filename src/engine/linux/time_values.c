@@ -54,10 +54,11 @@ long time_absolute_deadline(guest_addr timespec, int64_t offset_ns, int64_t *dea
     return error;
 }
 
-void time_write_left(guest_addr timespec, int64_t deadline_ns)
+long time_write_left(guest_addr timespec, int64_t deadline_ns)
 {
-    if (deadline_ns != NO_DEADLINE)
-        time_copy_out(timespec, MAX(deadline_ns - clock_monotonic_ns(), 0));
+    if (deadline_ns == NO_DEADLINE)
+        return 0;
+    return time_copy_out(timespec, MAX(deadline_ns - clock_monotonic_ns(), 0));
 }
 
 struct timespec time_to_timespec(int64_t time_ns)

@@ -18,7 +18,7 @@ long time_relative_deadline(guest_addr timespec, int64_t *deadline_ns);
 long time_absolute_deadline(guest_addr timespec, int64_t offset_ns, int64_t *deadline_ns);
 
 /* For ppoll and its kin. Linux ignores a failure here: the timeout may be in read-only memory. */
-void time_write_left(guest_addr timespec, int64_t deadline_ns);
+long time_write_left(guest_addr timespec, int64_t deadline_ns);
 
 struct timespec time_to_timespec(int64_t time_ns);
 struct timeval time_to_timeval(int64_t time_ns);

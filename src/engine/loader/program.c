@@ -10,8 +10,8 @@
 #include "engine/memory/shared.h"
 
 enum {
-    MOST_SCRIPTS = 5
-}; /* each the interpreter of the last, as in Linux */
+    MOST_SCRIPTS = 5, /* each the interpreter of the last, as in Linux */
+};
 
 static void add_bytes(struct strings *strings, const char *bytes, size_t size, size_t count)
 {

@@ -6,7 +6,11 @@
 
 #include "base/macros.h"
 #include "engine/memory/code_watch.h"
+#include "engine/memory/layout.h"
 #include "engine/memory/space.h"
+
+/* Divides a page, so that no piece of a string reads past its last one. */
+#define PIECE_BYTES 128
 
 /* A mapped page can still fault: it may lie beyond the end of its file. */
 bool guest_copy(void *to, const void *from, size_t size);
@@ -19,6 +23,11 @@ uintptr_t guest_copy_recovery(uintptr_t host_pc)
     uintptr_t failed = (uintptr_t)guest_copy_failed;
 
     return host_pc >= (uintptr_t)guest_copy && host_pc < failed ? failed : 0;
+}
+
+bool guest_is_user_range(guest_addr address, size_t size)
+{
+    return size <= LAYOUT_USER_END && address <= LAYOUT_USER_END - size;
 }
 
 static size_t accessible_bytes(guest_addr address, size_t size, int any_of_protection)
@@ -78,10 +87,6 @@ long guest_copy_out(guest_addr to, const void *from, size_t size)
 
 long guest_read_string(guest_addr from, char *to, size_t capacity)
 {
-    enum {
-        PIECE_BYTES = 128
-    }; /* divides a page, so no piece reads past the string's last one */
-
     for (size_t done = 0; done < capacity;) {
         size_t piece = MIN(PIECE_BYTES - (from + done) % PIECE_BYTES, capacity - done);
 

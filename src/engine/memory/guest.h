@@ -28,6 +28,9 @@ long guest_read_string(guest_addr from, char *to, size_t capacity);
 size_t guest_readable_bytes(guest_addr address, size_t size);
 size_t guest_writable_bytes(guest_addr address, size_t size);
 
+/* Whether a buffer lies in user space, mapped or not. Linux asks before it uses any of it. */
+bool guest_is_user_range(guest_addr address, size_t size);
+
 size_t guest_executable_bytes(guest_addr address, size_t size);
 
 static inline void *guest_pointer(guest_addr address)

@@ -4,8 +4,8 @@
 #include "engine/memory/space.h"
 
 enum {
-    MAPPINGS_LIMIT = 60000
-}; /* leaves the engine some of Linux's default of 65,530 */
+    MAPPINGS_LIMIT = 60000, /* leaves the engine some of Linux's default of 65,530 */
+};
 
 size_t mappings_count(void);
 

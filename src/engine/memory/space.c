@@ -139,6 +139,9 @@ long space_unmap(guest_addr start, uint64_t size)
         return -EINVAL;
 
     guest_addr end = start + size;
+    const struct mapping *around = space_find(start);
+    if (around && around->start < start && end < around->end && mappings_count() >= MAPPINGS_LIMIT)
+        return -ENOMEM;
     code_watch_forget(start, end);
     /* A mapping at a time, since the holes may hold the engine. */
     for (const struct mapping *mapping = space_next(start); mapping && mapping->start < end;

@@ -39,8 +39,9 @@ static long find_key(struct futex_word word, struct futex_key *key)
     if (!word.shared)
         return word.address < LAYOUT_USER_END ? 0 : -EFAULT;
     const struct mapping *mapping = space_find(word.address);
+    uint32_t value;
 
-    if (!mapping || !mapping->protection)
+    if (!guest_read(word.address, &value, sizeof value))
         return -EFAULT;
     if (mapping->shared)
         *key = (struct futex_key){(uintptr_t)mapping->backing,

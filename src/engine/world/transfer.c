@@ -99,6 +99,8 @@ long transfer_from_vector(struct transfer *transfer, struct iovec *parts, guest_
         if (parts[i].iov_len > SSIZE_MAX)
             return -EINVAL;
         parts[i].iov_len = MIN(parts[i].iov_len, TRANSFER_LIMIT_BYTES - transfer->size);
+        if (!guest_is_user_range((guest_addr)parts[i].iov_base, parts[i].iov_len))
+            return -EFAULT;
         transfer->size += parts[i].iov_len;
     }
     return 0;
