@@ -95,6 +95,32 @@ def test_a_leftover_random_name_is_a_caveat(temporary_name):
     assert (first.caveats, second.caveats) == ([], ["leftover-file"])
 
 
+def test_a_leftover_name_of_another_length_is_a_caveat(temporary_name):
+    Path(f"{temporary_name}-123.tmp").touch()
+    program = (
+        "import os\n"
+        f"try: open('{temporary_name}-123.tmp', 'x')\n"
+        f"except OSError: open('{temporary_name}-45.tmp', 'x')\n"
+    )
+    assert measure(PYTHON, "-ISc", program).caveats == ["leftover-file"]
+
+
+def test_listing_what_others_keep_in_tmp_is_a_caveat(temporary_name):
+    temporary_name.touch()
+    listed = shell(f"echo {temporary_name}*")
+    assert (listed.stdout, listed.caveats) == (f"{temporary_name}\n", ["shared-directory"])
+
+
+def test_listing_a_directory_below_tmp_is_no_caveat(temporary_name):
+    assert shell(f"mkdir {temporary_name} && ls {temporary_name}").caveats == []
+
+
+def test_a_changed_directory_shows_no_real_time(tmp_path):
+    (tmp_path / "old").mkdir()
+    shown = shell(": >old/new; stat -c '%x\n%y\n%z' old", cwd=tmp_path)
+    assert [line[:4] for line in shown.stdout.splitlines()] == ["2035"] * 3
+
+
 def test_virtual_times_never_reach_the_disk(tmp_path):
     shown = shell(
         "echo >new; cp -p new copy; touch -d 2001-02-03 old; date -r copy +%Y; date -r old +%Y",
@@ -198,6 +224,13 @@ def test_a_reader_that_leaves_is_a_caveat():
     done = measure("yes", stdout=writing)
     os.close(writing)
     assert (done.status, done.caveats) == (141, ["closed-output"])
+
+
+def test_a_full_disk_is_a_caveat():
+    # Under --portable, the host's own device takes the output.
+    with open("/dev/full", "w") as full:
+        done = measure("echo", flags=["--portable"], stdout=full)
+    assert (done.status, done.caveats) == (1, ["host-limit"])
 
 
 @pytest.fixture

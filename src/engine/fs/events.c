@@ -30,16 +30,18 @@ static void report(uint64_t inode, mode_t mode, uint32_t event, const char *name
                        S_ISDIR(mode) && marks_directories ? event | IN_ISDIR : event, name, cookie);
 }
 
-void events_entry_changed(const char *path, mode_t mode, uint32_t event, uint32_t cookie)
+void events_entry_changed(const struct place *place, mode_t mode, uint32_t event, uint32_t cookie)
 {
-    struct node *parent = parent_node(path);
+    char directory[PATH_CANONICAL_BYTES];
+    const char *name = path_last_name(place->path);
+    struct stat status;
 
     if (UNLIKELY(digest_is_on))
-        digest_note_changed(path);
-    if (!parent)
+        digest_note_changed(place->path);
+    if (!place_parent_status(place, &status))
         return;
-    node_contents_changed(parent);
-    report(parent->inode, mode, event, path_last_name(path), cookie);
+    *(char *)mempcpy(directory, place->path, MAX(name - place->path - 1, 1)) = '\0';
+    report(node_get_changed(&status, directory)->inode, mode, event, name, cookie);
 }
 
 static void report_both(const char *path, uint64_t inode, mode_t mode, uint32_t event)

@@ -4,7 +4,7 @@
 #include "engine/fs/place.h"
 
 /* For an entry that was made, removed or moved. `mode` is the entry's. */
-void events_entry_changed(const char *path, mode_t mode, uint32_t event, uint32_t cookie);
+void events_entry_changed(const struct place *place, mode_t mode, uint32_t event, uint32_t cookie);
 
 /* These tell the file's watches, and its directory's. */
 void events_file(struct file *file, uint32_t event);

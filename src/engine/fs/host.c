@@ -2,9 +2,24 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "engine/world/outcome.h"
+
+long host_result(long result)
+{
+    if (result >= 0)
+        return result;
+    int error = errno;
+
+    if (error == ENOSPC || error == EDQUOT || error == EIO)
+        caveat("host-limit",
+               "the host could not store or fetch the program's data (%s); make room, "
+               "or use another disk",
+               strerror(error));
+    return -error;
+}
 
 long host_descriptor(long result)
 {

@@ -8,11 +8,9 @@ enum {
     HOST_FD_PATH_BYTES = 32,
 };
 
-/* A host call's result, with a negative errno for -1. */
-static inline long host_result(long result)
-{
-    return result < 0 ? -errno : result;
-}
+/* A host call's result, with a negative errno for -1. The host's disks are not the guest's, so a
+ * full or failing one is a caveat. */
+long host_result(long result);
 
 /* The same for a call that makes a descriptor. The host's limit is not the guest's, so reaching it
  * is a caveat. */

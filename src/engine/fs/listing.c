@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -120,12 +121,13 @@ long listing_read(struct listing *listing, guest_addr buffer, size_t size, bool 
     size_t done = 0;
 
     for (; listing->position < listing->count; listing->position++) {
-        struct dirent64 record;
-        size_t record_size = format_record(listing, &record, old_layout);
+        /* Some file systems have names beyond NAME_MAX. */
+        _Alignas(struct dirent64) char record[sizeof(struct dirent64) + PATH_MAX];
+        size_t record_size = format_record(listing, (struct dirent64 *)record, old_layout);
 
         if (record_size > size - done)
             return done ? (long)done : -EINVAL;
-        if (!guest_write(buffer + done, &record, record_size))
+        if (!guest_write(buffer + done, record, record_size))
             return done ? (long)done : -EFAULT;
         done += record_size;
     }

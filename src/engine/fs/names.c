@@ -35,7 +35,7 @@ static void entry_changed(const struct place *place, mode_t mode, uint32_t event
 {
     if (place->root && place->is_private)
         temporary_name_changed(place->root, path_last_name(place->host_path));
-    events_entry_changed(place->path, mode, event, cookie);
+    events_entry_changed(place, mode, event, cookie);
 }
 
 struct node *names_created(struct place *place)
@@ -49,7 +49,8 @@ struct node *names_created(struct place *place)
 
 void names_note_attempt(const struct place *place, mode_t mode)
 {
-    if (place->root && !(mode & (S_IRWXG | S_IRWXO)))
+    /* A directory that is open to others is more likely from `mkdir -p`. */
+    if (place->root && !(S_ISDIR(mode) && mode & (S_IRWXG | S_IRWXO)))
         temporary_note_attempt(place->root, path_last_name(place->path),
                                place->exists && !place->is_private);
 }
@@ -72,7 +73,7 @@ static long finish_creating(struct place *place, int result)
 {
     if (result < 0 ||
         fstatat(place->host_fd, place->host_path, &place->host_status, AT_SYMLINK_NOFOLLOW) < 0)
-        return -errno;
+        return host_result(-1);
     names_created(place);
     return 0;
 }
@@ -138,7 +139,7 @@ long names_link(int old_directory_fd, const char *old_path, int directory_fd, co
         return -EXDEV;
     if (linkat(old.host_fd, old.host_path, new.host_fd, new.host_path,
                old.file ? AT_SYMLINK_FOLLOW : 0) < 0)
-        return -errno;
+        return host_result(-1);
     node_status_changed(place_node(&old));
     events_self(place_node(&old), place_mode(&old), IN_ATTRIB);
     entry_changed(&new, place_mode(&old), IN_CREATE, 0);
@@ -247,7 +248,7 @@ long names_rename(int old_directory_fd, const char *old_path, int directory_fd, 
         return error;
     /* RENAME_NOREPLACE is settled above, since not every file system has it. */
     if (renameat2(old.host_fd, old.host_path, new.host_fd, new.host_path, flags & RENAME_EXCHANGE))
-        return -errno;
+        return host_result(-1);
     if (new.exists && place_node(&old) == place_node(&new))
         return 0;
     note_move(&old, &new);

@@ -1,5 +1,6 @@
 #include "engine/fs/node.h"
 
+#include "base/fingerprint.h"
 #include "engine/fs/path.h"
 #include "engine/fs/portable.h"
 #include "engine/fs/temporary.h"
@@ -30,7 +31,7 @@ struct timespec node_time_settled(void)
 
 static uint64_t number_for_name(const char *directory, size_t length, const char *name)
 {
-    uint64_t hash = path_hash(path_hash(0, directory, length), name, strlen(name));
+    uint64_t hash = fingerprint_add(fingerprint_add(0, directory, length), name, strlen(name));
 
     return HASHED_INODE_BASE + hash % HASHED_INODE_BASE;
 }
@@ -76,6 +77,17 @@ struct node *node_get(const struct stat *host, const char *path)
         node->inode = file_new_inode();
     node->modified = has_accidental_time(path) ? node_time_settled() : host->st_mtim;
     node->accessed = node->changed = node->modified;
+    return node;
+}
+
+struct node *node_get_changed(const struct stat *host, const char *path)
+{
+    struct stat shown = *host;
+
+    shown.st_mtim = node_time_now();
+    struct node *node = node_get(&shown, path);
+
+    node_contents_changed(node);
     return node;
 }
 

@@ -21,6 +21,9 @@ struct node {
 /* `path` is the guest's, or null for a file whose name should not matter. */
 struct node *node_get(const struct stat *host, const char *path);
 
+/* The same, just after a change to the contents, when the host's mtime is the real present. */
+struct node *node_get_changed(const struct stat *host, const char *path);
+
 /* For a file that the run has just made. The host may have reused a number. */
 struct node *node_create(const struct stat *host);
 

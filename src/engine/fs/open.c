@@ -69,6 +69,7 @@ static long create_and_unlink(const struct place *directory, int flags, mode_t m
 
     if (parent < 0)
         return parent;
+    place_node(directory); /* which takes its mtime before this moves it */
     snprintf(name, sizeof name, ".steady-unnamed-%d", getpid());
     flags = (flags & (O_ACCMODE | O_APPEND)) | O_CREAT | O_EXCL | O_CLOEXEC;
     long host_fd = host_descriptor(openat(parent, name, flags, mode));
@@ -190,7 +191,7 @@ long fs_open_confined(int directory_fd, const char *path, int flags, mode_t mode
     if (error)
         return error;
     if (exclusive)
-        names_note_attempt(&place, mode);
+        names_note_attempt(&place, S_IFREG);
     if (!place.exists)
         return flags & O_CREAT ? create_file(&place, flags, mode, file) : -ENOENT;
     if (exclusive)

@@ -2,10 +2,7 @@
 #pragma once
 
 #include <limits.h>
-#include <stdint.h>
 #include <string.h>
-
-#include "base/random.h"
 
 enum {
     /* The limit on a canonical path. It passes PATH_MAX when a program descends with openat. */
@@ -28,17 +25,4 @@ static inline const char *path_last_name(const char *path)
     const char *slash = strrchr(path, '/');
 
     return slash ? slash + 1 : path;
-}
-
-static inline uint64_t path_hash(uint64_t hash, const char *text, size_t length)
-{
-    uint64_t word;
-
-    for (; length >= sizeof word; text += sizeof word, length -= sizeof word) {
-        memcpy(&word, text, sizeof word);
-        hash = random_mix(hash + 1) ^ word;
-    }
-    for (word = 0; length > 0; length--)
-        word = word << 8 | (unsigned char)text[length - 1];
-    return random_mix(random_mix(hash + 1) ^ word);
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/fingerprint.h"
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
 #include "engine/fs/portable.h"
@@ -168,12 +169,30 @@ static long look(struct walk *walk)
     return place->exists || errno == ENOENT ? 0 : -errno;
 }
 
-/* As with fs.protected_symlinks, which distributions turn on. */
-static bool is_planted_link(const struct place *place)
+bool place_parent_status(const struct place *place, struct stat *status)
 {
-    uid_t owner = place->host_status.st_uid;
+    char parent[PATH_CANONICAL_BYTES + 1];
+    size_t length = path_last_name(place->host_path) - place->host_path;
 
-    return place->root && current && owner != 0 && owner != current->process->credentials.fsuid;
+    if (place->root)
+        return stat(temporary_root_path(place->root), status) == 0;
+    strcpy(mempcpy(parent, place->host_path, length), ".");
+    return fstatat(place->host_fd, parent, status, 0) == 0;
+}
+
+/* As with fs.protected_symlinks, which distributions turn on: a path may not end in another user's
+ * link in a directory like /tmp. The host cannot see to that, since it follows no link. */
+static bool is_planted_link(const struct walk *walk)
+{
+    const struct place *place = walk->place;
+    uid_t owner = place->host_status.st_uid;
+    struct stat parent;
+
+    if (place->kind != PLACE_HOST || walk->rest[strspn(walk->rest, "/")] || owner == 0 ||
+        !current || owner == current->process->credentials.fsuid)
+        return false;
+    return place_parent_status(place, &parent) && parent.st_uid != owner &&
+           parent.st_mode & S_ISVTX && parent.st_mode & S_IWOTH;
 }
 
 static void drop_last_name(struct walk *walk)
@@ -193,7 +212,7 @@ static long follow_text(struct walk *walk, const char *target, long length)
         return length ? length : -ENOENT;
     if (++walk->links > LINK_LIMIT || walk->flags & PLACE_NO_LINKS)
         return -ELOOP;
-    if (is_planted_link(walk->place))
+    if (is_planted_link(walk))
         return -EACCES;
     if (length > walk->rest - walk->pending)
         return -ENAMETOOLONG;
@@ -232,7 +251,7 @@ static long follow_link(struct walk *walk)
 
 static uint64_t *known_directory_slot(const struct walk *walk, uint64_t *hash)
 {
-    *hash = path_hash(directories_generation, walk->place->path, walk->length);
+    *hash = fingerprint_add(directories_generation, walk->place->path, walk->length);
     return &known_directories[*hash % KNOWN_DIRECTORY_SLOTS];
 }
 

@@ -73,6 +73,9 @@ mode_t place_mode(const struct place *place);
 struct node *place_node(const struct place *place);
 long place_stat(const struct place *place, struct stat *status);
 
+/* The host's status of the directory that a PLACE_HOST, found by name, lies in. */
+bool place_parent_status(const struct place *place, struct stat *status);
+
 /* A link's text, into PATH_MAX bytes and with no NUL. Returns its length. */
 long place_read_link(const struct place *place, char *target);
 

@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
+#include "base/fingerprint.h"
 #include "base/private_directory.h"
 #include "engine/fs/host.h"
 #include "engine/fs/path.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/world/outcome.h"
+
+#define DIGITS "0123456789"
 
 struct temporary_root {
     char path[NAME_MAX];
@@ -50,6 +53,11 @@ bool temporary_is_root(const char *path)
     return root_at_or_above(path, &rest) && !*rest;
 }
 
+const char *temporary_root_path(const struct temporary_root *root)
+{
+    return root->path;
+}
+
 struct temporary_root *temporary_find_root(const char *path, const char **rest)
 {
     struct temporary_root *root = root_at_or_above(path, rest);
@@ -66,7 +74,7 @@ bool temporary_is_private(const struct temporary_root *root, const char *rest)
     size_t length = MIN(strcspn(rest, "/"), NAME_MAX);
 
     *(char *)mempcpy(name, rest, length) = '\0';
-    return shared_map_find(&root->names, path_hash(0, name, length), length) ||
+    return shared_map_find(&root->names, fingerprint_add(0, name, length), length) ||
            !private_directory_shares(name);
 }
 
@@ -89,13 +97,28 @@ void temporary_name_changed(struct temporary_root *root, const char *name)
     bool exists = root->is_open && fstatat(root->inner_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
     size_t length = strlen(name);
 
-    shared_map_set(&root->names, path_hash(0, name, length), length, exists ? root : NULL);
+    shared_map_set(&root->names, fingerprint_add(0, name, length), length, exists ? root : NULL);
 }
 
-/* A name as long as one that was just found taken is a random name drawn again. */
+static bool differ_only_in_numbers(const char *one, const char *other)
+{
+    for (;; one++, other++) {
+        one += strspn(one, DIGITS);
+        other += strspn(other, DIGITS);
+        if (*one != *other || !*one)
+            return *one == *other;
+    }
+}
+
+/* Random letters come in a fixed number, but Go and Java write a random number of any length. */
+static bool is_drawn_again(const char *taken, const char *name)
+{
+    return taken[0] && (strlen(taken) == strlen(name) || differ_only_in_numbers(taken, name));
+}
+
 void temporary_note_attempt(struct temporary_root *root, const char *name, bool taken_outside)
 {
-    if (!taken_outside && strlen(root->last_taken) == strlen(name))
+    if (!taken_outside && is_drawn_again(root->last_taken, name))
         caveat("leftover-file",
                "%s/%s is left from an earlier run, so the program drew another name; remove it, "
                "for instance with --pre",
@@ -108,12 +131,27 @@ static bool is_ordinary_name(const char *name)
     return strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
 }
 
+/* They cannot be left out: a shell's patterns and Python's imports find files only by listing. */
+static void note_outside_entries(const struct temporary_root *root, const struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        if (is_ordinary_name(listing->entries[i].name)) {
+            caveat("shared-directory",
+                   "the program listed %s, so the count depends on what other programs keep there; "
+                   "give its script or its files a directory of their own, or point TMPDIR at one",
+                   root->path);
+            return;
+        }
+    }
+}
+
 long temporary_list(struct listing *listing, int host_fd, const char *path)
 {
     const char *rest;
     const struct temporary_root *root = root_at_or_above(path, &rest);
     long error = listing_add_host(listing, host_fd, path, private_directory_shares);
 
+    note_outside_entries(root, listing);
     if (error || !root->is_open)
         return error;
     return listing_add_host(listing, root->inner_fd, path, is_ordinary_name);

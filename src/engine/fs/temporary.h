@@ -16,6 +16,7 @@ void temporary_init(void);
 void temporary_finish(void);
 
 bool temporary_is_root(const char *path);
+const char *temporary_root_path(const struct temporary_root *root);
 
 /* The root that `path` lies in, and the rest of the path after its slash. Null for any other path.
  */
@@ -31,10 +32,11 @@ long temporary_directory(struct temporary_root *root);
 /* Must follow every change to the names of the private directory. */
 void temporary_name_changed(struct temporary_root *root, const char *name);
 
-/* Must follow each attempt to create a name for the user alone, as mkstemp and mkdtemp do. */
+/* Must follow each attempt to create a name in the way that mkstemp and mkdtemp do. */
 void temporary_note_attempt(struct temporary_root *root, const char *name, bool taken_outside);
 
-/* Lists the root at `path`, which `host_fd` is open on, as the run sees it. */
+/* Lists the root at `path`, which `host_fd` is open on, as the run sees it. Any entry from outside
+ * the run is a caveat. */
 long temporary_list(struct listing *listing, int host_fd, const char *path);
 
 /* Turns the host's path for a private file into the one it will have. Others are left alone. */

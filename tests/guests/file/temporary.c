@@ -46,8 +46,21 @@ static void after_setuid(void)
     EXPECT(unlink(roots_file) == 0);
 }
 
+/* With fs.protected_symlinks, a path may pass through another user's link, but not end in it. */
+static void planted_links(void)
+{
+    EXPECT(mkdir("open", 0) == 0 && chmod("open", 01777) == 0);
+    EXPECT(symlink("..", "open/link") == 0 && lchown("open/link", 65534, 65534) == 0);
+    EXPECT(access("open/link/open", F_OK) == 0);
+    if (holds("/proc/sys/fs/protected_symlinks", "1\n"))
+        EXPECT_ERROR(access("open/link", F_OK), EACCES);
+    EXPECT(chmod("open", 0777) == 0 && access("open/link", F_OK) == 0);
+}
+
 int main(void)
 {
+    if (geteuid() == 0)
+        planted_links();
     use("/tmp");
     use("/var/tmp");
     use("/dev/shm");

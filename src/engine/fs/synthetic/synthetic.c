@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/fingerprint.h"
 #include "engine/fs/host_file.h"
 #include "engine/fs/path.h"
 #include "engine/fs/synthetic/synthetic_file.h"
@@ -77,7 +78,7 @@ static void note_missing(const char *path, const struct subject *subject)
 
 static uint64_t inode_of(const char *path)
 {
-    return 1 + path_hash(0, path, strlen(path)) % INT32_MAX;
+    return 1 + fingerprint_add(0, path, strlen(path)) % INT32_MAX;
 }
 
 static bool is_present(const struct entry *entry, struct subject *subject, const char *name)
