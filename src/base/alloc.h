@@ -5,10 +5,11 @@
 
 #include "base/error.h"
 
-void *xcalloc(size_t count, size_t size);
+/* libiberty, which demangles for us, defines three of these names, so the linker gets others. */
+void *xcalloc(size_t count, size_t size) __asm__("steady_xcalloc");
 void *xreallocarray(void *old, size_t count, size_t size);
-char *xstrdup(const char *text);
-char *xasprintf(const char *format, ...) PRINTF_LIKE(1);
+char *xstrdup(const char *text) __asm__("steady_xstrdup");
+char *xasprintf(const char *format, ...) __asm__("steady_xasprintf") PRINTF_LIKE(1);
 
 /* A growable array: `VECTOR(int) numbers = {0}; VECTOR_PUSH(&numbers, 7); free(numbers.items);` */
 #define VECTOR(type)                                                                               \
