@@ -8,8 +8,8 @@
 
 #include "base/alloc.h"
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "exact/input.h"
-#include "exact/interrupt.h"
 
 /* How many long options begin with the name in `word`, which is "--NAME" or "--NAME=VALUE". */
 static int count_matches(const char *word, const struct option *options)

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/macros.h"
 #include "base/output_file.h"
 #include "base/parse.h"
 #include "cli/cli.h"
-#include "exact/interrupt.h"
 #include "report/profile.h"
 
 // clang-format off

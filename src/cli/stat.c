@@ -6,11 +6,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/output_file.h"
 #include "base/parse.h"
 #include "cli/cli.h"
 #include "exact/exact.h"
-#include "exact/interrupt.h"
 #include "report/stat.h"
 #include "result/result_file.h"
 

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/interrupt.h"
 #include "base/output_file.h"
 #include "cli/cli.h"
 #include "cli/time_options.h"
-#include "exact/interrupt.h"
 #include "result/result_file.h"
 
 /* One command with one combination of the parameters' values. */
@@ -120,7 +120,6 @@ static void set_up(struct benchmark *benchmark, const struct time_options *optio
     benchmark->command =
         text ? command_from_text(options, place, text) : command_from_words(options, place);
     benchmark->settings = options->settings;
-    benchmark->settings.interrupt_signal = interrupt_signal;
     set_output(&benchmark->settings, value_for(place, "--output", &options->outputs));
     set_hooks(benchmark, options, place);
     benchmark->subject =

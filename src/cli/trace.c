@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/parse.h"
 #include "base/terminal.h"
 #include "cli/cli.h"
 #include "exact/exact.h"
-#include "exact/interrupt.h"
 #include "report/stat.h"
 
 #define DEFAULT_INTERVAL 100000000

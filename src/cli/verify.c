@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/output_file.h"
 #include "cli/cli.h"
 #include "exact/exact.h"
-#include "exact/interrupt.h"
 #include "report/verify.h"
 
 // clang-format off

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/interrupt.h"
 #include "base/monotonic.h"
 #include "base/terminal.h"
-#include "exact/interrupt.h"
 #include "native/native.h"
 #include "stats/order.h"
 
@@ -104,8 +104,7 @@ int native_sweep_run(const struct plan *plan, const struct native_plan *native,
                      .seeded_layout = true,
                      .timeout_ns = plan->exact.timeout_ns,
                      .input_path = plan->input,
-                     .output = plan->shows_output ? NATIVE_OUTPUT_INHERIT : NATIVE_OUTPUT_NULL,
-                     .interrupt_signal = interrupt_signal},
+                     .output = plan->shows_output ? NATIVE_OUTPUT_INHERIT : NATIVE_OUTPUT_NULL},
         .status = EXIT_CANNOT_MEASURE,
     };
 

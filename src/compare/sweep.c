@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/terminal.h"
 #include "exact/exact.h"
-#include "exact/interrupt.h"
 #include "exact/profile.h"
 
 /* A count that falls by more than this at half speed, and by more than the seeds move it, is set by

@@ -8,10 +8,10 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include "base/interrupt.h"
 #include "base/monotonic.h"
 #include "base/private_directory.h"
 #include "base/terminal.h"
-#include "exact/interrupt.h"
 #include "exact/launch.h"
 #include "exact/probe_link.h"
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/installation.h"
+#include "base/interrupt.h"
 #include "base/macros.h"
 
 /* The command's standard input, output and error, each -1 if inherited; and our end of a pipe. */
@@ -84,13 +85,8 @@ static pid_t spawn_launcher(const struct launch *launch, const struct streams *s
     return launcher;
 }
 
-static bool is_interrupted(const struct launch *launch)
-{
-    return launch->settings->interrupt_signal && launch->settings->interrupt_signal();
-}
-
 /* Sleeps until the launcher speaks. Signals are let in only during the wait, so none is missed. */
-static void await_message(const struct launch *launch, pid_t launcher, int socket, int drained_fd)
+static void await_message(pid_t launcher, int socket, int drained_fd)
 {
     static char discarded[64 * KIB];
     struct pollfd awaited[] = {{socket, POLLIN, 0}, {drained_fd, POLLIN, 0}};
@@ -100,7 +96,7 @@ static void await_message(const struct launch *launch, pid_t launcher, int socke
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &usual);
     while (!awaited[0].revents) {
-        if (!stopping && is_interrupted(launch))
+        if (!stopping && interrupt_signal())
             stopping = kill(launcher, SIGTERM) == 0;
         if (ppoll(awaited, COUNT_OF(awaited), NULL, &usual) > 0 && awaited[1].revents &&
             read(drained_fd, discarded, sizeof discarded) <= 0)
@@ -119,7 +115,7 @@ static bool converse(const struct launch *launch, pid_t launcher, int socket, in
             struct launch_report report;
         } message;
 
-        await_message(launch, launcher, socket, drained_fd);
+        await_message(launcher, socket, drained_fd);
 
         ssize_t length = TEMP_FAILURE_RETRY(read(socket, &message, sizeof message));
 
@@ -151,7 +147,7 @@ struct launch_report launch_and_wait(const struct launch *launch)
     struct launch_report report = {.end = LAUNCH_INTERRUPTED};
     int sockets[2], status = 0;
 
-    if (is_interrupted(launch))
+    if (interrupt_signal())
         return report;
 
     struct streams streams = open_streams(launch->settings);
@@ -168,7 +164,7 @@ struct launch_report launch_and_wait(const struct launch *launch)
     if (streams.drained_fd >= 0)
         close(streams.drained_fd);
     TEMP_FAILURE_RETRY(waitpid(launcher, &status, 0));
-    if (is_interrupted(launch))
+    if (interrupt_signal())
         report.end = LAUNCH_INTERRUPTED;
     else if (!reported || report.end == LAUNCH_INTERRUPTED)
         die("the run was lost: steady-launcher was %s", reported ? "told to stop" : "killed");

@@ -6,7 +6,7 @@
 #include "native/native.h"
 
 struct launch {
-    const struct native_settings *settings; /* for the streams and interrupts */
+    const struct native_settings *settings; /* for the streams */
     struct launch_request request;
     const char *program;
     char *const *argv, *const *environment;

@@ -173,7 +173,6 @@ struct native_outcome native_run_hook(const struct native_settings *settings,
 {
     const struct native_settings hook_settings = {
         .output = settings->output == NATIVE_OUTPUT_INHERIT ? settings->output : NATIVE_OUTPUT_NULL,
-        .interrupt_signal = settings->interrupt_signal,
     };
     char *program = path_search_or_die(hook->argv[0]);
     struct launch_report report = launch_and_wait(&(struct launch){.settings = &hook_settings,

@@ -33,16 +33,12 @@ struct native_settings {
     const char *input_path;
     enum native_output output;
     const char *output_path;
-
-    /* Optional: the signal that the caller has caught, or 0. Once there is one, the current run is
-     * stopped, and it and all later ones end as NATIVE_INTERRUPTED. */
-    int (*interrupt_signal)(void);
 };
 
 enum native_end {
     NATIVE_EXITED, /* or was killed by a signal that was not ours */
     NATIVE_TIMED_OUT,
-    NATIVE_INTERRUPTED,
+    NATIVE_INTERRUPTED, /* see base/interrupt.h */
 };
 
 struct native_outcome {
@@ -66,6 +62,6 @@ struct native_outcome native_take_sample(struct native_subject *subject, uint64_
 struct native_outcome native_warm_up(struct native_subject *subject, uint64_t seed);
 
 /* Runs a hook, unmeasured, with no time limit. It may leave processes running. Of the settings,
- * only `interrupt_signal` and an inherited output apply. */
+ * only an inherited output applies. */
 struct native_outcome native_run_hook(const struct native_settings *settings,
                                       const struct command_line *hook);

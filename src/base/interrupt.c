@@ -1,4 +1,4 @@
-#include "exact/interrupt.h"
+#include "base/interrupt.h"
 
 #include <stdio.h>
 #include <stdlib.h>

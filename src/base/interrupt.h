@@ -1,5 +1,5 @@
-/* Ctrl-C and its kin. While a run is going they are caught and passed on to it, so that it ends as
- * END_INTERRUPTED; so does every run started afterwards. */
+/* Ctrl-C and its kin. While they are caught, the first one stops the run that is going, and every
+ * run started afterwards. */
 #pragma once
 
 #include <signal.h>
