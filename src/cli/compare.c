@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/event_list.h"
 #include "base/macros.h"
 #include "base/parse.h"
 #include "cli/cli.h"
@@ -13,7 +14,6 @@
 #include "compare/native_sweep.h"
 #include "compare/saved.h"
 #include "compare/sweep.h"
-#include "native/event_names.h"
 
 // clang-format off
 static const char help[] =
@@ -197,7 +197,7 @@ static void refuse_option(int code, const char *reason)
 
 static void name_events(struct compare_options *options)
 {
-    event_names names = options->events ? event_names_split(options->events) : (event_names){0};
+    event_list names = options->events ? event_list_split(options->events) : (event_list){0};
 
     for (size_t i = 0; i < names.count; i++)
         VECTOR_PUSH(&options->plan.criteria.events, names.items[i].text);

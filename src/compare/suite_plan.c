@@ -20,19 +20,6 @@ static bool read_switch(const struct suite_setting *setting)
     die("%s takes true or false, not '%s'", setting->key, setting->value);
 }
 
-/* People put spaces after the commas. */
-static void add_events(exact_events *events, const char *list)
-{
-    char *packed = xstrdup(list), *end = packed;
-
-    for (const char *c = list; *c; c++)
-        if (*c != ' ' || (end > packed && end[-1] != ','))
-            *end++ = *c;
-    *end = '\0';
-    exact_events_add(events, packed);
-    free(packed);
-}
-
 static void apply_exact(struct exact_options *exact, const struct suite_setting *setting)
 {
     const char *value = setting->value;
@@ -69,7 +56,7 @@ static void apply(struct benchmark_plan *benchmark, const struct suite_setting *
         plan->shell = value;
         break;
     case SUITE_KEY_EVENTS:
-        add_events(&plan->exact.events, value);
+        exact_events_add(&plan->exact.events, value);
         plan_check_exact_events(plan);
         break;
     case SUITE_KEY_SEEDS:

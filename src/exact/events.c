@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/event_list.h"
 #include "base/macros.h"
-
-/* Of perf's modifiers, only those that pick a privilege level mean anything here. */
-#define MODIFIERS "ukhIGHpPSDWe"
 
 static const struct known_event {
     const char *name, *alias;
@@ -80,50 +78,22 @@ static void add_one(exact_events *events, char *typed)
     const struct known_event *known = find_known(name);
     struct exact_event event = {.name = typed};
 
-    if (!*typed)
-        die("the list of events has an empty name");
-    if ((!known && !is_native(name)) || modifiers[strspn(modifiers, ":" MODIFIERS)])
+    if ((!known && !is_native(name)) || (*modifiers && event_modifiers(typed) != modifiers + 1))
         die("unknown event '%s'; 'steady stat --list' names the events", typed);
+    /* Only the modifiers that pick a privilege level mean anything here. */
     if (known && !strpbrk(modifiers, "kh"))
         event = (struct exact_event){typed, true, known->simulated, known->counter};
     VECTOR_PUSH(events, event);
     free(name);
 }
 
-/* Up to the first comma that is outside `pmu/a=1,b=2/` and `{a,b}`. */
-static int item_length(const char *list)
-{
-    bool in_terms = false, in_group = false;
-    int length = 0;
-
-    for (; list[length] && (list[length] != ',' || in_terms || in_group); length++) {
-        in_terms ^= list[length] == '/';
-        in_group = list[length] == '{' || (in_group && list[length] != '}');
-    }
-    return length;
-}
-
-static void add_list(exact_events *events, const char *list, const char *group_modifiers)
-{
-    for (const char *next = list; next;) {
-        int length = item_length(next);
-        char *item = xasprintf("%.*s%s", length, next, group_modifiers);
-        char *group_end = strchr(item, '}');
-
-        if (*item == '{' && group_end && !strchr(item + 1, '{')) {
-            *group_end = '\0';
-            add_list(events, item + 1, group_end + 1);
-            free(item);
-        } else {
-            add_one(events, item);
-        }
-        next = next[length] ? next + length + 1 : NULL;
-    }
-}
-
 void exact_events_add(exact_events *events, const char *list)
 {
-    add_list(events, list, "");
+    event_list names = event_list_split(list);
+
+    for (size_t i = 0; i < names.count; i++)
+        add_one(events, names.items[i].text);
+    free(names.items);
 }
 
 void exact_events_describe(FILE *stream)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/event_list.h"
 #include "base/macros.h"
 #include "host/pmu.h"
 #include "native/caveat.h"
@@ -138,7 +139,7 @@ static size_t keep_counter(struct counters *counters, struct counter counter, co
 
 /* As perf does, counts user mode alone where the kernel is off limits, and says so in the name. */
 static void add_in_user_mode(struct counters *counters, struct event_encoding encoding,
-                             struct event_name event)
+                             struct listed_event event)
 {
     encoding.attributes.exclude_kernel = encoding.attributes.exclude_hv = true;
 
@@ -159,7 +160,7 @@ static void add_in_user_mode(struct counters *counters, struct event_encoding en
     free(name);
 }
 
-static void add_event(struct counters *counters, struct event_name event)
+static void add_event(struct counters *counters, struct listed_event event)
 {
     int known = result_find_event(counters->result, event.text);
     bool always_measured = known >= 0 && known < NATIVE_EVENT_COUNT;
@@ -228,7 +229,7 @@ static void add_corrected(struct counters *counters)
 struct counters *counters_create(const char *list, struct result *result)
 {
     struct counters *counters = xcalloc(1, sizeof *counters);
-    event_names names = event_names_split(list);
+    event_list names = event_list_split(list);
 
     *counters =
         (struct counters){.result = result, .kinds = pmu_core_kinds(), .corrected_column = -1};

@@ -3,76 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/event_list.h"
 #include "host/files.h"
 #include "host/pmu.h"
-
-#define MODIFIERS "ukhGHIDep"
-
-/* The length of the name at `text`. The commas of "pmu/a=1,b=2/" are part of it. */
-static size_t name_length(const char *text)
-{
-    bool in_terms = false;
-    size_t length = 0;
-
-    for (; text[length] && (in_terms || !strchr(",{}", text[length])); length++)
-        in_terms ^= text[length] == '/';
-    return length;
-}
-
-/* Where a name's modifiers start: after its last colon or slash. Null if it has none. */
-static const char *find_modifiers(const char *name)
-{
-    const char *slash = strrchr(name, '/'), *mark = slash ? slash : strrchr(name, ':');
-
-    return mark && mark[1] && !mark[1 + strspn(mark + 1, MODIFIERS)] ? mark + 1 : NULL;
-}
-
-/* Reads "a" or "{a,b}:u", and gives what follows. */
-static const char *split_item(event_names *names, const char *text, const char *list)
-{
-    size_t first = names->count;
-    unsigned group = *text == '{' ? (unsigned)first + 1 : 0;
-
-    do {
-        text += group != 0;
-
-        size_t length = name_length(text);
-
-        if (length == 0)
-            die("an event's name is missing in '%s'", list);
-        VECTOR_PUSH(names, (struct event_name){xasprintf("%.*s", (int)length, text), group});
-        text += length;
-    } while (group && *text == ',');
-    if (!group)
-        return text;
-    if (*text++ != '}')
-        die("a group of events is not closed in '%s'", list);
-    if (*text != ':')
-        return text;
-
-    int length = (int)strspn(++text, MODIFIERS);
-
-    for (size_t i = first; i < names->count; i++) {
-        char *name = names->items[i].text;
-        bool has_mark = find_modifiers(name) || strchr(name, '/');
-
-        names->items[i].text = xasprintf("%s%s%.*s", name, has_mark ? "" : ":", length, text);
-        free(name);
-    }
-    return text + length;
-}
-
-event_names event_names_split(const char *list)
-{
-    event_names names = {0};
-    const char *text = split_item(&names, list, list);
-
-    while (*text == ',')
-        text = split_item(&names, text + 1, list);
-    if (*text)
-        die("unexpected '%s' in the events '%s'", text, list);
-    return names;
-}
 
 /* A PMU describes each term as bits of a field, such as "config:0-7,32-35". */
 static void set_term(struct perf_event_attr *attributes, const char *format, uint64_t value,
@@ -163,7 +96,7 @@ static void apply_modifiers(struct event_encoding *encoding, const char *modifie
         attributes->exclude_guest = !strchr(modifiers, 'G');
         attributes->exclude_host = !strchr(modifiers, 'H');
     }
-    /* 'p' is about where samples land, and means nothing to a count. */
+    /* 'p', 'P', 'S' and 'W' are about sampling and scheduling, and change no count. */
     attributes->exclude_idle |= strchr(modifiers, 'I') != NULL;
     attributes->pinned |= strchr(modifiers, 'D') != NULL;
     attributes->exclusive |= strchr(modifiers, 'e') != NULL;
@@ -172,7 +105,7 @@ static void apply_modifiers(struct event_encoding *encoding, const char *modifie
 struct event_encoding event_encode(const char *name)
 {
     struct event_encoding encoding = {0};
-    const char *modifiers = find_modifiers(name);
+    const char *modifiers = event_modifiers(name);
     bool has_terms = strchr(name, '/') != NULL;
     char *base = xstrdup(name);
 

@@ -4,18 +4,6 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdbool.h>
 
-#include "base/alloc.h"
-
-struct event_name {
-    char *text;     /* as typed, with its group's modifiers */
-    unsigned group; /* equal for the members of one {group}; otherwise 0 */
-};
-
-typedef VECTOR(struct event_name) event_names;
-
-/* Splits a list at its commas. Bad syntax is fatal. */
-event_names event_names_split(const char *list);
-
 struct event_encoding {
     struct perf_event_attr attributes;
     bool names_mode; /* by :u, :k or :h */
