@@ -1,6 +1,7 @@
 #include "base/command_line.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <paths.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -196,15 +197,25 @@ int shell_status_from_wait(int wait_status)
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-int command_line_run_hook(const char *text)
+int command_line_run_hook(const char *text, const char *directory, int output_fd)
 {
     char *const argv[] = {"sh", "-c", (char *)text, NULL};
+    posix_spawn_file_actions_t actions;
     pid_t child = 0;
     int wait_status = 0;
 
-    errno = posix_spawn(&child, _PATH_BSHELL, NULL, NULL, argv, environ);
+    posix_spawn_file_actions_init(&actions);
+    if (output_fd) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, _PATH_DEVNULL, O_RDONLY, 0);
+        posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
+    }
+    if (directory)
+        posix_spawn_file_actions_addchdir_np(&actions, directory);
+    errno = posix_spawn(&child, _PATH_BSHELL, &actions, NULL, argv, environ);
     if (errno || TEMP_FAILURE_RETRY(waitpid(child, &wait_status, 0)) < 0)
         die_errno("cannot run '%s'", text);
+    posix_spawn_file_actions_destroy(&actions);
     return shell_status_from_wait(wait_status);
 }
 

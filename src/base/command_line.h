@@ -15,8 +15,10 @@ struct command_line command_line_from_string(const char *text, const char *shell
 struct command_line command_line_from_words(char *const *words);
 void command_line_free(struct command_line *command);
 
-/* Runs a hook such as --pre under `sh`, to its end. Gives a status as a shell reports it. */
-int command_line_run_hook(const char *text);
+/* Runs a hook such as --pre under `sh`, to its end. Gives a status as a shell reports it.
+ * `directory` may be null. Unless `output_fd` is 0, all output goes there, and there is no input.
+ */
+int command_line_run_hook(const char *text, const char *directory, int output_fd);
 
 /* The exit status, or 128+N after signal N. */
 int shell_status_from_wait(int wait_status);

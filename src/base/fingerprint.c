@@ -19,6 +19,11 @@ uint64_t fingerprint_add(uint64_t fingerprint, const void *bytes, size_t length)
     return fingerprint;
 }
 
+uint64_t fingerprint_add_text(uint64_t fingerprint, const char *text)
+{
+    return fingerprint_add(fingerprint, text, strlen(text));
+}
+
 uint64_t fingerprint_bulk(const void *bytes, size_t length)
 {
     enum {

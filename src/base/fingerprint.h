@@ -9,6 +9,7 @@
 /* Start with 0. Adding "ab" differs from adding "a" and then "b". */
 uint64_t fingerprint_add(uint64_t fingerprint, const void *bytes, size_t length);
 
+uint64_t fingerprint_add_text(uint64_t fingerprint, const char *text);
 /* Another fingerprint, several times faster for a page or more. */
 uint64_t fingerprint_bulk(const void *bytes, size_t length);
 

@@ -51,14 +51,9 @@ int cli_next_option(int argc, char **argv, const struct cli_syntax *syntax)
         count_matches(word, syntax->long_options) > 1 ? "ambiguous" : "unknown", word, argv[0]);
 }
 
-struct command_line cli_measured_command(int argc, char **argv, const char *shell)
+struct command_line cli_command_from_words(char *const *given, const char *shell)
 {
-    if (optind >= argc)
-        die("no command to measure; try 'steady %s -- PROGRAM [ARGUMENT...]'", argv[0]);
-    if (optind == argc - 1 && strcmp(argv[optind - 1], "--") != 0)
-        return command_line_from_string(argv[optind], shell);
-
-    struct command_line words = command_line_from_words(argv + optind);
+    struct command_line words = command_line_from_words(given);
 
     if (!shell || strcmp(shell, "none") == 0)
         return words;
@@ -67,6 +62,15 @@ struct command_line cli_measured_command(int argc, char **argv, const char *shel
 
     command_line_free(&words);
     return in_shell;
+}
+
+struct command_line cli_measured_command(int argc, char **argv, const char *shell)
+{
+    if (optind >= argc)
+        die("no command to measure; try 'steady %s -- PROGRAM [ARGUMENT...]'", argv[0]);
+    if (optind == argc - 1 && strcmp(argv[optind - 1], "--") != 0)
+        return command_line_from_string(argv[optind], shell);
+    return cli_command_from_words(argv + optind, shell);
 }
 
 void cli_hold_closed_streams(void)
@@ -78,7 +82,7 @@ void cli_hold_closed_streams(void)
 
 void cli_run_hook(const char *option, const char *text)
 {
-    int status = text ? command_line_run_hook(text) : 0;
+    int status = text ? command_line_run_hook(text, NULL, 0) : 0;
 
     if (status && !interrupt_signal())
         die("the %s command failed with status %d: %s", option, status, text);

@@ -22,6 +22,9 @@ int cli_next_option(int argc, char **argv, const struct cli_syntax *syntax);
  * `command_line_from_string`. */
 struct command_line cli_measured_command(int argc, char **argv, const char *shell);
 
+/* The words as they are, unless `shell` names one. */
+struct command_line cli_command_from_words(char *const *given, const char *shell);
+
 /* Keeps our own files off a closed standard stream. The measured program still finds it closed. */
 void cli_hold_closed_streams(void);
 

@@ -3,13 +3,13 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/interrupt.h"
 #include "base/macros.h"
 #include "base/output_file.h"
 #include "base/parse.h"
 #include "cli/cli.h"
+#include "cli/single_run.h"
 #include "report/profile.h"
 
 // clang-format off
@@ -33,29 +33,23 @@ static const char help[] =
 // clang-format on
 
 enum {
-    OPTION_FORMAT = 256,
-    OPTION_FLAT,
+    OPTION_FLAT = 256,
     OPTION_LINES,
     OPTION_INCLUSIVE,
     OPTION_TOP,
-    OPTION_QUIET,
 };
 
 static const struct option long_options[] = {
     {"event", required_argument, NULL, 'e'},
     {"flat", no_argument, NULL, OPTION_FLAT},
-    {"shell", required_argument, NULL, 'S'},
-    {"format", required_argument, NULL, OPTION_FORMAT},
-    {"output", required_argument, NULL, 'o'},
     {"lines", no_argument, NULL, OPTION_LINES},
     {"inclusive", no_argument, NULL, OPTION_INCLUSIVE},
     {"top", required_argument, NULL, OPTION_TOP},
-    {"quiet", no_argument, NULL, OPTION_QUIET},
-    EXACT_LONG_OPTIONS,
+    SINGLE_RUN_LONG_OPTIONS,
     {0},
 };
 
-static const struct cli_syntax syntax = {"+e:o:S:N", long_options, help};
+static const struct cli_syntax syntax = {"+e:" SINGLE_RUN_SHORT_OPTIONS, long_options, help};
 
 enum format {
     FORMAT_TEXT,
@@ -70,28 +64,17 @@ static const char *const default_paths[] = {NULL, "callgrind.out", "profile.fold
 static const char *const path_patterns[] = {"", "*callgrind*", "*.folded", "*.html"};
 
 struct profile_options {
-    struct exact_options exact;
+    struct single_run_options run;
     struct profile_style style;
-    const char *format_name, *output, *shell;
     enum format format;
-    bool flat, quiet;
+    bool flat;
 };
 
 static void apply_option(struct profile_options *options, int code, const char *value)
 {
     switch (code) {
     case 'e':
-        exact_events_add(&options->exact.events, value);
-        break;
-    case 'o':
-        options->output = value;
-        break;
-    case 'S':
-    case 'N':
-        options->shell = code == 'S' ? value : "none";
-        break;
-    case OPTION_FORMAT:
-        options->format_name = value;
+        exact_events_add(&options->run.exact.events, value);
         break;
     case OPTION_FLAT:
         options->flat = true;
@@ -105,28 +88,25 @@ static void apply_option(struct profile_options *options, int code, const char *
     case OPTION_TOP:
         options->style.most_rows = option_count("--top", value, 0, INT64_MAX) ?: SIZE_MAX;
         break;
-    case OPTION_QUIET:
-        options->quiet = true;
-        break;
     default:
-        exact_options_apply(&options->exact, code, value);
+        single_run_apply(&options->run, code, value);
     }
 }
 
 static enum format choose_format(const struct profile_options *options)
 {
-    if (options->format_name)
-        return option_choice("--format", options->format_name, format_names);
-    for (enum format format = FORMAT_HTML; options->output && format > FORMAT_TEXT; format--)
-        if (fnmatch(path_patterns[format], basename(options->output), 0) == 0)
+    if (options->run.format_name)
+        return option_choice("--format", options->run.format_name, format_names);
+    for (enum format format = FORMAT_HTML; options->run.output && format > FORMAT_TEXT; format--)
+        if (fnmatch(path_patterns[format], basename(options->run.output), 0) == 0)
             return format;
     return FORMAT_TEXT;
 }
 
 static struct profile_options read_options(int argc, char **argv)
 {
-    struct profile_options options = {.exact = exact_options_default(), .style.most_rows = 25};
-    exact_events *events = &options.exact.events;
+    struct profile_options options = {.run.exact = exact_options_default(), .style.most_rows = 25};
+    exact_events *events = &options.run.exact.events;
 
     for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;)
         apply_option(&options, code, optarg);
@@ -139,7 +119,7 @@ static struct profile_options read_options(int argc, char **argv)
             die("cannot profile '%s': steady does not count it by instruction",
                 events->items[i].name);
     options.format = choose_format(&options);
-    options.output = options.output ?: default_paths[options.format];
+    options.run.output = options.run.output ?: default_paths[options.format];
     return options;
 }
 
@@ -169,29 +149,27 @@ static void report(const struct profile_options *options, const struct exact_run
                       options->format == FORMAT_HTML;
     struct profile *profile = exact_profile(run, with_lines);
 
-    if (!options->quiet && (!file || options->format != FORMAT_TEXT))
+    if (!options->run.quiet && (!file || options->format != FORMAT_TEXT))
         profile_write_text(stderr, profile, options->style);
     if (file) {
         write_profile(options, profile, file->stream);
         output_file_commit(file);
     }
-    if (file && !options->quiet && strcmp(options->output, "-") != 0)
-        warn_user("wrote the profile to '%s'", options->output);
+    if (file && !options->run.quiet && strcmp(options->run.output, "-") != 0)
+        warn_user("wrote the profile to '%s'", options->run.output);
     profile_free(profile);
 }
 
 int profile_main(int argc, char **argv)
 {
     struct profile_options options = read_options(argc, argv);
-    struct command_line command = cli_measured_command(argc, argv, options.shell);
-    struct output_file *file = options.output ? output_file_open(options.output) : NULL;
-    struct exact_run *run = exact_run_to_end(&(struct exact_job){
-        .options = options.exact,
-        .command = &command,
-        .output_fd = file && strcmp(options.output, "-") == 0 ? STDERR_FILENO : 0,
-        .progress = options.quiet ? NULL : "",
-        .profile = options.flat ? PROFILE_FLAT : PROFILE_CALLS,
-    });
+    struct command_line command = cli_measured_command(argc, argv, options.run.shell);
+    struct output_file *file = options.run.output ? output_file_open(options.run.output) : NULL;
+    struct exact_job job = single_run_job(&options.run, &command);
+
+    job.profile = options.flat ? PROFILE_FLAT : PROFILE_CALLS;
+
+    struct exact_run *run = exact_run_to_end(&job);
     int status = exact_explain_end(run);
 
     if (exact_finished(run))

@@ -38,15 +38,9 @@ static struct command_line command_from_words(const struct time_options *options
     VECTOR_PUSH(&words, NULL);
 
     struct command_line substituted = {.argv = words.items};
-    struct command_line command = command_line_from_words(words.items);
+    struct command_line command = cli_command_from_words(words.items, options->shell);
 
     command_line_free(&substituted);
-    if (options->shell && strcmp(options->shell, "none") != 0) {
-        struct command_line plain = command;
-
-        command = command_line_from_string(plain.text, options->shell);
-        command_line_free(&plain);
-    }
     return command;
 }
 

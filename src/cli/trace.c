@@ -3,12 +3,12 @@
 
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/interrupt.h"
 #include "base/parse.h"
 #include "base/terminal.h"
 #include "cli/cli.h"
+#include "cli/single_run.h"
 #include "exact/exact.h"
 #include "report/stat.h"
 
@@ -35,28 +35,22 @@ static const char help[] =
 // clang-format on
 
 enum {
-    OPTION_FORMAT = 256,
-    OPTION_SKIP,
+    OPTION_SKIP = 256,
     OPTION_COUNT,
     OPTION_STOP,
     OPTION_INTERVAL,
-    OPTION_QUIET,
 };
 
 static const struct option long_options[] = {
-    {"format", required_argument, NULL, OPTION_FORMAT},
-    {"output", required_argument, NULL, 'o'},
     {"skip", required_argument, NULL, OPTION_SKIP},
     {"count", required_argument, NULL, OPTION_COUNT},
     {"stop", no_argument, NULL, OPTION_STOP},
     {"interval", required_argument, NULL, OPTION_INTERVAL},
-    {"quiet", no_argument, NULL, OPTION_QUIET},
-    {"shell", required_argument, NULL, 'S'},
-    EXACT_LONG_OPTIONS,
+    SINGLE_RUN_LONG_OPTIONS,
     {0},
 };
 
-static const struct cli_syntax syntax = {"+o:S:N", long_options, help};
+static const struct cli_syntax syntax = {"+" SINGLE_RUN_SHORT_OPTIONS, long_options, help};
 
 /* In the order of `enum trace_format`. */
 static const char *const format_names[] = {"text", "champsim", "bbv", "din", "xdin", NULL};
@@ -72,26 +66,14 @@ static const struct {
 };
 
 struct trace_options {
-    struct exact_options exact;
+    struct single_run_options run;
     struct trace_window window;
-    const char *format_name, *output, *shell;
     enum trace_format format;
-    bool quiet;
 };
 
 static void apply_option(struct trace_options *options, int code, const char *value)
 {
     switch (code) {
-    case 'o':
-        options->output = value;
-        break;
-    case 'S':
-    case 'N':
-        options->shell = code == 'S' ? value : "none";
-        break;
-    case OPTION_FORMAT:
-        options->format_name = value;
-        break;
     case OPTION_SKIP:
         options->window.skip = option_count("--skip", value, 0, INT64_MAX);
         break;
@@ -104,27 +86,25 @@ static void apply_option(struct trace_options *options, int code, const char *va
     case OPTION_INTERVAL:
         options->window.interval = option_count("--interval", value, 1, INT64_MAX);
         break;
-    case OPTION_QUIET:
-        options->quiet = true;
-        break;
     default:
-        exact_options_apply(&options->exact, code, value);
+        single_run_apply(&options->run, code, value);
     }
 }
 
 static enum trace_format choose_format(const struct trace_options *options)
 {
-    if (options->format_name)
-        return option_choice("--format", options->format_name, format_names);
-    for (enum trace_format format = 0; options->output && format_names[format]; format++)
-        if (strstr(basename(options->output), formats[format].in_path))
+    if (options->run.format_name)
+        return option_choice("--format", options->run.format_name, format_names);
+    for (enum trace_format format = 0; options->run.output && format_names[format]; format++)
+        if (strstr(basename(options->run.output), formats[format].in_path))
             return format;
     return TRACE_FORMAT_TEXT;
 }
 
 static struct trace_options read_options(int argc, char **argv)
 {
-    struct trace_options options = {.exact = exact_options_default(), .window.count = UINT64_MAX};
+    struct trace_options options = {.run.exact = exact_options_default(),
+                                    .window.count = UINT64_MAX};
 
     for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;)
         apply_option(&options, code, optarg);
@@ -135,8 +115,8 @@ static struct trace_options read_options(int argc, char **argv)
         die("--interval is for --format bbv");
     options.window.interval = options.window.interval ?: DEFAULT_INTERVAL;
     options.window.mode = formats[options.format].mode;
-    options.output = options.output ?: formats[options.format].default_path;
-    exact_events_add(&options.exact.events, "instructions");
+    options.run.output = options.run.output ?: formats[options.format].default_path;
+    exact_events_add(&options.run.exact.events, "instructions");
     return options;
 }
 
@@ -159,12 +139,12 @@ static void finish_trace(const struct trace_options *options, const struct exact
     if (written < options->window.count && options->window.count != UINT64_MAX)
         warn_user("the run ended after %s of the %s instructions asked for",
                   group_digits(written).text, group_digits(options->window.count).text);
-    if (!options->quiet && was_stopped)
+    if (!options->run.quiet && was_stopped)
         warn_user("wrote %s instructions to '%s', and stopped the program",
-                  group_digits(written).text, options->output);
-    else if (!options->quiet)
+                  group_digits(written).text, options->run.output);
+    else if (!options->run.quiet)
         warn_user("wrote %s of the run's %s instructions to '%s'", group_digits(written).text,
-                  group_digits(total).text, options->output);
+                  group_digits(total).text, options->run.output);
     if (!stat_is_repeatable(&result))
         stat_write_verdict(stderr, &result, "steady: ");
     result_free(&result);
@@ -173,15 +153,13 @@ static void finish_trace(const struct trace_options *options, const struct exact
 int trace_main(int argc, char **argv)
 {
     struct trace_options options = read_options(argc, argv);
-    struct command_line command = cli_measured_command(argc, argv, options.shell);
-    struct exact_run *run = exact_run_to_end(&(struct exact_job){
-        .options = options.exact,
-        .command = &command,
-        .output_fd = strcmp(options.output, "-") == 0 ? STDERR_FILENO : 0,
-        .progress = options.quiet ? NULL : "",
-        .trace = options.window,
-        .trace_writer = trace_open(options.output, options.format, options.window.skip),
-    });
+    struct command_line command = cli_measured_command(argc, argv, options.run.shell);
+    struct exact_job job = single_run_job(&options.run, &command);
+
+    job.trace = options.window;
+    job.trace_writer = trace_open(options.run.output, options.format, options.window.skip);
+
+    struct exact_run *run = exact_run_to_end(&job);
     int status = exact_explain_end(run);
 
     if (exact_finished(run))

@@ -16,7 +16,7 @@ enum {
 
 static uint32_t name_index(struct baseline *baseline, const char *name)
 {
-    return index_map_intern(&baseline->names, fingerprint_add(0, name, strlen(name)), 0);
+    return index_map_intern(&baseline->names, fingerprint_add_text(0, name), 0);
 }
 
 struct baseline_entry *baseline_find(struct baseline *baseline, const char *name)

@@ -13,7 +13,7 @@
 #include "base/alloc.h"
 #include "base/macros.h"
 #include "base/random.h"
-#include "compare/plan.h"
+#include "compare/capture.h"
 
 #define LINKERS "@(ld|ld.*|*-ld|*-ld.*|mold|gold)"
 #define WRAPPERS "@(ccache|sccache|distcc|icecc)"

@@ -1,22 +1,13 @@
 #include "compare/plan.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <paths.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "compare/capture.h"
 #include "native/parameters.h"
-
-enum {
-    LAST_BYTES = 2000,
-    LAST_LINES = 10,
-};
 
 void plan_set_samples(struct plan *plan, size_t chosen, size_t first, size_t most, size_t intervals)
 {
@@ -77,60 +68,12 @@ struct command_line plan_command(const struct plan *plan, enum side side, uint64
     return command;
 }
 
-int capture_open(void)
-{
-    FILE *file = tmpfile();
-    int fd = file ? fcntl(fileno(file), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-
-    if (fd < 0)
-        die_errno("cannot make a temporary file");
-    fclose(file);
-    return fd;
-}
-
-char *capture_last_lines(int fd)
-{
-    char text[LAST_BYTES];
-    off_t size = lseek(fd, 0, SEEK_END);
-    ssize_t end = pread(fd, text, sizeof text, MAX(size - LAST_BYTES, 0));
-    int lines = 1;
-
-    while (end > 0 && text[end - 1] == '\n')
-        end--;
-
-    ssize_t start = end;
-
-    for (; start > 0 && (text[start - 1] != '\n' || ++lines <= LAST_LINES); start--)
-        if (!text[start - 1])
-            text[start - 1] = '?';
-    return end > 0 ? xasprintf("\n%.*s", (int)(end - start), text + start) : xstrdup("");
-}
-
-static int spawn_hook(const struct plan *plan, const char *text, int output_fd)
-{
-    char *const argv[] = {"sh", "-c", (char *)text, NULL};
-    posix_spawn_file_actions_t actions;
-    pid_t child = 0;
-    int wait_status = 0;
-
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, _PATH_DEVNULL, O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output_fd, STDERR_FILENO);
-    if (plan->directory)
-        posix_spawn_file_actions_addchdir_np(&actions, plan->directory);
-    errno = posix_spawn(&child, _PATH_BSHELL, &actions, NULL, argv, environ);
-    if (errno || TEMP_FAILURE_RETRY(waitpid(child, &wait_status, 0)) < 0)
-        die_errno("cannot run '%s'", text);
-    posix_spawn_file_actions_destroy(&actions);
-    return shell_status_from_wait(wait_status);
-}
-
 static bool run_hook(const struct plan *plan, const char *role, const char *text,
                      struct comparison *comparison)
 {
     int capture = capture_open();
-    int status = spawn_hook(plan, text, plan->shows_output ? STDERR_FILENO : capture);
+    int status =
+        command_line_run_hook(text, plan->directory, plan->shows_output ? STDERR_FILENO : capture);
 
     if (status) {
         char *output = capture_last_lines(capture);

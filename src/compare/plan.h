@@ -58,7 +58,3 @@ struct last_build {
  * does the comparison, and this gives false. */
 bool plan_get_ready(const struct plan *plan, enum side side, uint64_t seed, struct last_build *last,
                     struct comparison *comparison);
-
-/* A nameless file for a command's messages; and its last lines, each after a newline, allocated. */
-int capture_open(void);
-char *capture_last_lines(int fd);

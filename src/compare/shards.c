@@ -76,7 +76,7 @@ static void check_same_build(struct programs *programs, const struct sweep *swee
 
     struct command_line command = plan_command(sweep->plan, SIDE_B, 0);
     const char *name = command.argv[0];
-    uint32_t index = index_map_intern(&programs->names, fingerprint_add(0, name, strlen(name)), 0);
+    uint32_t index = index_map_intern(&programs->names, fingerprint_add_text(0, name), 0);
 
     if (index >= programs->first_seen.count)
         VECTOR_PUSH(&programs->first_seen, (struct result_fact){(char *)path, (char *)found});

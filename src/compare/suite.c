@@ -201,7 +201,7 @@ static void read_benchmarks(struct reading *reading, struct suite *suite, yaml_n
         read_benchmark(reading, suite, map);
 
         const char *name = suite->benchmarks.items[i].name;
-        size_t first = index_map_intern(&names, fingerprint_add(0, name, strlen(name)), 0);
+        size_t first = index_map_intern(&names, fingerprint_add_text(0, name), 0);
 
         if (first != i)
             yaml_complain(&reading->yaml, yaml_find(&reading->yaml, map, "name"),

@@ -82,11 +82,6 @@ static bool is_hidden(int code, const suite_settings *const *later, size_t count
     return false;
 }
 
-static uint64_t add_text(uint64_t fingerprint, const char *text)
-{
-    return fingerprint_add(fingerprint, text, strlen(text));
-}
-
 /* Errors name the line, until the next call. Line 0 is the command line. */
 static void blame(const char *path, size_t line)
 {
@@ -105,7 +100,7 @@ struct benchmark_plan suite_plan(const char *path, const struct suite *suite, si
     struct benchmark_plan benchmark = {
         .plan = {.exact = exact_options_default(), .criteria.limit = DEFAULT_LIMIT},
         .most_seeds = DEFAULT_MOST_SEEDS,
-        .fingerprint = add_text(0, own->name),
+        .fingerprint = fingerprint_add_text(0, own->name),
     };
     size_t command_at = 0;
 
@@ -119,8 +114,8 @@ struct benchmark_plan suite_plan(const char *path, const struct suite *suite, si
             blame(path, setting->line);
             apply(&benchmark, setting);
             command_at = setting->code == SUITE_KEY_COMMAND ? setting->line : command_at;
-            benchmark.fingerprint =
-                add_text(add_text(benchmark.fingerprint, setting->key), setting->value);
+            benchmark.fingerprint = fingerprint_add_text(
+                fingerprint_add_text(benchmark.fingerprint, setting->key), setting->value);
         }
     }
     blame(path, command_at);

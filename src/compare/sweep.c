@@ -10,6 +10,7 @@
 
 #include "base/interrupt.h"
 #include "base/terminal.h"
+#include "compare/capture.h"
 #include "exact/exact.h"
 #include "exact/profile.h"
 

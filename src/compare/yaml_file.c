@@ -204,7 +204,7 @@ size_t yaml_map_size(struct yaml_reader *reader, yaml_node_t *node, const char *
     for (size_t i = 0; i < size; i++) {
         const char *key = yaml_text(reader, yaml_key(reader, node, i), "a key");
 
-        if (index_map_intern(&seen, fingerprint_add(0, key, strlen(key)), 0) != i)
+        if (index_map_intern(&seen, fingerprint_add_text(0, key), 0) != i)
             yaml_complain(reader, yaml_key(reader, node, i), "the key '%s' is repeated", key);
     }
     index_map_free(&seen);

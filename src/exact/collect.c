@@ -41,11 +41,6 @@ static void describe(struct result *result, const char *name, uint64_t fingerpri
     result_set_fact(&result->inputs, name, text);
 }
 
-static uint64_t add_text(uint64_t fingerprint, const char *text)
-{
-    return fingerprint_add(fingerprint, text, strlen(text));
-}
-
 static void describe_command(struct result *result, const struct exact_job *job)
 {
     char *program = path_search(job->command->argv[0]);
@@ -63,7 +58,7 @@ static void describe_command(struct result *result, const struct exact_job *job)
 
     fingerprint = 0;
     for (char **argument = job->command->argv; *argument; argument++)
-        fingerprint = add_text(fingerprint, *argument);
+        fingerprint = fingerprint_add_text(fingerprint, *argument);
     describe(result, "arguments", fingerprint);
 }
 
@@ -74,7 +69,7 @@ static void describe_environment(struct result *result, const struct exact_job *
     for (char **variable = environment; *variable; variable++) {
         char *name = xasprintf("env:%.*s", (int)strcspn(*variable, "="), *variable);
 
-        describe(result, name, add_text(0, *variable));
+        describe(result, name, fingerprint_add_text(0, *variable));
         free(name);
     }
     exact_environment_free(environment);
@@ -104,7 +99,7 @@ void exact_result_describe_inputs(struct result *result, const struct exact_job 
     if (!job->options.portable) {
         char *directory = realpath(job->directory ? job->directory : ".", NULL);
 
-        describe(result, "directory", add_text(0, directory ? directory : ""));
+        describe(result, "directory", fingerprint_add_text(0, directory ? directory : ""));
         free(directory);
         result_set_fact(&result->inputs, "stdout",
                         stream_kind(job->output_fd ? job->output_fd : STDOUT_FILENO));

@@ -39,11 +39,9 @@ struct graph {
 /* Two builds lie at different paths, so a comparison goes by names alone. */
 static uint64_t function_key(const struct graph *graph, const struct profile_function *function)
 {
-    uint64_t key = fingerprint_add(0, function->name, strlen(function->name));
+    uint64_t key = fingerprint_add_text(0, function->name);
 
-    return graph->is_differential
-               ? key
-               : fingerprint_add(key, function->object, strlen(function->object));
+    return graph->is_differential ? key : fingerprint_add_text(key, function->object);
 }
 
 static void add_side(struct graph *graph, const struct profile *profile, size_t event,

@@ -81,7 +81,7 @@ static void write_name(const struct writer *writer, const char *key, struct inde
                        const char *name)
 {
     size_t known_count = known->count;
-    uint32_t index = index_map_intern(known, fingerprint_add(0, name, strlen(name)), 0);
+    uint32_t index = index_map_intern(known, fingerprint_add_text(0, name), 0);
 
     fprintf(writer->stream, "%s=(%u)", key, index + 1);
     if (index == known_count) {

@@ -9,9 +9,8 @@
 static struct profile_row *line_row(struct profile *profile, profile_rows *rows,
                                     struct index_map *indexes, struct profile_line line)
 {
-    uint32_t index =
-        index_map_intern(indexes, (uint64_t)line.function << 32 | line.line,
-                         line.file ? fingerprint_add(0, line.file, strlen(line.file)) : 0);
+    uint32_t index = index_map_intern(indexes, (uint64_t)line.function << 32 | line.line,
+                                      line.file ? fingerprint_add_text(0, line.file) : 0);
 
     if (index == rows->count)
         VECTOR_PUSH(rows, (struct profile_row){&profile->functions.items[line.function], line.file,

@@ -56,8 +56,8 @@ static const char *jit_name(const struct code_objects *code, struct code_place p
 
 static uint32_t function_by_name(struct code_objects *code, const char *name, const char *object)
 {
-    uint32_t index = index_map_intern(&code->function_indexes, UINT64_MAX,
-                                      fingerprint_add(0, name, strlen(name)));
+    uint32_t index =
+        index_map_intern(&code->function_indexes, UINT64_MAX, fingerprint_add_text(0, name));
 
     if (index == code->functions.count)
         VECTOR_PUSH(&code->functions,
