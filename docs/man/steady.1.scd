@@ -22,7 +22,7 @@ hardware counters.
 
 The inputs are the program, its arguments, environment, user and working
 directory, the files that it reads with their mtimes, and the kind of each
-standard stream. Anything else that could move a count is named in the report.
+standard stream and inherited descriptor. Anything else that could move a count is named in the report.
 
 *steady* is no sandbox. The program has the user's rights, and its random
 numbers are predictable.

@@ -46,9 +46,7 @@ static void destroy(struct output_file *file)
     free(file);
 }
 
-/* The descriptor that `path` stands for, or -1. Opening it anew could be refused, and renaming over
- * it would take a regular file from under its other writers. */
-static int named_descriptor(const char *path)
+int named_descriptor(const char *path)
 {
     int fd = -1, length = 0;
 

@@ -14,6 +14,10 @@ struct output_file {
     int owner_pid;
 };
 
+/* The descriptor that `path` stands for, or -1. It is written in place: opening it anew could be
+ * refused, and renaming over it would take a regular file from under its other writers. */
+int named_descriptor(const char *path);
+
 /* Open it before a long run, so that a bad path costs no time. */
 struct output_file *output_file_open(const char *path);
 

@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/output_file.h"
 #include "exact/input.h"
 
 /* How many long options begin with the name in `word`, which is "--NAME" or "--NAME=VALUE". */
@@ -21,6 +22,16 @@ static int count_matches(const char *word, const struct option *options)
     return matches;
 }
 
+/* What an option names, as in `--save >(jq .)`, is ours, and must not become an input of the run.
+ */
+static void keep_from_programs(const char *value)
+{
+    int fd = value ? named_descriptor(value) : -1;
+
+    if (fd > STDERR_FILENO)
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+}
+
 int cli_next_option(int argc, char **argv, const struct cli_syntax *syntax)
 {
     const char *letters = syntax->short_options;
@@ -30,8 +41,10 @@ int cli_next_option(int argc, char **argv, const struct cli_syntax *syntax)
     int code = getopt_long(argc, argv, specification, syntax->long_options, NULL);
 
     free(specification);
-    if (code != '?' && code != ':')
+    if (code != '?' && code != ':') {
+        keep_from_programs(code == -1 ? NULL : optarg);
         return code;
+    }
 
     /* Inside a cluster such as -zq, getopt has not moved past the word yet. */
     const char *word = optind > first_word ? argv[optind - 1] : "";

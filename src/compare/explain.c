@@ -29,7 +29,7 @@ static void add_differences(struct comparison *comparison, const result_facts *a
         if (comparison->name && strcmp(name, "program") == 0)
             continue;
         VECTOR_PUSH(&comparison->differences,
-                    show_values || strncmp(name, "std", 3) == 0
+                    show_values || result_input_is_readable(name)
                         ? xasprintf("%s (%s, then %s)", name, before ?: "none", after ?: "none")
                         : xstrdup(name));
     }

@@ -9,6 +9,7 @@
 
 #include "base/fingerprint.h"
 #include "exact/environment.h"
+#include "exact/inherited.h"
 
 /* A field of the record, which need not end in a NUL. */
 #define COPY_FIELD(field) xasprintf("%.*s", (int)sizeof(field), field)
@@ -81,11 +82,24 @@ static const char *stream_kind(int fd)
 
     if (fstat(fd, &status) != 0)
         return "closed";
-    if (S_ISREG(status.st_mode))
-        return "file";
+    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
+        return S_ISDIR(status.st_mode) ? "directory" : "file";
     if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
         return "pipe";
     return isatty(fd) ? "terminal" : "device";
+}
+
+static void describe_inherited(struct result *result, const struct exact_job *job)
+{
+    descriptor_list passed = inherited_list(job);
+
+    for (size_t i = 0; i < passed.count; i++) {
+        char *name = xasprintf("fd:%d", passed.items[i]);
+
+        result_set_fact(&result->inputs, name, stream_kind(passed.items[i]));
+        free(name);
+    }
+    free(passed.items);
 }
 
 void exact_result_describe_inputs(struct result *result, const struct exact_job *job)
@@ -106,6 +120,7 @@ void exact_result_describe_inputs(struct result *result, const struct exact_job 
         result_set_fact(&result->inputs, "stderr",
                         stream_kind(job->error_fd ? job->error_fd : STDERR_FILENO));
     }
+    describe_inherited(result, job);
     describe_environment(result, job);
 }
 
@@ -127,11 +142,10 @@ static void add_caveats(struct result *result, const struct engine_outcome *outc
         result_add_caveat(result, "unfinished", "the run was cut short, so the counts are partial");
     for (uint32_t i = 0; i < MIN(outcome->caveat_count, ENGINE_MAX_CAVEATS); i++) {
         char *kind = COPY_FIELD(outcome->caveats[i].kind);
-        char *text = COPY_FIELD(outcome->caveats[i].text);
+        const char *text = outcome->caveats[i].text;
 
-        result_add_caveat(result, kind, text);
+        result_add_caveat(result, kind, "%.*s", (int)sizeof outcome->caveats[i].text, text);
         free(kind);
-        free(text);
     }
 }
 
@@ -156,6 +170,7 @@ struct result_run *exact_result_add(struct result *result, const struct exact_ru
             set_values(result_add_region(result, added, region->name, region->entries)->values,
                        &run->job.options.events, region->counters);
     add_caveats(result, outcome);
+    inherited_add_caveats(&run->job, result);
     return added;
 }
 

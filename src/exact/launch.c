@@ -12,6 +12,7 @@
 
 #include "base/installation.h"
 #include "exact/environment.h"
+#include "exact/inherited.h"
 #include "exact/probe_link.h"
 
 /* With a larger limit, Linux would put the engine's libraries where the guest's memory goes. */
@@ -104,24 +105,36 @@ static int spawn_with_stack_limit(pid_t *pid, const posix_spawn_file_actions_t *
     return error;
 }
 
+/* The engine's own descriptors. */
+static descriptor_list open_channels(struct exact_run *run, int record_fd)
+{
+    const struct exact_job *job = &run->job;
+    struct engine_settings *settings = &run->record->settings;
+    descriptor_list channels = {0};
+
+    VECTOR_PUSH(&channels, record_fd);
+    if (job->options.probes.function || job->profile || job->trace.mode) {
+        run->link = probe_link_open(job->options.probes.function, job->trace_writer);
+        settings->probes.link_fd = run->link->engine_fd;
+        VECTOR_PUSH(&channels, run->link->engine_fd);
+    }
+    settings->digest_fd = job->digest_fd;
+    if (job->digest_fd)
+        VECTOR_PUSH(&channels, job->digest_fd);
+    return channels;
+}
+
 static void spawn(struct exact_run *run, int record_fd)
 {
     const struct exact_job *job = &run->job;
     char *argv[] = {installation_helper_path(ENGINE_NAME), xasprintf("%d", record_fd), NULL};
     int input_fd = job->input ? input_feed_open(&run->feed, job->input) : -1;
+    descriptor_list channels = open_channels(run, record_fd);
     posix_spawn_file_actions_t actions;
 
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, record_fd, record_fd); /* keeps it open */
-    if (job->options.probes.function || job->profile || job->trace.mode) {
-        run->link = probe_link_open(job->options.probes.function, job->trace_writer);
-        run->record->settings.probes.link_fd = run->link->engine_fd;
-        posix_spawn_file_actions_adddup2(&actions, run->link->engine_fd, run->link->engine_fd);
-    }
-    if (job->digest_fd) {
-        run->record->settings.digest_fd = job->digest_fd;
-        posix_spawn_file_actions_adddup2(&actions, job->digest_fd, job->digest_fd);
-    }
+    for (size_t i = 0; i < channels.count; i++) /* this clears close-on-exec */
+        posix_spawn_file_actions_adddup2(&actions, channels.items[i], channels.items[i]);
     if (input_fd >= 0)
         posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
     if (job->output_fd)
@@ -131,6 +144,7 @@ static void spawn(struct exact_run *run, int record_fd)
     if (job->directory)
         posix_spawn_file_actions_addchdir_np(&actions, job->directory);
 
+    descriptor_list reopened = inherited_pass_on(job, &channels, &actions);
     int error = spawn_with_stack_limit(&run->engine_pid, &actions, argv);
 
     if (error) {
@@ -141,6 +155,10 @@ static void spawn(struct exact_run *run, int record_fd)
     posix_spawn_file_actions_destroy(&actions);
     if (input_fd >= 0)
         close(input_fd);
+    for (size_t i = 0; i < reopened.count; i++)
+        close(reopened.items[i]);
+    free(reopened.items);
+    free(channels.items);
     free(argv[0]);
     free(argv[1]);
 }

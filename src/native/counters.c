@@ -8,7 +8,6 @@
 #include "base/event_list.h"
 #include "base/macros.h"
 #include "host/pmu.h"
-#include "native/caveat.h"
 #include "native/corrections.h"
 #include "native/event_names.h"
 #include "result/native_events.h"
@@ -112,8 +111,8 @@ static void refuse(struct counters *counters, struct counter *counter, int error
     struct pmu_refusal refusal = pmu_explain(error, !counter->parts[0].exclude_kernel);
 
     counter->refused = true;
-    native_caveat(counters->result, "not-supported", "%s is not supported: %s; %s",
-                  name_of(counters, counter), refusal.reason, refusal.cure);
+    result_add_caveat(counters->result, "not-supported", "%s is not supported: %s; %s",
+                      name_of(counters, counter), refusal.reason, refusal.cure);
 }
 
 static size_t find_column(struct result *result, const char *name, const char *unit)
@@ -154,9 +153,10 @@ static void add_in_user_mode(struct counters *counters, struct event_encoding en
     counter.group = event.group;
     keep_counter(counters, counter, name, error);
     if (!keeps_name)
-        native_caveat(counters->result, "user-mode-only",
-                      "events marked :u leave out the kernel, which this user may not count; %s",
-                      pmu_explain(EACCES, true).cure);
+        result_add_caveat(
+            counters->result, "user-mode-only",
+            "events marked :u leave out the kernel, which this user may not count; %s",
+            pmu_explain(EACCES, true).cure);
     free(name);
 }
 
@@ -205,10 +205,11 @@ static void add_corrected(struct counters *counters)
     if (counters->list.items[counters->terms[0]].refused)
         return;
     if (!corrections) {
-        native_caveat(counters->result, "not-supported",
-                      CORRECTED " is not supported: no interrupt event is known for this CPU (%s); "
-                                "use instructions:u, or 'steady stat' for exact counts",
-                      cpu.name);
+        result_add_caveat(counters->result, "not-supported",
+                          CORRECTED
+                          " is not supported: no interrupt event is known for this CPU (%s); "
+                          "use instructions:u, or 'steady stat' for exact counts",
+                          cpu.name);
         return;
     }
 
@@ -220,10 +221,10 @@ static void add_corrected(struct counters *counters)
     counters->terms[1] = add_term(counters, "hardware-interrupts:u", interrupts);
     counters->terms[2] = add_term(counters, "page-faults:u", event_encode("page-faults:u"));
     counters->can_correct = true;
-    native_caveat(counters->result, "known-overcounts",
-                  CORRECTED " is instructions:u less hardware-interrupts:u and page-faults:u. "
-                            "%s still overcounts: %s",
-                  corrections->name, corrections->overcounts);
+    result_add_caveat(counters->result, "known-overcounts",
+                      CORRECTED " is instructions:u less hardware-interrupts:u and page-faults:u. "
+                                "%s still overcounts: %s",
+                      corrections->name, corrections->overcounts);
 }
 
 struct counters *counters_create(const char *list, struct result *result)
@@ -288,19 +289,22 @@ static void warn_of_gaps(struct counters *counters, struct counter *counter)
         return;
     counter->warned = true;
     if (counter->one_kind_only)
-        native_caveat(counters->result, "other-cores",
-                      "%s counts on one kind of core, which ran only %.1f%% of a run; use --pin",
-                      name, 100 * counter->coverage);
+        result_add_caveat(
+            counters->result, "other-cores",
+            "%s counts on one kind of core, which ran only %.1f%% of a run; use --pin", name,
+            100 * counter->coverage);
     else if (counter->coverage > 0)
-        native_caveat(counters->result, "multiplexed",
-                      "%s is an estimate: it had a counter for %.1f%% of a run, and was scaled up; "
-                      "ask for fewer events at once",
-                      name, 100 * counter->coverage);
+        result_add_caveat(
+            counters->result, "multiplexed",
+            "%s is an estimate: it had a counter for %.1f%% of a run, and was scaled up; "
+            "ask for fewer events at once",
+            name, 100 * counter->coverage);
     else
-        native_caveat(counters->result, "not-counted",
-                      "%s never got a counter in some runs; ask for fewer events, or free one with "
-                      "'sudo sysctl kernel.nmi_watchdog=0'",
-                      name);
+        result_add_caveat(
+            counters->result, "not-counted",
+            "%s never got a counter in some runs; ask for fewer events, or free one with "
+            "'sudo sysctl kernel.nmi_watchdog=0'",
+            name);
 }
 
 /* Each part runs only while the task is on its kind of core, so the parts are added unscaled, and

@@ -7,7 +7,6 @@
 
 #include "base/macros.h"
 #include "host/cpus.h"
-#include "native/caveat.h"
 #include "native/launch.h"
 #include "native/layout.h"
 
@@ -105,17 +104,20 @@ static struct launch_report run_once(struct native_subject *subject, uint64_t se
     });
 
     if (report.personality_error)
-        native_caveat(subject->result, "aslr",
-                      "ASLR stays on, so layouts are random rather than seeded (personality: %s); "
-                      "in Docker, use --security-opt seccomp=unconfined",
-                      strerror(report.personality_error));
+        result_add_caveat(
+            subject->result, "aslr",
+            "ASLR stays on, so layouts are random rather than seeded (personality: %s); "
+            "in Docker, use --security-opt seccomp=unconfined",
+            strerror(report.personality_error));
     if (layout.heap_obstacle)
-        native_caveat(subject->result, "fixed-heap",
-                      "layouts move the stack but not the heap, because %s", layout.heap_obstacle);
+        result_add_caveat(subject->result, "fixed-heap",
+                          "layouts move the stack but not the heap, because %s",
+                          layout.heap_obstacle);
     if (report.end == LAUNCH_EXITED && report.left_running)
-        native_caveat(subject->result, "left-running",
-                      "the command left processes running, which are not measured and may disturb "
-                      "later runs; end it with 'wait'");
+        result_add_caveat(
+            subject->result, "left-running",
+            "the command left processes running, which are not measured and may disturb "
+            "later runs; end it with 'wait'");
     layout_free(&layout);
     free(program);
     return report;

@@ -5,7 +5,6 @@
 
 #include "base/monotonic.h"
 #include "base/terminal.h"
-#include "native/caveat.h"
 #include "native/warnings.h"
 #include "stats/order.h"
 
@@ -100,8 +99,8 @@ static int judge_run(const struct group *group, struct benchmark *benchmark,
     }
     if (outcome.exit_status && group->plan->ignored_statuses[outcome.exit_status]) {
         if (!group->warming_up)
-            native_caveat(result, "failed", "runs that failed with status %d are included",
-                          outcome.exit_status);
+            result_add_caveat(result, "failed", "runs that failed with status %d are included",
+                              outcome.exit_status);
     } else if (outcome.exit_status) {
         if (!group->warming_up)
             free(result->runs.items[--result->runs.count].values);
@@ -186,8 +185,9 @@ static int run_group(struct group *group)
         struct result *result = &group->benchmarks[i].result;
 
         if (status)
-            native_caveat(result, "incomplete", "%s, so these are the runs so far",
-                          status == STATUS_INTERRUPTED ? "interrupted" : "stopped by a failure");
+            result_add_caveat(result, "incomplete", "%s, so these are the runs so far",
+                              status == STATUS_INTERRUPTED ? "interrupted"
+                                                           : "stopped by a failure");
         native_add_warnings(result);
     }
 

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "native/caveat.h"
 #include "result/native_events.h"
 #include "result/series.h"
 #include "stats/shape.h"
@@ -32,10 +31,11 @@ static bool warn_of_cold_start(struct result *result, struct series times)
 
     free(sorted);
     if (stands_out)
-        native_caveat(result, "cold-start",
-                      "the first run took %.1f times as long as the rest, as if it filled a cache; "
-                      "use --warmup, or empty the cache before each run with --prepare",
-                      first / rest.median);
+        result_add_caveat(
+            result, "cold-start",
+            "the first run took %.1f times as long as the rest, as if it filled a cache; "
+            "use --warmup, or empty the cache before each run with --prepare",
+            first / rest.median);
     return stands_out;
 }
 
@@ -46,7 +46,7 @@ static bool warn_of_drift(struct result *result, struct series times)
                   fabs(trend.change) > DRIFT_SHARE;
 
     if (drifts)
-        native_caveat(
+        result_add_caveat(
             result, "drift",
             "the times drift: the last third is %.0f%% %s than the first; undo what each "
             "run leaves behind with --prepare, or hold the CPU's speed with 'steady quiet'",
@@ -60,10 +60,11 @@ static bool warn_of_modes(struct result *result, struct series times)
 
     if (!stats_two_modes(times.values, times.count, &modes))
         return false;
-    native_caveat(result, "two-modes",
-                  "the times have two modes: %.0f%% of the runs take %.2f times as long as the "
-                  "others; --pin rules out the choice of core, and --layouts 1 the memory layout",
-                  100 * modes.high_share, modes.high / modes.low);
+    result_add_caveat(
+        result, "two-modes",
+        "the times have two modes: %.0f%% of the runs take %.2f times as long as the "
+        "others; --pin rules out the choice of core, and --layouts 1 the memory layout",
+        100 * modes.high_share, modes.high / modes.low);
     return true;
 }
 
@@ -80,11 +81,11 @@ static void warn_of_outliers(struct result *result, struct series times)
         }
     }
     if (excess > OUTLIER_WEIGHT * summary.median * (double)times.count)
-        native_caveat(result, "outliers",
-                      "%zu of %zu runs %s; trust the median rather than the mean, and ask "
-                      "'steady doctor' what disturbs this machine",
-                      outliers, result->runs.count,
-                      outliers == 1 ? "is an outlier" : "are outliers");
+        result_add_caveat(result, "outliers",
+                          "%zu of %zu runs %s; trust the median rather than the mean, and ask "
+                          "'steady doctor' what disturbs this machine",
+                          outliers, result->runs.count,
+                          outliers == 1 ? "is an outlier" : "are outliers");
 }
 
 void native_add_warnings(struct result *result)

@@ -160,7 +160,7 @@ static int say_facts(const struct report *report, int side, bool are_settings)
             continue;
         if (!value)
             say(report, "Differs", "%s: only in %s", fact->name, report->runs[side]);
-        else if (are_settings || strncmp(fact->name, "std", strlen("std")) == 0)
+        else if (are_settings || result_input_is_readable(fact->name))
             say(report, "Differs", "%s: %s, then %s", fact->name, fact->value, value);
         else
             say(report, "Differs", "%s", fact->name);
@@ -230,7 +230,7 @@ static void write_caveats(const struct report *report)
 
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; i < report->results[side]->caveats.count; i++)
-            result_add_caveat(&all, report->results[side]->caveats.items[i].kind,
+            result_add_caveat(&all, report->results[side]->caveats.items[i].kind, "%s",
                               report->results[side]->caveats.items[i].text);
     for (size_t i = 0; i < all.caveats.count; i++)
         say(report, "Caveat", "%s", all.caveats.items[i].text);

@@ -1,5 +1,7 @@
 #include "result/result.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,8 +45,14 @@ struct result_region *result_add_region(const struct result *result, struct resu
     return &run->regions.items[run->regions.count - 1];
 }
 
-void result_add_caveat(struct result *result, const char *kind, const char *text)
+void result_add_caveat(struct result *result, const char *kind, const char *format, ...)
 {
+    char text[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
     for (size_t i = 0; i < result->caveats.count; i++) {
         const struct result_caveat *known = &result->caveats.items[i];
 
@@ -80,6 +88,11 @@ const char *result_find_fact(const result_facts *facts, const char *name)
     const struct result_fact *fact = find_fact(facts, name);
 
     return fact ? fact->value : NULL;
+}
+
+bool result_input_is_readable(const char *name)
+{
+    return strncmp(name, "std", 3) == 0 || strncmp(name, "fd:", 3) == 0;
 }
 
 bool result_runs_agree(const struct result *result)

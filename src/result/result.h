@@ -95,13 +95,17 @@ struct result_region *result_add_region(const struct result *result, struct resu
                                         const char *name, uint64_t entries);
 
 /* Ignores a caveat that the result has already. */
-void result_add_caveat(struct result *result, const char *kind, const char *text);
+void result_add_caveat(struct result *result, const char *kind, const char *format, ...)
+    PRINTF_LIKE(3);
 
 /* Replaces a fact of the same name. */
 void result_set_fact(result_facts *facts, const char *name, const char *value);
 
 /* The value, or null. */
 const char *result_find_fact(const result_facts *facts, const char *name);
+
+/* Whether an input's value is a kind of stream, and no fingerprint. */
+bool result_input_is_readable(const char *name);
 
 /* Whether all runs gave the same values and exit status. */
 bool result_runs_agree(const struct result *result);
