@@ -1,6 +1,7 @@
 """steady compare, and steady link."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -243,3 +244,29 @@ class TestLink:
     def test_the_status_is_the_commands(self):
         assert "absent.c" in refusal("link", "--", "cc", "-c", "absent.c", status=1)
         assert "no-such-cc" in refusal("link", "--", "no-such-cc", status=127)
+
+
+@needs_engine
+def test_an_input_pipe_outlasts_a_hook():
+    line = '"$0" compare --seeds 1 --input <(seq 7) -p true --show-output "wc -l" "wc -l"'
+    assert set(run("bash", "-c", line, STEADY).stderr.split()) == {"7"}
+
+
+def test_native_runs_refuse_an_input_pipe():
+    for words in (["time", "cat"], ["compare", "--native", "cat", "cat"]):
+        assert "only the first run" in refusal(*words, "--input", "/dev/stdin", input="text")
+
+
+@needs_engine
+def test_saved_runs_that_differ_are_named(tmp_path):
+    steady("stat", "-r2", "--save", "a.json", "[ -e flag ] || touch flag", cwd=tmp_path)
+    assert "the saved runs differ" in compare("a.json", "a.json", cwd=tmp_path)["warnings"][0]
+
+
+@needs_engine
+def test_files_are_written_though_the_reader_has_left(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    steady("compare", "--seeds=1", "--export-json", tmp_path / "out", "true", "true", stdout=writer)
+    os.close(writer)
+    assert json.loads((tmp_path / "out").read_text())["comparisons"]

@@ -52,6 +52,8 @@ int named_descriptor(const char *path)
 
     if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
         return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stdin") == 0)
+        return STDIN_FILENO;
     if (strcmp(path, "/dev/stderr") == 0)
         return STDERR_FILENO;
     if (sscanf(path, "/dev/fd/%9d%n", &fd, &length) != 1)

@@ -11,6 +11,7 @@
 #include "cli/cli.h"
 #include "cli/single_run.h"
 #include "report/profile.h"
+#include "report/stat.h"
 
 // clang-format off
 static const char help[] =
@@ -157,6 +158,8 @@ static void report(const struct profile_options *options, const struct exact_run
     }
     if (file && !options->run.quiet && strcmp(options->run.output, "-") != 0)
         warn_user("wrote the profile to '%s'", options->run.output);
+    if (options->run.quiet && !stat_is_repeatable(&profile->result))
+        stat_write_verdict(stderr, &profile->result, "steady: ");
     profile_free(profile);
 }
 

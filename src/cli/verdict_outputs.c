@@ -49,19 +49,17 @@ int verdict_outputs_finish(struct verdict_outputs *outputs, struct comparison_re
     int status = exit_status(report);
 
     report->revision = outputs->revision;
-    /* A status other than 0 always comes with its reason. */
-    if (!outputs->takes_stdout || status)
-        compare_write_text(outputs->takes_stdout ? stderr : stdout, report);
-
-    bool is_written = fflush(stdout) == 0;
-
+    /* Files come first: they must not be lost to a closed pipe on standard output. */
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
         if (outputs->files[i]) {
             writers[i](outputs->files[i]->stream, report);
             output_file_commit(outputs->files[i]);
         }
     }
-    if (!is_written)
+    /* A status other than 0 always comes with its reason. */
+    if (!outputs->takes_stdout || status)
+        compare_write_text(outputs->takes_stdout ? stderr : stdout, report);
+    if (fflush(stdout) != 0 || ferror(stdout))
         die("cannot write the report to standard output");
     comparison_report_free(report);
     return status;

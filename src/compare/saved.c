@@ -31,12 +31,25 @@ static void fail_if_unsound(struct comparison *comparison, const struct result *
                             result->runs.items[i].exit_status, result->command);
 }
 
+/* Runs of one seed become one sample, which would hide that they differ. */
+static void warn_if_unrepeated(struct result *result)
+{
+    const struct result_run *runs = result->runs.items;
+
+    if (result->kind == RESULT_EXACT && runs[0].seed == runs[result->runs.count - 1].seed &&
+        !result_runs_agree(result))
+        result_add_caveat(result, "unrepeated",
+                          "the saved runs differ, so something changes between runs; 'steady "
+                          "verify' names it");
+}
+
 void saved_compare(const char *const paths[SIDES], struct criteria criteria,
                    struct comparison *comparison)
 {
     for (enum side side = SIDE_A; side < SIDES; side++) {
         comparison->sides[side].result = result_load(paths[side]);
         fail_if_unsound(comparison, &comparison->sides[side].result, paths[side]);
+        warn_if_unrepeated(&comparison->sides[side].result);
     }
     if (comparison->sides[SIDE_A].result.kind != comparison->sides[SIDE_B].result.kind)
         comparison_fail(comparison,

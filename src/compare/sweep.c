@@ -227,8 +227,8 @@ static void start_task(struct pool *pool, struct sweep *sweep)
     show_progress(pool, task);
     if (!plan_get_ready(plan, task->side, task->seed, &sweep->last_build, sweep->comparison))
         return;
-    /* A hook may have replaced the file. */
-    if (has_hooks(plan))
+    /* A hook may have replaced a file. A pipe cannot be read again, so its recording stays. */
+    if (has_hooks(plan) && lseek(sweep->input_fd, 0, SEEK_CUR) >= 0)
         close_input(sweep);
     if (!sweep->input)
         open_input(sweep);

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "base/output_file.h"
 #include "host/cpus.h"
 #include "native/launch.h"
 #include "native/layout.h"
@@ -44,6 +46,19 @@ static void describe_settings(const struct native_settings *settings, result_fac
         result_set_fact(facts, "pin", settings->pin);
 }
 
+/* A hook may have yet to make the file. */
+static void check_input(const char *path)
+{
+    struct stat status;
+
+    if (!path || stat(path, &status) != 0)
+        return;
+    if (S_ISDIR(status.st_mode))
+        die("--input needs a file, and '%s' is a directory", path);
+    if (S_ISFIFO(status.st_mode) && named_descriptor(path) >= 0)
+        die("--input needs a file: '%s' is a pipe, which only the first run could read", path);
+}
+
 struct native_subject *native_subject_create(const struct native_settings *settings,
                                              const struct command_line *command,
                                              struct result *result)
@@ -59,6 +74,7 @@ struct native_subject *native_subject_create(const struct native_settings *setti
     if (settings->pin &&
         (!*settings->pin || !cpus_parse_list(settings->pin, &subject->request.cpus)))
         die("--pin needs a CPU or a list of them, such as 3 or 2,4-5, not '%s'", settings->pin);
+    check_input(settings->input_path);
     *result = (struct result){
         .kind = RESULT_NATIVE,
         .command = xstrdup(command->text),
