@@ -52,18 +52,28 @@ static uint64_t prefix_power(char letter)
     return found ? (uint64_t)(found - prefixes) + 1 : 0;
 }
 
+/* The power of ten that "M" or "e6" stands for. */
+static bool read_exponent(const char *text, uint64_t *exponent)
+{
+    if (*text == 'e')
+        return (text = read_digits(text + 1, exponent)) && !*text;
+    *exponent = 3 * prefix_power(*text);
+    return *exponent && !text[1];
+}
+
 bool parse_count(const char *text, uint64_t *count)
 {
     const char *rest = read_digits(text, count);
-    uint64_t exponent = 0;
 
     if (!rest || !*rest)
         return rest != NULL;
-    if (*rest == 'e') {
-        rest = read_digits(rest + 1, &exponent);
-        return rest && !*rest && scale(count, 10, exponent);
-    }
-    return prefix_power(*rest) && !rest[1] && scale(count, 1000, prefix_power(*rest));
+
+    size_t decimals = *rest == '.' ? strspn(++rest, "0123456789") : 0;
+    uint64_t exponent = 0, fraction = decimals ? strtoull(rest, NULL, 10) : 0;
+
+    return read_exponent(rest + decimals, &exponent) && decimals <= MIN(exponent, 18) &&
+           scale(count, 10, exponent) && scale(&fraction, 10, exponent - decimals) &&
+           !__builtin_add_overflow(*count, fraction, count);
 }
 
 uint64_t option_count(const char *option, const char *text, uint64_t least, uint64_t most)

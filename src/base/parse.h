@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* Decimal digits, which may be grouped by '_' or ',' and end in k, M, G or T (powers of 1000), or
- * in an exponent: 50M, 1e9. */
+ * in an exponent: 50M, 1e9, 2.5G. */
 bool parse_count(const char *text, uint64_t *count);
 uint64_t option_count(const char *option, const char *text, uint64_t least, uint64_t most);
 

@@ -28,7 +28,9 @@ static void apply_exact(struct exact_options *exact, const struct suite_setting 
     if (setting->code == EXACT_OPTION_TIMEOUT && setting->line &&
         !value[strspn(value, "0123456789.")])
         die("timeout needs a unit, such as %ss", value);
-    if (setting->code == EXACT_OPTION_PORTABLE)
+    if (setting->code == EXACT_OPTION_NO_CACHE)
+        exact->no_cache = read_switch(setting);
+    else if (setting->code == EXACT_OPTION_PORTABLE)
         exact->portable = read_switch(setting);
     else if (setting->code != PROBE_OPTION_VALGRIND || read_switch(setting))
         exact_options_apply(exact, setting->code, value);

@@ -174,7 +174,8 @@ void launch_engine(struct exact_run *run)
 
     run->feed.pipe_fd = -1;
     if (error == ENOENT)
-        launch_set_end(run, END_NOT_FOUND, "cannot run '%s': not found in PATH", name);
+        launch_set_end(run, END_NOT_FOUND, "cannot run '%s': not found in PATH%s", name,
+                       strchr(name, ' ') ? "; a command in quotes goes without the --" : "");
     else if (error)
         launch_set_end(run, END_CANNOT_RUN, "cannot run '%s': %s", name, strerror(error));
     else if (directory && eaccess(directory, X_OK) != 0)

@@ -261,5 +261,8 @@ int exact_explain_end(const struct exact_run *run)
     /* Not warn_user: a list of who waits for what can be longer than its limit. */
     if (!exact_finished(run) && length > 0)
         fprintf(stderr, "steady: %.*s\n", length, outcome->message);
+    if (outcome->end == END_TIMED_OUT && run->job.options.timeout_ns < NS_PER_SECOND)
+        warn_user("the limit was %g ms; write seconds with their unit, as in --timeout 30s",
+                  (double)run->job.options.timeout_ns / NS_PER_MS);
     return exact_exit_status(run);
 }
