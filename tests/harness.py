@@ -20,6 +20,7 @@ TESTS = ROOT / "tests"
 BUILD = Path(os.environ.get("STEADY_BUILD", ROOT / "build"))
 STEADY = BUILD / "bin" / "steady"
 TIMEOUT_S = int(os.environ.get("STEADY_TEST_TIMEOUT", 120))
+ONE_CORE = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
 needs_engine = pytest.mark.skipif(platform.machine() != "x86_64", reason="the engine needs x86-64")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, needs_engine, run
+from harness import BUILD, ONE_CORE, ROOT, needs_engine, run
 
 pytestmark = needs_engine
 
@@ -44,18 +44,18 @@ class Account:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def count(self, *command, **options):
-        """The output and the counts of a run that has no caveat, and whose rows add up."""
+    def count(self, *command, prefix=(), **options):
+        """The output, counts and programs of a run that has no caveat, and whose rows add up."""
         self.run("mkdir", "-p", "tools-output")
         output = self.run(
-            "tools/bin/steady", "stat", "--quiet", "--per-process", "--save", "tools-output/saved",
-            "--", *command, **options,
+            *prefix, "tools/bin/steady", "stat", "--quiet", "--per-process",
+            "--save", "tools-output/saved", "--", *command, **options,
         )
         result = json.loads((self.folder / "tools-output" / "saved").read_text())
         counts, rows = (result["runs"][0][key] for key in ("counts", "threads"))
         assert result["caveats"] == []
         assert sum(row["counts"]["instructions"] for row in rows) == counts["instructions"]
-        return output, counts
+        return output, counts, {row["program"] for row in rows}
 
 
 @pytest.fixture(params=["root", "ordinary user"])
@@ -71,15 +71,17 @@ def account(request):
 
 
 @pytest.mark.skipif(not Path("/usr/share/wordpress").exists(), reason="WordPress is not installed")
+@pytest.mark.skipif(not shutil.which("php8.2"), reason="the site needs PHP 8.2, as in Debian 12")
 def test_wordpress(account):
-    def count():
+    def count(prefix=()):
         account.run("tools/wordpress/reset", ".")
-        return account.count("tools/wordpress/run", ".", 16)
+        return account.count("tools/wordpress/run", ".", 16, prefix=prefix)
 
     account.run("tools/wordpress/prepare", ".")
     first = count()
     assert first[0].endswith("ok: 16 requests\n")
-    assert count() == first
+    assert {"mariadbd", "php-fpm8.2", "nginx", "ab"} <= first[2]
+    assert count(ONE_CORE) == first
 
 
 @pytest.mark.skipif(not POSTGRESQL.exists(), reason="./dev test has not unpacked PostgreSQL")

@@ -1,13 +1,12 @@
 """Real programs give their native output and one count. `./dev repeat` is the long form."""
 
-import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from bench import workloads
-from harness import TESTS, compile_program, measure, needs_engine, run
+from harness import ONE_CORE, TESTS, compile_program, measure, needs_engine, run
 
 pytestmark = needs_engine
 
@@ -15,7 +14,6 @@ EVERY = {
     f"{list_name}/{workload.name}": workload.command
     for list_name in ("repeat", "speed") for workload in workloads.read_list(list_name)
 }
-ONE_CORE = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
 
 def count(command, **options):
@@ -94,18 +92,3 @@ def test_the_callers_limits_do_not_show(setting):
         pytest.skip(f"'{setting}' is refused here")
     plain = ["sh", "-c", 'exec "$@"', "sh"]  # a shell adds to the environment
     assert_same(*(count(EVERY["repeat/pipeline"], prefix=each) for each in (plain, prefix)))
-
-
-def test_wordpress():
-    if not shutil.which("php8.2"):
-        pytest.skip("the WordPress scripts need PHP 8.2, as in Debian 12")
-    site = workloads.wordpress(16, workloads.prepare_wordpress())
-    runs = []
-    for prefix in ([], ONE_CORE):
-        run(*site.reset, check=True)
-        runs.append(count(site.command, flags=["--per-process"], prefix=prefix))
-    assert runs[0].stdout.endswith(b"ok: 16 requests\n")
-    assert_same(*runs)
-    rows = runs[0].result["runs"][0]["threads"]
-    assert sum(row["counts"]["instructions"] for row in rows) == runs[0].instructions
-    assert {"mariadbd", "php-fpm8.2", "nginx", "ab"} <= {row["program"] for row in rows}
