@@ -235,7 +235,8 @@ if signal N killed it. Otherwise:
 *STEADY_DEBUG*
 	A comma list for bug reports, none of which changes a count: *single*
 	translates one instruction at a time, *flush* empties the code cache
-	constantly, and *syscalls* logs each system call.
+	constantly, *paired* translates returns as in a large program, and *syscalls*
+	logs each system call.
 
 # EXAMPLES
 
