@@ -107,6 +107,8 @@ def test_only_and_no_inherit_pick_rows():
     assert measure(*TREE, flags=["-i"]).instructions == total("pid", rows[0]["pid"])
     missed = stat("--only", "nginx", "--", *TREE)
     assert missed.returncode == 125 and "no process ran 'nginx'" in missed.stderr
+    emptied = stat("-i", "--only", "cat", "--", *TREE)
+    assert emptied.returncode == 125 and "-i leaves nothing" in emptied.stderr
 
 
 def test_the_report_goes_where_it_is_sent(tmp_path):

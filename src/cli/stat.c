@@ -109,7 +109,7 @@ struct stat_options {
     uint64_t runs; /* 0 for no limit */
     int detail, log_fd;
     const char *shell, *pre, *post, *separator, *output, *save;
-    bool json, append, quiet, sync, no_events, first_process_only;
+    bool json, append, quiet, sync, no_events;
 };
 
 static void refuse_option(int code)
@@ -187,7 +187,7 @@ static void apply_option(struct stat_options *options, int code, const char *val
         options->runs = option_count("--repeat", value, 0, INT_MAX);
         break;
     case 'i':
-        options->first_process_only = true;
+        options->exact.first_process_only = true;
         break;
     case OPTION_PRE:
         options->pre = value;
@@ -239,15 +239,13 @@ static struct stat_options read_options(int argc, char **argv)
 
 /* A run that was cut short is reported only if no other finished. */
 static void keep_run(const struct stat_options *options, struct result *result,
-                     struct exact_run *run)
+                     const struct exact_run *run)
 {
-    struct engine_outcome *outcome = &run->record->outcome;
+    const struct engine_outcome *outcome = &run->record->outcome;
     bool was_stopped = outcome->end == END_TIMED_OUT || outcome->end == END_INTERRUPTED;
 
     if (!exact_finished(run) && !(was_stopped && outcome->row_count && result->runs.count == 0))
         return;
-    for (uint32_t i = 0; options->first_process_only && i < outcome->row_count; i++)
-        outcome->rows[i].selected &= outcome->rows[i].pid == outcome->rows[0].pid;
     exact_result_add(result, run);
     if (options->style.rows != STAT_TOTALS && result->runs.count == 1)
         exact_result_add_rows(result, run);
@@ -336,8 +334,6 @@ int stat_main(int argc, char **argv)
 
     if (options.style.repeated)
         job.input = cli_repeatable_input();
-    if (options.first_process_only)
-        result_set_fact(&result.settings, "inherit", "no");
     interrupt_catch();
 
     int status = run_all(&options, job, &result, &any_finished);

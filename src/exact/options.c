@@ -150,5 +150,7 @@ void exact_options_describe(const struct exact_options *options, result_facts *s
     result_set_fact(settings, "portable", options->portable ? "yes" : "no");
     if (options->only)
         result_set_fact(settings, "only", options->only);
+    if (options->first_process_only)
+        result_set_fact(settings, "inherit", "no");
     probe_options_describe(&options->probes, &options->events, settings);
 }

@@ -21,6 +21,7 @@ struct exact_options {
     bool portable;
     bool host_network;
     bool no_cache;
+    bool first_process_only;        /* stat's -i */
     const char *only;               /* or null */
     VECTOR(const char *) variables; /* from --env: NAME or NAME=VALUE */
     exact_events events;            /* each command fills this from its own -e */

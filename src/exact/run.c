@@ -82,6 +82,19 @@ static void refuse_empty_choice(struct exact_run *run)
                        region);
 }
 
+static void leave_out_children(struct exact_run *run)
+{
+    struct engine_outcome *outcome = &run->record->outcome;
+    uint64_t kept = 0;
+
+    for (struct engine_row *row = outcome->rows; row < outcome->rows + outcome->row_count; row++) {
+        row->selected &= row->pid == outcome->rows[0].pid;
+        kept += row->selected ? row->counters[COUNTER_INSTRUCTIONS] : 0;
+    }
+    if (outcome->end == END_EXITED && !kept)
+        launch_set_end(run, END_FAILED, "-i leaves nothing: what was chosen ran only in children");
+}
+
 /* The engine ended before it recorded how the run did. */
 static void explain_lost_engine(struct exact_run *run, int wait_status)
 {
@@ -127,6 +140,8 @@ static bool has_ended(struct exact_run *run)
             run->job.options.only);
     else if (outcome->end == END_EXITED)
         refuse_empty_choice(run);
+    if (run->job.options.first_process_only)
+        leave_out_children(run);
     return true;
 }
 
