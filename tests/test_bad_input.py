@@ -87,6 +87,16 @@ def test_programs_that_cannot_run(contents, cause, tmp_path):
 
 
 @needs_engine
+def test_a_32_bit_child_is_refused_but_ldd_may_try_its_loader(tmp_path):
+    for name in ("program", "ld-linux.so.2"):
+        (tmp_path / name).write_bytes(patched(4, b"\x01"))
+        (tmp_path / name).chmod(0o755)
+    assert_refused(steady("stat", "--", "bash", "-c", "./program", cwd=tmp_path), 125, "32-bit")
+    done = steady("stat", "--", "bash", "-c", "./ld-linux.so.2; echo $?", cwd=tmp_path)
+    assert done.stdout == "126\n" and "32-bit" in done.stderr
+
+
+@needs_engine
 def test_programs_that_are_missing_or_forbidden(tmp_path):
     (tmp_path / "plain").write_bytes(TRUE)
     assert_refused(steady("stat", "--", "no-such-program"), 127, "'no-such-program': not found")

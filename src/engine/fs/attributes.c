@@ -50,6 +50,20 @@ long attributes_access(const struct place *place, int mode, int at_flags)
     return at_flags & AT_EACCESS ? access_on_host(place, mode) : access_as_real_user(place, mode);
 }
 
+long attributes_check_not_running(const struct place *place)
+{
+    const mode_t executable = S_IXUSR | S_IXGRP | S_IXOTH;
+
+    if (!(place_mode(place) & executable))
+        return 0;
+    const struct node *node = place_node(place);
+
+    LIST_FOR_EACH(struct process, process, process_list(), in_run)
+        if (process->image && host_file_of(process->image->file)->node == node)
+            return access_on_host(place, W_OK) ?: -ETXTBSY;
+    return 0;
+}
+
 long fs_access(int directory_fd, const char *path, int mode, int flags)
 {
     struct place place;
@@ -115,12 +129,15 @@ long attributes_set_size(const struct place *place, int64_t size)
 {
     if (!S_ISREG(place_mode(place)) || place->kind != PLACE_HOST)
         return S_ISDIR(place_mode(place)) ? -EISDIR : -EINVAL;
+    long error = attributes_check_not_running(place);
+
+    if (error)
+        return error;
     long host_fd = host_descriptor(openat(place->host_fd, place->host_path, O_WRONLY | O_CLOEXEC));
 
     if (host_fd < 0)
         return host_fd;
-    long error = size > place->host_status.st_size ? host_file_check_size(size) : 0;
-
+    error = size > place->host_status.st_size ? host_file_check_size(size) : 0;
     if (!error)
         error = host_result(ftruncate(host_fd, size));
     close(host_fd);

@@ -9,6 +9,10 @@
 /* `at_flags` may have AT_EACCESS. */
 long attributes_access(const struct place *place, int mode, int at_flags);
 
+/* Gives -ETXTBSY for a file that a process of the run is executing, if the user could otherwise
+ * write it. The host sees such a file only as mapped. */
+long attributes_check_not_running(const struct place *place);
+
 long attributes_set_mode(const struct place *place, mode_t mode);
 long attributes_set_owner(const struct place *place, uid_t uid, gid_t gid);
 long attributes_set_size(const struct place *place, int64_t size);

@@ -13,9 +13,10 @@ long host_result(long result)
         return result;
     int error = errno;
 
-    if (error == ENOSPC || error == EDQUOT || error == EIO)
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO)
         caveat("host-limit",
-               "the host could not store or fetch the program's data (%s); make room, "
+               "the host could not store or fetch the program's data (%s); make room, raise "
+               "`ulimit -f`, "
                "or use another disk",
                strerror(error));
     return -error;

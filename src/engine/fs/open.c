@@ -29,7 +29,8 @@ static long open_on_host(const struct place *place, int flags, mode_t mode)
 
 static long open_existing(const struct place *place, int flags, struct file **opened)
 {
-    long host_fd = open_on_host(place, flags & ~O_CREAT, 0);
+    long error = flags & (O_ACCMODE | O_TRUNC) ? attributes_check_not_running(place) : 0;
+    long host_fd = error ? error : open_on_host(place, flags & ~O_CREAT, 0);
 
     if (host_fd < 0)
         return host_fd;

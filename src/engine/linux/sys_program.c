@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "engine/loader/program.h"
@@ -45,6 +46,15 @@ static struct program *create_program(int directory_fd, const char *path)
     return program;
 }
 
+/* `ldd` tries each dynamic loader in turn, and passes over those that the kernel cannot run. */
+static void refuse_32_bit(const struct program *program)
+{
+    if (strncmp(basename(program->path), "ld-linux", strlen("ld-linux")) != 0)
+        outcome_refuse("cannot run '%s': %s", program->path, program->problem);
+    caveat("unmodelled-call", "executing '%s' failed with ENOEXEC: %s", program->path,
+           program->problem);
+}
+
 long sys_execveat(int directory_fd, guest_addr path_address, guest_addr arguments,
                   guest_addr environment, int flags)
 {
@@ -67,7 +77,7 @@ long sys_execveat(int directory_fd, guest_addr path_address, guest_addr argument
     if (!error)
         error = program_open(program, directory_fd, path, flags);
     if (program->is_32_bit)
-        outcome_refuse("cannot run '%s': %s", program->path, program->problem);
+        refuse_32_bit(program);
     if (!error)
         error = process_begin_exec();
     if (!error)

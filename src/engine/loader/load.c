@@ -135,6 +135,7 @@ static struct image *describe(const struct program *program, const struct elf_im
 
     *image = (struct image){
         .references = 1,
+        .file = file_hold(program->main.file),
         .path = shared_strdup(path),
         .arguments_start = stack->arguments,
         .arguments_end = stack->environment,

@@ -1,4 +1,5 @@
 #include "engine/memory/shared.h"
+#include "engine/world/file.h"
 #include "engine/world/process.h"
 
 struct image *image_hold(struct image *image)
@@ -12,6 +13,7 @@ void image_release(struct image *image)
 {
     if (!image || --image->references > 0)
         return;
+    file_release(image->file);
     shared_free(image->path);
     shared_free(image->arguments);
     shared_free(image);

@@ -15,7 +15,8 @@
 /* The program that a process runs. The loader fills it in, and fork shares it. */
 struct image {
     int references;
-    char *path;                   /* of the executable, resolved, as the guest sees it */
+    struct file *file;            /* the executable, held */
+    char *path;                   /* its path at the start, resolved, as the guest sees it */
     char name[ENGINE_NAME_BYTES]; /* the last part of the path that it was started by */
     guest_addr arguments_start, arguments_end, environment_start, environment_end;
     guest_addr stack_start, code_start, code_end;

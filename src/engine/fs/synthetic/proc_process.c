@@ -139,12 +139,16 @@ static void print_working_directory(FILE *out, const struct subject *subject)
     print_file_name(out, working_directory(subject));
 }
 
-static void print_executable(FILE *out, const struct subject *subject)
+static struct file *executable(const struct subject *subject)
 {
     const struct image *image = subject_image(subject);
 
-    if (image)
-        fputs(image->path, out);
+    return image ? image->file : NULL;
+}
+
+static void print_executable(FILE *out, const struct subject *subject)
+{
+    print_file_name(out, executable(subject));
 }
 
 static void print_own_memory(FILE *out, guest_addr start, guest_addr end)
@@ -234,7 +238,7 @@ const struct entry task_entries[] = {
     FIXED("cpuset", "/\n"),
     {"cwd", S_IFLNK | 0777, .print = print_working_directory, .target = working_directory},
     PRINTED("environ", print_environment),
-    PRINTED_LINK("exe", print_executable),
+    {"exe", S_IFLNK | 0777, .print = print_executable, .target = executable},
     DIRECTORY_OF("fd", descriptor_entries),
     DIRECTORY("fdinfo",
               {"", S_IFREG | 0444, &descriptor_numbering, .print = print_descriptor_info}),
