@@ -105,6 +105,13 @@ def test_a_leftover_name_of_another_length_is_a_caveat(temporary_name):
     assert measure(PYTHON, "-ISc", program).caveats == ["leftover-file"]
 
 
+def test_replacing_a_file_in_tmp_is_no_caveat(temporary_name, tmp_path):
+    temporary_name.touch()
+    run("tar", "cPf", tmp_path / "archive", temporary_name)
+    done = measure("tar", "xPf", tmp_path / "archive")
+    assert (done.status, done.caveats) == (0, [])
+
+
 def test_listing_what_others_keep_in_tmp_is_a_caveat(temporary_name):
     temporary_name.touch()
     listed = shell(f"echo {temporary_name}*")

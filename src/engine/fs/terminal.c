@@ -7,6 +7,7 @@
 #include "engine/fs/host.h"
 #include "engine/fs/host_file.h"
 #include "engine/memory/shared.h"
+#include "engine/world/channel.h"
 #include "engine/world/line_discipline.h"
 #include "engine/world/model.h"
 #include "engine/world/process.h"
@@ -37,11 +38,6 @@ static long set_modes(int host_fd, guest_addr argument, size_t size)
     return 0;
 }
 
-static long give_number(guest_addr argument, int number)
-{
-    return guest_copy_out(argument, &number, sizeof number);
-}
-
 long terminal_ioctl(int host_fd, uint32_t request, guest_addr argument)
 {
     static const struct winsize size = {MODEL_TERMINAL_ROWS, MODEL_TERMINAL_COLUMNS, 0, 0};
@@ -65,17 +61,17 @@ long terminal_ioctl(int host_fd, uint32_t request, guest_addr argument)
     case TIOCGWINSZ:
         return guest_copy_out(argument, &size, sizeof size);
     case TIOCGPGRP:
-        return give_number(argument, terminal.foreground_group ?: MODEL_PARENT_PID);
+        return channel_put_int(argument, terminal.foreground_group ?: MODEL_PARENT_PID);
     case TIOCSPGRP:
         return guest_copy_in(argument, &terminal.foreground_group, sizeof(int));
     case TIOCGSID:
-        return give_number(argument, MODEL_PARENT_PID);
+        return channel_put_int(argument, MODEL_PARENT_PID);
     case FIONREAD:
         ioctl(host_fd, FIONREAD, &waiting);
-        return give_number(argument, waiting);
+        return channel_put_int(argument, waiting);
     case TIOCOUTQ:
     case TIOCGETD:
-        return give_number(argument, 0);
+        return channel_put_int(argument, 0);
     case TIOCSWINSZ:
     case TIOCNOTTY:
     case TCFLSH:

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/error.h"
 #include "engine/memory/code_watch.h"
 #include "engine/memory/layout.h"
 #include "engine/memory/mappings.h"
@@ -26,6 +27,15 @@ void space_init(uint64_t seed)
 int space_host_protection(int guest_protection)
 {
     return (guest_protection & PROT_WRITE) | (guest_protection & PROTECTIONS ? PROT_READ : 0);
+}
+
+/* After a host call has failed. The guest's own limits were checked, so a lack of room is the
+ * host's, and must not pass for the guest's. */
+static long host_error(void)
+{
+    if (errno == ENOMEM)
+        die_errno("the host has no room for the program's mappings; raise vm.max_map_count");
+    return -errno;
 }
 
 /* Rounds the size up to pages. False if the range is misaligned or not in user space. */
@@ -125,7 +135,7 @@ long space_map(guest_addr hint, uint64_t size, int protection, int flags,
         return -errno;
     if (mmap(guest_pointer(start), size, space_host_protection(protection), host_flags,
              source ? source->host_fd : -1, (off_t)mapping.offset) == MAP_FAILED)
-        return -errno;
+        return host_error();
     if (!source && mapping.shared)
         mapping.backing = backing_for_anonymous();
     mapping.version = mapping.backing ? mapping.backing->version : 0;
@@ -149,7 +159,7 @@ long space_unmap(guest_addr start, uint64_t size)
         guest_addr first = MAX(start, mapping->start);
 
         if (munmap(guest_pointer(first), MIN(end, mapping->end) - first))
-            return -errno;
+            return host_error();
     }
     mappings_remove(start, end);
     return 0;
@@ -187,7 +197,7 @@ long space_protect(guest_addr start, uint64_t size, int protection)
         if (mapping->protection == protection)
             continue;
         if (mprotect(guest_pointer(start), stop - start, space_host_protection(protection)))
-            return -errno;
+            return host_error();
         code_watch_forget(start, stop);
         mappings_change(start, stop, set_protection, protection);
         code_watch_new_view(space_find(start));
@@ -249,13 +259,15 @@ long space_remap(guest_addr start, uint64_t old_size, uint64_t new_size, int fla
         return -EFAULT;
     if (old_size == 0 && !moved.shared)
         return -EINVAL;
+    if (mappings_count() >= MAPPINGS_LIMIT)
+        return -ENOMEM;
 
     long place = choose_remap_place(start, old_size, new_size, flags, new_start);
     if (place < 0)
         return place;
     code_watch_allow_writes(start, start + MAX(old_size, PAGE_BYTES));
     if (!move_on_host(start, old_size, new_size, flags & MREMAP_DONTUNMAP, place))
-        return -errno;
+        return host_error();
     code_watch_forget(start, start + old_size);
     if (!(flags & MREMAP_DONTUNMAP))
         mappings_remove(start, start + old_size);
