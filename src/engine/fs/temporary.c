@@ -114,7 +114,8 @@ static bool differ_only_in_numbers(const char *one, const char *other)
  * same name again is tar, which has removed the file in between. */
 static bool is_drawn_again(const char *taken, const char *name)
 {
-    return taken[0] && strcmp(taken, name) != 0 && (strlen(taken) == strlen(name) || differ_only_in_numbers(taken, name));
+    return taken[0] && strcmp(taken, name) != 0 &&
+           (strlen(taken) == strlen(name) || differ_only_in_numbers(taken, name));
 }
 
 void temporary_note_attempt(struct temporary_root *root, const char *name, bool taken_outside)

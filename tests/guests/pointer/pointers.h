@@ -172,7 +172,10 @@ static inline bool judge(int line, const char *name, int good_error, long result
 
 /* For a call that fails with `error` when its pointers are good. */
 #define FAILING_CALL(error, name, ...)                                                             \
-    for (trial = (struct trial){.target = -1};                                                     \
-         judge(__LINE__, #name, error, syscall(SYS_##name, __VA_ARGS__));)
+    do {                                                                                           \
+        trial = (struct trial){.target = -1};                                                      \
+        while (judge(__LINE__, #name, error, syscall(SYS_##name, __VA_ARGS__)))                    \
+            continue;                                                                              \
+    } while (0)
 
 #define CALL(name, ...) FAILING_CALL(0, name, __VA_ARGS__)
