@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+import stressors
 import virtual_machine
 from bench import workloads
 from harness import BUILD, STEADY, TESTS, compile_program, steady
@@ -56,28 +57,13 @@ UNRULY = ["close", "signal", "unmap", "map", "fork", "limits"]
 CALLERS_LIMITS = [
     "-n 12", "-n 1048576", "-s 64", "-s unlimited", "-v 100000", "-d 20000", "-f 1", "-l 0",
 ]
-# Each family runs at once, since stress-ng is slow to start here. The numbers are operations.
-STRESSORS = {
-    "futex": {"futex": 100, "mutex": 100, "sem": 100},  # sem then waits for its alarm, a day
-    "pipe": {"pipe": 500, "fifo": 500, "sigpipe": 100},
-    "signal": {
-        "kill": 100, "signal": 100, "sigq": 100, "sigsuspend": 100, "sigpending": 100,
-        "sigsegv": 100, "sigfpe": 100, "sigfd": 100, "sigrt": 100,
-    },
-    "memory": {"mmap": 1, "mremap": 1, "mprotect": 50, "brk": 100, "malloc": 100, "vm": 5},
-    "process": {
-        "fork": 8, "vfork": 8, "clone": 8, "zombie": 8, "daemon": 4, "pthread": 20, "wait": 8,
-        "session": 4, "sigchld": 8,
-    },
-}
-STRESS_SIZES = (
-    "--mmap-bytes 256k --mremap-bytes 256k --vm-bytes 256k --malloc-bytes 64k --pthread-max 8")
 
 # The files go into a tmpfs, at the paths and with the owners and mtimes that they have here.
 ENTER = """
 mkdir /other && mount -t tmpfs -o size=90% tmpfs /other && tar -C /other -xpf {archive} || exit
 cd /other && mkdir -p proc sys dev tmp var/tmp && chmod 1777 tmp var/tmp && : >throwaway-machine
 for shared in proc sys dev; do mount -o bind /$shared $shared; done
+mkdir -p dev/shm && mount -t tmpfs tmpfs dev/shm
 {chroot} /other /bin/sh {script}
 """
 
@@ -95,6 +81,13 @@ def with_links(path):
             yield from with_links(Path(os.path.normpath(step.parent / step.readlink())))
 
 
+def open_the_way(member):
+    """Cases run as other users, to whom the checkout may be closed here."""
+    if BUILD.resolve().is_relative_to(f"/{member.name}"):
+        member.mode |= 0o055
+    return member
+
+
 def run_cases(directory, cases, executables, trees=()):
     """Runs each case's shell text in the machine. Gives each one's status and output."""
     script, archive = directory / "cases.sh", directory / "files.tar"
@@ -107,7 +100,7 @@ def run_cases(directory, cases, executables, trees=()):
     with tarfile.open(archive, "w", format=tarfile.PAX_FORMAT) as packed:
         for path in sorted({step for path in files for step in with_links(path)}):
             if os.path.lexists(path):
-                packed.add(path, recursive=False)
+                packed.add(path, recursive=False, filter=open_the_way)
     tar, chroot = programs("tar", "chroot")
     status, output = virtual_machine.run_script(
         ENTER.format(archive=archive, chroot=chroot, script=script), [archive, tar, chroot],
@@ -215,18 +208,34 @@ def test_a_callers_limit_is_harmless_or_named(limit, unruly):
 
 @pytest.fixture(scope="module")
 def stressed(request, tmp_path_factory):
-    cases = {
-        family: beside_a_bystander(
-            f"cd /tmp && {STEADY} stat --portable --timeout 10m -r2 -- "
-            f"stress-ng --verify {STRESS_SIZES} "
-            + " ".join(f"--{name} 1 --{name}-ops {count}" for name, count in members.items()))
-        for family, members in chosen(request, STRESSORS).items()
-    }
-    return run_cases(
-        tmp_path_factory.mktemp("stressed"), cases, programs("stress-ng", "sleep", "grep"))
+    names, cases = chosen(request, stressors.FAMILY_OF), {}
+    enter = f"cd /tmp && {as_user(1000, 1000)}"  # some stressors refuse root
+    for family in dict.fromkeys(names.values()):
+        command = stressors.command(family, [name for name in names if names[name] == family])
+        cases[f"{family} natively"] = f"{enter} {command}"
+        cases[family] = beside_a_bystander(
+            f"{enter} {STEADY} stat --portable --timeout 10m -r2 -- {command}")
+    executables = programs("stress-ng", "sleep", "grep", "setpriv")
+    return run_cases(tmp_path_factory.mktemp("stressed"), cases, executables)
 
 
-@pytest.mark.parametrize("name", STRESSORS)
-def test_a_stressor_passes_and_repeats(name, stressed):
-    status, report = stressed[name]
-    assert status == 0 and "all 2 runs agreed" in report, report
+def expect_finished(name, status, report):
+    assert status == 0, report
+    # Workers race, so they may pass the number that was asked for.
+    assert stressors.operations_done(name, report) >= stressors.operations_asked(name), report
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in stressors.FAMILY_OF if name not in stressors.DIFFERENCES])
+def test_a_stressor_does_what_it_does_natively_and_repeats(name, stressed):
+    family = stressors.FAMILY_OF[name]
+    expect_finished(name, *stressed[f"{family} natively"])
+    expect_finished(name, *stressed[family])
+    assert "all 2 runs agreed" in stressed[family][1], stressed[family][1]
+
+
+@pytest.mark.parametrize("name", stressors.DIFFERENCES)
+def test_a_stressor_that_differs_has_a_caveat(name, stressed):
+    family = stressors.FAMILY_OF[name]
+    expect_finished(name, *stressed[f"{family} natively"])
+    assert stressors.DIFFERENCES[name] in stressed[family][1], stressed[family][1]
