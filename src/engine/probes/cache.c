@@ -1,53 +1,180 @@
 #include "engine/probes/cache.h"
 
-struct cache cache_create(struct cache_geometry geometry, uint64_t *tags)
+#include "engine/memory/shared.h"
+#include "engine/memory/shared_map.h"
+
+enum {
+    HINTS_PER_LINE = 16,
+    FEWEST_HINTS = 4096, /* more than the lines of the largest access */
+};
+
+static struct cache_shape shape_of(struct cache_geometry geometry)
 {
-    return (struct cache){
-        .tags = tags,
+    return (struct cache_shape){
         .set_mask = geometry.bytes / geometry.line_bytes / geometry.ways - 1,
         .ways = geometry.ways,
         .line_shift = __builtin_ctz(geometry.line_bytes),
     };
 }
 
-bool cache_misses_slowly(const struct cache *cache, uint32_t owner, uint64_t address,
-                         unsigned bytes)
+static void *alloc_ways(struct cache_geometry geometry, size_t bytes_each)
 {
-    uint64_t last = (address + bytes - 1) >> cache->line_shift;
+    enum {
+        HOST_LINE_BYTES = 64
+    };
+    char *memory =
+        shared_alloc(geometry.bytes / geometry.line_bytes * bytes_each + HOST_LINE_BYTES);
+
+    return (void *)ALIGN_UP((uintptr_t)memory, HOST_LINE_BYTES);
+}
+
+struct ordered_cache ordered_cache_create(struct cache_geometry geometry)
+{
+    return (struct ordered_cache){shape_of(geometry), alloc_ways(geometry, sizeof(uint64_t))};
+}
+
+static bool move_to_front(uint64_t *set, uint32_t ways, uint64_t line)
+{
+    uint64_t carried = line;
+
+    for (uint32_t way = 0; way < ways; way++) {
+        uint64_t displaced = set[way];
+
+        set[way] = carried;
+        if (displaced == line)
+            return false;
+        carried = displaced;
+    }
+    return true;
+}
+
+bool ordered_cache_misses(const struct ordered_cache *cache, cache_key key, unsigned bytes)
+{
+    const struct cache_shape shape = cache->shape;
+    uint64_t last = (key + bytes - 1) >> shape.line_shift;
     bool missed = false;
 
-    for (uint64_t line = address >> cache->line_shift; line <= last; line++)
-        missed |= cache_line_misses(cache, owner, line);
+    for (uint64_t line = key >> shape.line_shift; line <= last; line++)
+        missed |=
+            move_to_front(&cache->lines[(line & shape.set_mask) * shape.ways], shape.ways, line);
     return missed;
 }
 
-static uint32_t oldest_way(const struct numbered_cache *cache, uint64_t address)
+static inline size_t oldest_of(const uint64_t *stamps, size_t ways)
 {
-    uint32_t first = 1 + (address >> cache->line_shift & cache->set_mask) * cache->ways;
-    uint32_t oldest = first;
-    uint64_t oldest_stamp = cache->stamps[first];
+    uint64_t oldest_stamp = stamps[0];
+    size_t oldest = 0;
 
-    for (uint32_t way = first + 1; way < first + cache->ways; way++) {
-        uint64_t stamp = cache->stamps[way];
-
-        oldest = stamp < oldest_stamp ? way : oldest;
-        oldest_stamp = MIN(stamp, oldest_stamp);
+#pragma GCC unroll 8
+    for (size_t way = 1; way < ways; way++) {
+        oldest = stamps[way] < oldest_stamp ? way : oldest;
+        oldest_stamp = MIN(stamps[way], oldest_stamp);
     }
     return oldest;
 }
 
-bool numbered_cache_misses(struct numbered_cache *cache, uint32_t line, uint64_t address,
-                           uint64_t time)
+/* Eight ways are so usual as to deserve code without a loop. */
+static inline size_t oldest_way(const uint64_t *stamps, size_t first, size_t ways)
 {
-    uint32_t way = cache->way_of[line];
-    bool missed = !way;
+    return first + (ways == 8 ? oldest_of(stamps + first, 8) : oldest_of(stamps + first, ways));
+}
 
-    if (missed) {
-        way = oldest_way(cache, address);
-        cache->way_of[cache->line_in[way]] = 0;
-        cache->way_of[line] = way;
+struct numbered_cache numbered_cache_create(struct cache_geometry geometry, size_t most_lines)
+{
+    return (struct numbered_cache){
+        .shape = shape_of(geometry),
+        .way_of = shared_alloc((1 + most_lines) * sizeof(int32_t)),
+        .line_in = alloc_ways(geometry, sizeof(uint32_t)),
+        .stamps = alloc_ways(geometry, sizeof(uint64_t)),
+        .numbers = shared_alloc(sizeof(struct shared_map)),
+    };
+}
+
+/* Numbers start at 1: an empty way holds line 0. */
+uint32_t numbered_cache_number(const struct numbered_cache *cache, cache_key key)
+{
+    uint64_t line = key >> cache->shape.line_shift;
+    uintptr_t number = (uintptr_t)shared_map_find(cache->numbers, line, 0);
+
+    if (!number) {
+        number = cache->numbers->count + 1;
+        shared_map_set(cache->numbers, line, 0, (void *)number);
+        cache->way_of[number] = ~(int32_t)cache_first_way(&cache->shape, key);
+    }
+    return number;
+}
+
+bool numbered_cache_misses(const struct numbered_cache *cache, uint32_t line, uint64_t time)
+{
+    int32_t found = cache->way_of[line];
+    size_t way = found;
+
+    if (found < 0) {
+        way = oldest_way(cache->stamps, ~found, cache->shape.ways);
+        cache->way_of[cache->line_in[way]] = found;
+        cache->way_of[line] = (int32_t)way;
         cache->line_in[way] = line;
     }
     cache->stamps[way] = time;
+    return found < 0;
+}
+
+struct hinted_cache hinted_cache_create(struct cache_geometry geometry)
+{
+    size_t hint_count = FEWEST_HINTS;
+
+    while (hint_count < geometry.bytes / geometry.line_bytes * HINTS_PER_LINE)
+        hint_count *= 2;
+    return (struct hinted_cache){
+        .shape = shape_of(geometry),
+        .hints = shared_alloc(hint_count * sizeof(struct hint)),
+        .hint_mask = hint_count - 1,
+        .lines = alloc_ways(geometry, sizeof(cache_key)),
+        .stamps = alloc_ways(geometry, sizeof(uint64_t)),
+    };
+}
+
+static struct hint *hint_for(const struct hinted_cache *cache, cache_key line)
+{
+    return &cache->hints[line >> cache->shape.line_shift & cache->hint_mask];
+}
+
+/* Gives `ways` if the line is absent. */
+static inline size_t find_line(const cache_key *lines, size_t ways, cache_key line)
+{
+    size_t found = ways;
+
+#pragma GCC unroll 8
+    for (size_t way = 0; way < ways; way++)
+        found = lines[way] == line ? way : found;
+    return found;
+}
+
+static bool hinted_line_misses(struct hinted_cache *cache, cache_key line)
+{
+    size_t first = cache_first_way(&cache->shape, line), ways = cache->shape.ways;
+    size_t way = first + (ways == 8 ? find_line(cache->lines + first, 8, line)
+                                    : find_line(cache->lines + first, ways, line));
+    bool missed = way == first + ways;
+
+    if (missed) {
+        way = oldest_way(cache->stamps, first, ways);
+        hint_for(cache, cache->lines[way])->line =
+            0; /* at worst another line's, which is found again */
+        cache->lines[way] = line;
+    }
+    *hint_for(cache, line) = (struct hint){line, &cache->stamps[way]};
+    cache->stamps[way] = ++cache->time;
+    return missed;
+}
+
+bool hinted_cache_misses(struct hinted_cache *cache, cache_key key, unsigned bytes)
+{
+    uint64_t line_bytes = 1ULL << cache->shape.line_shift;
+    uint64_t line_count = (key % line_bytes + bytes - 1) / line_bytes + 1;
+    bool missed = false;
+
+    for (cache_key line = ALIGN_DOWN(key, line_bytes); line_count--; line += line_bytes)
+        missed |= hinted_line_misses(cache, line);
     return missed;
 }

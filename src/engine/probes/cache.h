@@ -1,78 +1,72 @@
-/* Set-associative caches with true LRU replacement. The virtual address picks the set. A line is
- * known by its address and its owner, so equal addresses in two processes do not meet. */
+/* Set-associative caches with true LRU replacement, in three forms that differ only in what is
+ * fast. The virtual address picks the set. */
 #pragma once
 
 #include "base/macros.h"
 #include "base/probe_protocol.h"
 
-enum {
-    /* Above the line number of any user address. */
-    CACHE_OWNER_SHIFT = 43
-};
+/* An address and its owner in one word, so that equal addresses in two processes do not meet. No
+ * owner is 0, and no guest address reaches the owner's bits. */
+typedef uint64_t cache_key;
 
-/* For lines that are known only by their address. */
-struct cache {
-    uint64_t *tags; /* each set's, the most recently used first */
+static inline cache_key cache_key_of(uint32_t owner, uint64_t address)
+{
+    return ((uint64_t)owner << 46) + address;
+}
+
+struct cache_shape {
     uint64_t set_mask;
     uint32_t ways, line_shift;
 };
 
-/* `tags` is zeroed, with one for each line. No owner is 0. */
-struct cache cache_create(struct cache_geometry geometry, uint64_t *tags);
-
-bool cache_misses_slowly(const struct cache *cache, uint32_t owner, uint64_t address,
-                         unsigned bytes);
-
-static inline uint64_t cache_tag(uint32_t owner, uint64_t line)
+/* Where among all ways the set for `key` begins. */
+static inline size_t cache_first_way(const struct cache_shape *shape, cache_key key)
 {
-    return (uint64_t)owner << CACHE_OWNER_SHIFT ^ line;
+    return (key >> shape->line_shift & shape->set_mask) * shape->ways;
 }
 
-/* Uses the line with this number, and says whether it was absent. */
-static inline bool cache_line_misses(const struct cache *cache, uint32_t owner, uint64_t line)
-{
-    uint64_t *set = &cache->tags[(line & cache->set_mask) * cache->ways];
-    uint64_t tag = cache_tag(owner, line), carried = tag;
+/* The smallest form, for a cache that is large and seldom used. */
+struct ordered_cache {
+    struct cache_shape shape;
+    uint64_t *lines; /* each set's, the most recently used first */
+};
 
-    for (uint32_t way = 0; way < cache->ways; way++) {
-        uint64_t displaced = set[way];
-
-        set[way] = carried;
-        if (displaced == tag)
-            return false;
-        carried = displaced;
-    }
-    return true;
-}
-
-/* Whether the bytes lie in one line, which is the one of its set that was used last. */
-static inline bool cache_used_last(const struct cache *cache, uint32_t owner, uint64_t address,
-                                   unsigned bytes)
-{
-    uint64_t line = address >> cache->line_shift;
-
-    return line == (address + bytes - 1) >> cache->line_shift &&
-           cache->tags[(line & cache->set_mask) * cache->ways] == cache_tag(owner, line);
-}
+struct ordered_cache ordered_cache_create(struct cache_geometry geometry);
 
 /* Uses all the lines that the bytes lie in, and says whether any was absent. */
-static inline bool cache_misses(const struct cache *cache, uint32_t owner, uint64_t address,
-                                unsigned bytes)
-{
-    return UNLIKELY(!cache_used_last(cache, owner, address, bytes)) &&
-           cache_misses_slowly(cache, owner, address, bytes);
-}
+bool ordered_cache_misses(const struct ordered_cache *cache, cache_key key, unsigned bytes);
 
-/* For lines that were numbered beforehand, as those of code are. A hit takes no search: it only
- * stamps the line's way with the time. Ways and lines are numbered from 1. */
+/* For lines that are known beforehand, as those of code are. They get numbers, so a hit takes no
+ * search: it only stamps the line's way with the time. */
 struct numbered_cache {
-    uint32_t *way_of;  /* by line; 0 if absent */
+    struct cache_shape shape;
+    int32_t *way_of;   /* by line; for an absent one, the complement of its set's first way */
     uint32_t *line_in; /* by way */
     uint64_t *stamps;  /* by way */
-    uint64_t set_mask;
-    uint32_t ways, line_shift;
+    struct shared_map *numbers;
 };
 
-/* Uses the line with this number and address, and says whether it was absent. Time starts at 1. */
-bool numbered_cache_misses(struct numbered_cache *cache, uint32_t line, uint64_t address,
-                           uint64_t time);
+struct numbered_cache numbered_cache_create(struct cache_geometry geometry, size_t most_lines);
+uint32_t numbered_cache_number(const struct numbered_cache *cache, cache_key key);
+
+/* Uses the line with this number, and says whether it was absent. Time starts at 1. */
+bool numbered_cache_misses(const struct numbered_cache *cache, uint32_t line, uint64_t time);
+
+/* For lines that are known only by their address. A table with room for many times as many leads
+ * most of them straight to their stamp. */
+struct hinted_cache {
+    struct cache_shape shape;
+    struct hint {
+        cache_key line; /* its first byte; a line that is present, or 0 */
+        uint64_t *stamp;
+    } * hints;
+    uint64_t hint_mask;
+    cache_key *lines; /* by way */
+    uint64_t *stamps; /* by way */
+    uint64_t time;
+};
+
+struct hinted_cache hinted_cache_create(struct cache_geometry geometry);
+
+/* Uses all the lines that the bytes lie in, and says whether any was absent. */
+bool hinted_cache_misses(struct hinted_cache *cache, cache_key key, unsigned bytes);

@@ -176,8 +176,8 @@ static void add_other_costs(struct call_stack *stack, const struct stretch *stre
 {
     stack->unsettled[COUNTER_SYSCALLS] += stretch->syscalls;
     stack->unsettled[COUNTER_BRANCHES] += stretch->branches;
-    stack->unsettled[COUNTER_LOADS] += stretch->loads;
-    stack->unsettled[COUNTER_STORES] += stretch->stores;
+    stack->unsettled[COUNTER_LOADS] += stretch_data[stretch - stretches].loads;
+    stack->unsettled[COUNTER_STORES] += stretch_data[stretch - stretches].stores;
     for (; *next_charge < tally->charge_count && tally->charges[*next_charge].slot < end_slot;
          ++*next_charge)
         stack->unsettled[tally->charges[*next_charge].counter] +=

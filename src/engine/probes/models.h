@@ -8,9 +8,10 @@
 /* Gives the `enum watch` bits that the models need: 0 if there is nothing to run. */
 unsigned models_init(void);
 
-/* Whether stretches need their lines, and so must keep within two. */
+/* Whether a stretch must keep within two lines of the instruction cache. */
 bool models_watch_fetches(void);
-uint32_t models_line_number(uint32_t owner, guest_addr address);
+
+void models_add_stretch(uint32_t index);
 
 /* Adds all but the instructions and system calls. The charges hold until the next call. */
 void models_run(const struct span *span, struct tally *tally);

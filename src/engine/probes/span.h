@@ -72,7 +72,8 @@ static inline guest_addr span_last_stack(const struct span *span, size_t slot,
 static inline guest_addr span_access_address(const struct span *span, size_t slot,
                                              const struct data_access *access)
 {
-    return span->planes[slot + access->in_log] + span->segment_bases[access->segment];
+    return span->planes[slot + access->in_log] + access->displacement +
+           span->segment_bases[access->segment];
 }
 
 enum {

@@ -10,12 +10,14 @@
 #include "engine/memory/shared_map.h"
 #include "engine/probes/models.h"
 
-#define MOST_STRETCHES (1U << (32 - WORD_LENGTH_BITS))
+#define MOST_ACCESSES (UINT32_MAX / sizeof(struct data_access))
 
 RUN_SHARED struct stretch *stretches;
-RUN_SHARED struct line_pair *stretch_lines;
+RUN_SHARED struct stretch_data *stretch_data;
 RUN_SHARED uint64_t *stretch_executions;
 RUN_SHARED uint32_t stretch_count;
+RUN_SHARED struct data_access *stretch_accesses;
+static RUN_SHARED uint32_t access_count;
 
 /* Code is translated again and again, by JIT compilers' users above all. */
 static RUN_SHARED struct shared_map by_content;
@@ -25,7 +27,10 @@ void stretch_init(void)
 {
     stretches =
         reserve_memory(0, MOST_STRETCHES * sizeof *stretches, PROT_READ | PROT_WRITE, MAP_SHARED);
-    stretch_lines = shared_alloc(MOST_STRETCHES * sizeof *stretch_lines);
+    stretch_accesses =
+        reserve_memory(0, ALIGN_UP(MOST_ACCESSES * sizeof *stretch_accesses, PAGE_BYTES),
+                       PROT_READ | PROT_WRITE, MAP_SHARED);
+    stretch_data = shared_alloc(MOST_STRETCHES * sizeof *stretch_data);
     stretch_executions = shared_alloc(MOST_STRETCHES * sizeof *stretch_executions);
 }
 
@@ -33,7 +38,7 @@ void stretch_begin(struct stretch_draft *draft, guest_addr address)
 {
     draft->origin = origin_find(address);
     draft->address = address;
-    draft->step_count = draft->bytes = draft->access_count = 0;
+    draft->step_count = draft->bytes = draft->access_count = draft->conditional_count = 0;
 }
 
 static uint64_t line_of(guest_addr address)
@@ -45,6 +50,7 @@ bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, uns
 {
     return draft->step_count && draft->step_count < STRETCH_MOST_STEPS &&
            draft->steps[draft->step_count - 1].branch <= BRANCH_CONDITIONAL &&
+           draft->conditional_count < STRETCH_MOST_CONDITIONALS &&
            address == draft->address + draft->bytes && address < draft->origin.end &&
            draft->bytes + length <= STRETCH_MOST_BYTES &&
            (!models_watch_fetches() ||
@@ -54,8 +60,6 @@ bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, uns
 void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
                  const uint8_t *code)
 {
-    unsigned line_bytes = probe_settings->caches[CACHE_D1].line_bytes;
-
     step.offset = draft->bytes;
     step.first_access = draft->access_count;
     for (unsigned i = 0; i < step.access_count; i++) {
@@ -63,12 +67,10 @@ void stretch_add(struct stretch_draft *draft, struct step step, const struct dat
 
         *access = accesses[i];
         access->step = draft->step_count;
-        access->in_log = i * PLANE_SLOTS + draft->step_count;
-        access->room =
-            access->segment || access->bytes > line_bytes ? 0 : line_bytes - access->bytes + 1;
     }
     memcpy(draft->code + draft->bytes, code, step.length);
     draft->bytes += step.length;
+    draft->conditional_count += step.branch == BRANCH_CONDITIONAL;
     draft->steps[draft->step_count++] = step;
 }
 
@@ -84,47 +86,54 @@ void stretch_count_step(const struct stretch *stretch, const struct step *step, 
     }
 }
 
-static void summarise(struct stretch *stretch)
+/* Takes one more of its steps into the stretch and its data. */
+static void lengthen(struct stretch *stretch, struct stretch_data *data)
 {
-    const struct step *last = &stretch->steps[stretch->step_count - 1];
-    uint64_t counts[COUNTER_COUNT] = {0};
+    const struct step *step = &stretch->steps[stretch->step_count];
+    struct extent code = {step->offset, step->length};
+    guest_addr start = stretch->address + step->offset;
 
-    stretch->bytes = last->offset + last->length;
-    stretch->branch = last->branch;
-    stretch->access_count = last->first_access + last->access_count;
-    stretch->crossing_step = 0;
-    stretch->is_irregular = false;
-    for (unsigned i = stretch->step_count; i-- > 0;) {
-        const struct step *step = &stretch->steps[i];
-
-        stretch_count_step(stretch, step, 1, counts);
-        stretch->is_irregular |= step->form >= FORM_REPEATED;
-        if (line_of(stretch->address + step->offset + step->length - 1) > line_of(stretch->address))
-            stretch->crossing_step = i;
+    if (stretch->step_count == 0) {
+        stretch->first_code = code;
+    } else if (line_of(start - 1) == line_of(stretch->address) &&
+               line_of(start + step->length - 1) != line_of(stretch->address)) {
+        stretch->crossing_step = stretch->step_count;
+        stretch->crossing_code = code;
     }
-    stretch->loads = counts[COUNTER_LOADS];
-    stretch->stores = counts[COUNTER_STORES];
-    stretch->branches = counts[COUNTER_BRANCHES];
-    stretch->syscalls = counts[COUNTER_SYSCALLS];
+    stretch->step_count++;
+    stretch->bytes += step->length;
+    stretch->branch = step->branch;
+    stretch->branches += step->branch != BRANCH_NONE;
+    stretch->syscalls += step->form == FORM_SYSCALL;
+    data->access_count += step->access_count;
+    data->is_irregular |= step->form >= FORM_REPEATED;
+    for (unsigned i = 0; step->form == FORM_PLAIN && i < step->access_count; i++) {
+        data->loads += stretch->accesses[step->first_access + i].loads;
+        data->stores += stretch->accesses[step->first_access + i].stores;
+    }
 }
 
-static struct stretch *add_stretch(struct stretch stretch)
+static void require_room(bool has_room)
 {
-    if (stretch_count == MOST_STRETCHES)
-        die("the run made more code than probes can follow: over %u blocks", MOST_STRETCHES);
-    summarise(&stretch);
-    if (models_watch_fetches())
-        stretch_lines[stretch_count] = (struct line_pair){
-            models_line_number(stretch.owner, stretch.address),
-            models_line_number(stretch.owner, stretch.address + stretch.bytes - 1),
-        };
-    stretches[stretch_count] = stretch;
-    return &stretches[stretch_count++];
+    if (!has_room)
+        die("the run made more code than probes can follow: over %u blocks", stretch_count);
 }
 
-static uint32_t word_of(const struct stretch *stretch)
+/* `stretch` has no steps taken yet. Adds it at the length `step_count`, and if `at_branches` also
+ * at each branch before that. */
+static void add_stretches(struct stretch stretch, unsigned step_count, bool at_branches)
 {
-    return (uint32_t)(stretch - stretches) << WORD_LENGTH_BITS | stretch->step_count;
+    struct stretch_data data = {.first_access = stretch.accesses - stretch_accesses};
+
+    while (stretch.step_count < step_count) {
+        lengthen(&stretch, &data);
+        if (stretch.step_count < step_count && !(at_branches && stretch.branch))
+            continue;
+        require_room(stretch_count < MOST_STRETCHES);
+        stretches[stretch_count] = stretch;
+        stretch_data[stretch_count] = data;
+        models_add_stretch(stretch_count++);
+    }
 }
 
 static void *keep(const void *data, size_t bytes)
@@ -132,30 +141,40 @@ static void *keep(const void *data, size_t bytes)
     return memcpy(probe_alloc(bytes), data, bytes);
 }
 
-uint32_t stretch_word(const struct stretch_draft *draft)
+static const struct data_access *keep_accesses(const struct stretch_draft *draft)
+{
+    require_room(draft->access_count <= MOST_ACCESSES - access_count);
+    access_count += draft->access_count;
+    return memcpy(&stretch_accesses[access_count - draft->access_count], draft->accesses,
+                  draft->access_count * sizeof *draft->accesses);
+}
+
+uint32_t stretch_finish(const struct stretch_draft *draft)
 {
     const struct origin *origin = &draft->origin;
     const uint64_t identity[] = {origin->owner, origin->place.object, origin->place.offset,
                                  draft->access_count};
     uint64_t content =
         fingerprint_add(fingerprint_add(0, identity, sizeof identity), draft->code, draft->bytes);
-    struct stretch *stretch = shared_map_find(&by_content, draft->address, content);
+    struct stretch *first = shared_map_find(&by_content, draft->address, content);
 
-    if (!stretch) {
-        stretch = add_stretch((struct stretch){
-            .step_count = draft->step_count,
-            .enters_chosen = origin_is_chosen_entry(origin),
-            .owner = origin->owner,
-            .address = draft->address,
-            .function = origin->function,
-            .accesses = keep(draft->accesses, draft->access_count * sizeof *draft->accesses),
-            .steps = keep(draft->steps, draft->step_count * sizeof *draft->steps),
-            .offset = origin->place.offset,
-            .code = probe_settings->trace.mode ? keep(draft->code, draft->bytes) : NULL,
-        });
-        shared_map_set(&by_content, draft->address, content, stretch);
+    if (!first) {
+        first = &stretches[stretch_count];
+        add_stretches(
+            (struct stretch){
+                .enters_chosen = origin_is_chosen_entry(origin),
+                .owner = origin->owner,
+                .address = draft->address,
+                .function = origin->function,
+                .accesses = keep_accesses(draft),
+                .steps = keep(draft->steps, draft->step_count * sizeof *draft->steps),
+                .offset = origin->place.offset,
+                .code = probe_settings->trace.mode ? keep(draft->code, draft->bytes) : NULL,
+            },
+            draft->step_count, true);
+        shared_map_set(&by_content, draft->address, content, first);
     }
-    return word_of(stretch);
+    return first - stretches;
 }
 
 uint32_t stretch_prefix(uint32_t word, unsigned step_count)
@@ -163,13 +182,22 @@ uint32_t stretch_prefix(uint32_t word, unsigned step_count)
     struct stretch *prefix = shared_map_find(&prefixes, word, step_count);
 
     if (!prefix) {
-        struct stretch shorter = *word_stretch(word);
+        const struct stretch *whole = word_stretch(word);
 
-        shorter.step_count = step_count;
-        if (probe_settings->profile)
-            shorter.last_call = NULL;
-        prefix = add_stretch(shorter);
+        prefix = &stretches[stretch_count];
+        add_stretches(
+            (struct stretch){
+                .enters_chosen = whole->enters_chosen,
+                .owner = whole->owner,
+                .address = whole->address,
+                .function = whole->function,
+                .accesses = whole->accesses,
+                .steps = whole->steps,
+                .offset = whole->offset,
+                .code = probe_settings->trace.mode ? whole->code : NULL,
+            },
+            step_count, false);
         shared_map_set(&prefixes, word, step_count, prefix);
     }
-    return word_of(prefix);
+    return stretch_word(prefix - stretches);
 }

@@ -10,8 +10,11 @@ enum {
     WORD_LENGTH_BITS = 6,
     STRETCH_MOST_STEPS = (1 << WORD_LENGTH_BITS) - 1,
     STRETCH_MOST_BYTES = 255,
+    STRETCH_MOST_CONDITIONALS = 8,
     STEP_MOST_ACCESSES = 2,
 };
+
+#define MOST_STRETCHES (1U << (32 - WORD_LENGTH_BITS))
 
 enum segment {
     SEGMENT_FLAT,
@@ -24,12 +27,12 @@ enum segment {
  * host's cache. */
 #define PLANE_SLOTS (8 * MIB + 136)
 
-/* One memory operand. A step's first has its address in the first plane of the log, and so on. */
+/* One memory operand. Its address is a value in the log, which others of the stretch may share,
+ * plus its displacement and its segment's base. */
 struct data_access {
     uint32_t in_log; /* from the first plane's slot for the stretch */
-    uint16_t bytes;
-    uint16_t
-        room; /* it fits in a line of data if it starts within this many bytes; 0 in a segment */
+    int32_t displacement;
+    uint32_t bytes;
     bool loads, stores;
     uint8_t segment;
     uint8_t step;
@@ -55,14 +58,18 @@ struct step {
     uint32_t block;        /* the number of the basic block that starts here, once known */
 };
 
+/* Some of a stretch's bytes. */
+struct extent {
+    uint8_t offset, bytes;
+};
+
 struct stretch {
     uint8_t step_count, bytes;
     uint8_t branch;        /* that of the last step */
     uint8_t crossing_step; /* the first to reach a second line of the instruction cache, or 0 */
-    uint8_t access_count;
-    uint8_t loads, stores, branches, syscalls; /* none of them by an irregular step */
-    bool is_irregular;                         /* has repeated or scattered steps */
-    bool enters_chosen;                        /* starts a function of --function */
+    uint8_t branches, syscalls;
+    bool enters_chosen;                      /* starts a function of --function */
+    struct extent first_code, crossing_code; /* of those two steps */
     uint32_t owner;
     guest_addr address;
     const struct function *function;
@@ -77,21 +84,25 @@ struct stretch {
 
 _Static_assert(sizeof(struct stretch) == 64, "one line of the host's cache");
 
-/* The lines of the instruction cache that a stretch lies in, by number. They may be the same. */
-struct line_pair {
-    uint32_t first, last;
+struct stretch_data {
+    uint32_t first_access; /* among `stretch_accesses` */
+    uint8_t access_count;
+    uint8_t loads, stores; /* none of them by an irregular step */
+    bool is_irregular;     /* has repeated or scattered steps */
 };
 
 /* By index. What the fastest probes need lies apart, to take less of the host's cache. */
 extern struct stretch *stretches;
-extern struct line_pair *stretch_lines;
+extern struct stretch_data *stretch_data;
 extern uint64_t *stretch_executions;
 extern uint32_t stretch_count;
+
+extern struct data_access *stretch_accesses;
 
 struct stretch_draft {
     struct origin origin;
     guest_addr address;
-    unsigned step_count, bytes, access_count;
+    unsigned step_count, bytes, access_count, conditional_count;
     struct step steps[STRETCH_MOST_STEPS];
     struct data_access accesses[STRETCH_MOST_STEPS * STEP_MOST_ACCESSES];
     uint8_t code[STRETCH_MOST_BYTES];
@@ -102,15 +113,27 @@ void stretch_init(void);
 void stretch_begin(struct stretch_draft *draft, guest_addr address);
 bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, unsigned length);
 
+/* Where the log holds a value of the draft's next step, for `in_log`. */
+static inline uint32_t stretch_next_in_log(const struct stretch_draft *draft, unsigned plane)
+{
+    return plane * PLANE_SLOTS + draft->step_count;
+}
+
 /* Fills in the offset of `step`, and what ties it to its accesses. */
 void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
                  const uint8_t *code);
 
-/* The word for the draft as it stands. Equal drafts get equal words. */
-uint32_t stretch_word(const struct stretch_draft *draft);
+/* Makes a stretch that ends at each of the draft's branches, and one that ends where it does. Their
+ * indexes follow each other, from the one given. Equal drafts get equal indexes. */
+uint32_t stretch_finish(const struct stretch_draft *draft);
 
 /* The word for the first steps of a stretch that was cut short. */
 uint32_t stretch_prefix(uint32_t word, unsigned step_count);
+
+static inline uint32_t stretch_word(uint32_t index)
+{
+    return index << WORD_LENGTH_BITS | stretches[index].step_count;
+}
 
 static inline uint32_t word_index(uint32_t word)
 {

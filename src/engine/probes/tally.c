@@ -1,11 +1,48 @@
 #include "engine/probes/tally.h"
 
+#include <stdlib.h>
+
+#include "base/alloc.h"
+
 /* The weights of KCachegrind's cycle estimate. */
 enum {
     FIRST_LEVEL_MISS_CYCLES = 10,
     LAST_LEVEL_MISS_CYCLES = 100,
     BRANCH_MISS_CYCLES = 10,
 };
+
+struct tally *tally_opened;
+static VECTOR(struct charge) charges;
+
+void tally_open(struct tally *tally)
+{
+    tally_opened = tally;
+    charges.count = 0;
+}
+
+/* One `rep` instruction can miss without end. */
+void tally_keep_charge(struct charge charge)
+{
+    for (size_t i = charges.count; i-- > 0 && charges.items[i].slot == charge.slot;)
+        if (charges.items[i].counter == charge.counter) {
+            charges.items[i].count += charge.count;
+            return;
+        }
+    VECTOR_PUSH(&charges, charge);
+}
+
+static int compare_slots(const void *one, const void *other)
+{
+    return (int)(((const struct charge *)one)->slot - ((const struct charge *)other)->slot);
+}
+
+void tally_close(void)
+{
+    if (charges.count)
+        qsort(charges.items, charges.count, sizeof *charges.items, compare_slots);
+    tally_opened->charges = charges.items;
+    tally_opened->charge_count = charges.count;
+}
 
 uint32_t tally_needed_counters(void)
 {

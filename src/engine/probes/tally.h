@@ -13,9 +13,23 @@ struct charge {
 /* What one span came to. */
 struct tally {
     uint64_t counts[COUNTER_COUNT];
-    const struct charge *charges; /* stretch by stretch; only for a profile */
+    const struct charge *charges; /* in order; only for a profile */
     size_t charge_count;
 };
+
+extern struct tally *tally_opened;
+
+/* Charges go to the open tally, in any order. They hold until the next is opened. */
+void tally_open(struct tally *tally);
+void tally_close(void);
+void tally_keep_charge(struct charge charge);
+
+static inline void tally_charge(size_t slot, enum counter counter, uint64_t count)
+{
+    tally_opened->counts[counter] += count;
+    if (UNLIKELY(probe_settings->profile) && count)
+        tally_keep_charge((struct charge){slot, counter, count});
+}
 
 /* The wanted counters, and those that they are sums of. */
 uint32_t tally_needed_counters(void);

@@ -291,8 +291,9 @@ static enum next after_fault(struct run *run)
         return at_stopping_point(run, NEXT_LOOK_UP);
     /* Only the window may have ended. Code that logs cannot be entered halfway. */
     if (site->check == CHECK_AHEAD_OF_BRANCH)
-        return budget_left(run) <= CHECK_AHEAD || instrument_watch ? NEXT_STEP_TO_BRANCH
-                                                                   : NEXT_RESUME;
+        return budget_left(run) <= CHECK_AHEAD ? NEXT_STEP_TO_BRANCH
+               : instrument_watch              ? NEXT_LOOK_UP
+                                               : NEXT_RESUME;
     if (fault.trap_number == TRAP_NUMBER_PAGE)
         return after_page_fault(run, fault.address, fault.error_code & ACCESS_WRITE);
     if (fault.signal == SIGILL || fault.signal == SIGFPE)

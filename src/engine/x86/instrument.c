@@ -63,7 +63,10 @@ void instrument_expect_retry(void)
 
 static void follow_retry(uint64_t count)
 {
-    for (unsigned plane = 0; retry.is_pending && plane < STEP_MOST_ACCESSES; plane++)
+    bool resumes =
+        retry.is_pending && word_stretch(*log_word(log.counter))->steps->form == FORM_REPEATED;
+
+    for (unsigned plane = 0; resumes && plane < STEP_MOST_ACCESSES; plane++)
         *log_value(log.counter, plane) = retry.addresses[plane];
     for (unsigned plane = 0; retry.is_expected && plane < STEP_MOST_ACCESSES; plane++)
         retry.addresses[plane] = *log_value(log.counter + count, plane);
@@ -117,11 +120,13 @@ static void log_emulated(const struct cpu *cpu, const struct instruction *instru
     instrument_enter_code(LOG_FIRST_COUNTER, done);
     instrument_describe(&description, instruction, instrument_watch);
     stretch_begin(&draft, instruction->address);
-    stretch_add(&draft, description.step, description.accesses, instruction->bytes);
-    *log_word(log.counter) = stretch_word(&draft);
-    *log_value(log.counter, PLANE_STACK) = cpu->regs[RSP];
-    for (unsigned i = 0; i < description.step.access_count; i++)
+    for (unsigned i = 0; i < description.step.access_count; i++) {
+        description.accesses[i].in_log = stretch_next_in_log(&draft, i);
         *log_value(log.counter, i) = instrument_evaluate(&description.addresses[i], cpu);
+    }
+    stretch_add(&draft, description.step, description.accesses, instruction->bytes);
+    *log_word(log.counter) = stretch_word(stretch_finish(&draft));
+    *log_value(log.counter, PLANE_STACK) = cpu->regs[RSP];
 }
 
 void instrument_before_step(const struct cpu *cpu, const struct instruction *instruction,

@@ -6,8 +6,18 @@
 #include "engine/x86/instrument_operands.h"
 
 static struct stretch_draft draft;
-static uint8_t *unwritten_word; /* in the store at the start of this basic block */
 static struct description description;
+
+/* In the stores at the start of the stretch's basic blocks. */
+static uint8_t *unwritten_words[STRETCH_MOST_CONDITIONALS + 1];
+static unsigned block_count;
+
+/* The registers that the stretch has logged, and still knows. The one after them is always 0. */
+static uint32_t known_bases;
+static struct {
+    uint32_t in_log;
+    int64_t excess; /* of the register over the logged value */
+} bases[REG_COUNT + 1];
 
 bool instrument_is_chosen_entry(guest_addr address)
 {
@@ -31,15 +41,17 @@ static void emit_word(struct builder *b)
     EMIT(&b->out, REX | REX_X, 0xc7);
     emit_counter_operand(&b->out, RAX, sizeof(uint32_t),
                          (b->lag - (int32_t)draft.step_count) * (int32_t)sizeof(uint32_t));
-    unwritten_word = b->out.at;
+    unwritten_words[block_count++] = b->out.at;
     emit_32(&b->out, 0);
 }
 
-static void end_basic_block(void)
+static void end_stretch(void)
 {
-    if (unwritten_word)
-        emit_32(&(struct emitter){unwritten_word}, stretch_word(&draft));
-    unwritten_word = NULL;
+    uint32_t first_index = block_count ? stretch_finish(&draft) : 0;
+
+    for (unsigned i = 0; i < block_count; i++)
+        emit_32(&(struct emitter){unwritten_words[i]}, stretch_word(first_index + i));
+    block_count = known_bases = 0;
 }
 
 /* mov [r11*8 + the slot in the plane], reg */
@@ -91,6 +103,33 @@ static void emit_address(struct builder *b, enum plane plane, int32_t lag,
     emit_load_address(&b->out, form);
     builder_join(b);
     emit_value(b, plane, lag, R10);
+}
+
+/* Most accesses are a short way from a register that one before them has logged, and need no code.
+ */
+static void log_access(struct builder *b, unsigned index)
+{
+    struct data_access *access = &description.accesses[index];
+    struct address_form form = description.addresses[index];
+
+    access->in_log = stretch_next_in_log(&draft, PLANE_FIRST_ADDRESS + index);
+    if (description.step.form != FORM_PLAIN || form.index != REG_COUNT || form.is_short) {
+        emit_address(b, PLANE_FIRST_ADDRESS + index, b->lag, &form);
+        return;
+    }
+    if (!(known_bases & 1U << form.base) ||
+        !fits_32_bits((int64_t)((uint64_t)bases[form.base].excess + form.displacement))) {
+        struct address_form logged = form;
+
+        if (form.base != REG_COUNT && fits_32_bits(form.displacement))
+            logged.displacement = 0;
+        emit_address(b, PLANE_FIRST_ADDRESS + index, b->lag, &logged);
+        known_bases |= 1U << form.base;
+        bases[form.base].in_log = access->in_log;
+        bases[form.base].excess = (int64_t) - (uint64_t)logged.displacement;
+    }
+    access->in_log = bases[form.base].in_log;
+    access->displacement = (int32_t)(bases[form.base].excess + form.displacement);
 }
 
 static void emit_lane_register(struct emitter *e, ZydisRegister source, size_t offset)
@@ -145,10 +184,10 @@ static void emit_lanes(struct builder *b)
 void instrument_before(struct builder *b, const struct instruction *instruction, bool is_joined)
 {
     if (is_joined || !stretch_has_room(&draft, instruction->address, instruction->length)) {
-        end_basic_block();
+        end_stretch();
         stretch_begin(&draft, instruction->address);
     }
-    if (!unwritten_word)
+    if (!draft.step_count || draft.steps[draft.step_count - 1].branch)
         emit_word(b);
     instrument_describe(&description, instruction, instrument_watch);
     if ((instrument_watch & WATCH_STACK) &&
@@ -156,12 +195,12 @@ void instrument_before(struct builder *b, const struct instruction *instruction,
          (draft.step_count == 0 && origin_is_chosen_entry(&draft.origin))))
         emit_value(b, PLANE_STACK, b->lag, RSP);
     for (unsigned i = 0; i < description.step.access_count; i++)
-        emit_address(b, PLANE_FIRST_ADDRESS + i, b->lag, &description.addresses[i]);
+        log_access(b, i);
     if (description.step.form == FORM_SCATTERED)
         emit_lanes(b);
     stretch_add(&draft, description.step, description.accesses, instruction->bytes);
-    if (description.step.branch)
-        end_basic_block();
+    known_bases &= ~description.changed;
+    bases[RSP].excess += description.stack_shift;
 }
 
 void instrument_after(struct builder *b)
@@ -172,5 +211,5 @@ void instrument_after(struct builder *b)
 
 void instrument_end_superblock(void)
 {
-    end_basic_block();
+    end_stretch();
 }

@@ -111,6 +111,29 @@ static void add_accesses(struct description *description, const struct instructi
     }
 }
 
+static void describe_changes(struct description *description, const struct full_instruction *full)
+{
+    ZydisMnemonic mnemonic = full->zydis.mnemonic;
+    bool shifts = mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP;
+
+    for (const ZydisDecodedOperand *operand = full->operands;
+         operand < full->operands + full->zydis.operand_count; operand++) {
+        bool is_hidden = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+        bool is_written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+
+        if (is_hidden && shifts) {
+            if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+                description->stack_shift = (is_written ? -operand->size : operand->size) / 8;
+        } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_written) {
+            description->changed |= 1U << decode_general_register(operand->reg.value);
+        } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && is_hidden) {
+            /* Zydis does not list the pointers that every string instruction moves. */
+            description->changed |= 1U << decode_general_register(operand->mem.base);
+        }
+    }
+    description->changed &= (1U << REG_COUNT) - 1;
+}
+
 static bool may_repeat(const struct instruction *instruction)
 {
     return memchr(instruction->bytes, 0xf3, instruction->opcode_at) ||
@@ -127,10 +150,12 @@ void instrument_describe(struct description *description, const struct instructi
         .branch = branch_kinds[instruction->kind],
         .form = instruction->kind == KIND_SYSCALL ? FORM_SYSCALL : FORM_PLAIN,
     };
+    description->changed = description->stack_shift = 0;
     if (instruction->kind == KIND_NOP || instruction->kind == KIND_CONDITIONAL ||
         !((watch & WATCH_DATA) || ((watch & WATCH_REPEATS) && may_repeat(instruction))))
         return;
     decode_full(instruction, &full);
+    describe_changes(description, &full);
     if (repeats(&full.zydis))
         description->step.form = FORM_REPEATED;
     else if (!(watch & WATCH_DATA) || only_hints(&full.zydis))

@@ -17,6 +17,9 @@ struct description {
     struct data_access accesses[STEP_MOST_ACCESSES]; /* reads first */
     struct address_form addresses[STEP_MOST_ACCESSES];
     ZydisRegister lane_indexes, lane_mask; /* of a gather or scatter */
+    uint32_t changed;                      /* a bit for each general register; under WATCH_DATA */
+    int stack_shift; /* by which a push or pop moves the stack pointer, which is then not `changed`
+                      */
 };
 
 /* Leaves out the accesses that the `enum watch` bits do not ask for. */
