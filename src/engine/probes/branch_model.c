@@ -46,7 +46,7 @@ static struct lists lists;
 
 void branch_model_init(bool predicts)
 {
-    by_stretch = shared_alloc(MOST_STRETCHES * sizeof *by_stretch);
+    by_stretch = probe_alloc_table(MOST_STRETCHES * sizeof *by_stretch);
     predictor = predicts ? shared_alloc(sizeof *predictor) : NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "engine/probes/cache.h"
 
-#include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/probes/state.h"
 
 enum {
     HINTS_PER_LINE = 16,
@@ -19,13 +19,7 @@ static struct cache_shape shape_of(struct cache_geometry geometry)
 
 static void *alloc_ways(struct cache_geometry geometry, size_t bytes_each)
 {
-    enum {
-        HOST_LINE_BYTES = 64
-    };
-    char *memory =
-        shared_alloc(geometry.bytes / geometry.line_bytes * bytes_each + HOST_LINE_BYTES);
-
-    return (void *)ALIGN_UP((uintptr_t)memory, HOST_LINE_BYTES);
+    return probe_alloc_table(geometry.bytes / geometry.line_bytes * bytes_each);
 }
 
 struct ordered_cache ordered_cache_create(struct cache_geometry geometry)
@@ -83,10 +77,10 @@ struct numbered_cache numbered_cache_create(struct cache_geometry geometry, size
 {
     return (struct numbered_cache){
         .shape = shape_of(geometry),
-        .way_of = shared_alloc((1 + most_lines) * sizeof(int32_t)),
+        .way_of = probe_alloc_table((1 + most_lines) * sizeof(int32_t)),
         .line_in = alloc_ways(geometry, sizeof(uint32_t)),
         .stamps = alloc_ways(geometry, sizeof(uint64_t)),
-        .numbers = shared_alloc(sizeof(struct shared_map)),
+        .numbers = probe_alloc(sizeof(struct shared_map)),
     };
 }
 
@@ -127,7 +121,7 @@ struct hinted_cache hinted_cache_create(struct cache_geometry geometry)
         hint_count *= 2;
     return (struct hinted_cache){
         .shape = shape_of(geometry),
-        .hints = shared_alloc(hint_count * sizeof(struct hint)),
+        .hints = probe_alloc_table(hint_count * sizeof(struct hint)),
         .hint_mask = hint_count - 1,
         .lines = alloc_ways(geometry, sizeof(cache_key)),
         .stamps = alloc_ways(geometry, sizeof(uint64_t)),

@@ -5,13 +5,14 @@
 #include "engine/probes/link.h"
 #include "engine/probes/tally.h"
 
+RUN_SHARED struct edge *call_graph_recent_edges;
+
 static RUN_SHARED struct node *root, *newest_node;
 static RUN_SHARED struct call *newest_call;
 static RUN_SHARED struct shared_map descents; /* by node and function */
-static RUN_SHARED struct shared_map calls;    /* by site and callee */
+static RUN_SHARED struct shared_map calls;    /* by site, callee and recursion */
 
-static struct node *create_node(struct node *parent, const struct function *function,
-                                bool is_repeat)
+static struct node *create_node(struct node *parent, uint32_t function, bool is_repeat)
 {
     struct node *node = probe_alloc(sizeof *node + tally_wanted_count() * sizeof(uint64_t));
 
@@ -21,12 +22,15 @@ static struct node *create_node(struct node *parent, const struct function *func
     return newest_node = node;
 }
 
-struct node *call_graph_root(void)
+struct node *call_graph_init(void)
 {
-    return root ?: (root = create_node(NULL, NULL, false));
+    call_graph_recent_edges = probe_alloc_table(sizeof(struct edge) << RECENT_EDGE_BITS);
+    return root = create_node(NULL, FUNCTION_NONE, false);
 }
 
-static struct node *find_descent(struct node *node, const struct function *function)
+static struct node *descend(struct node *node, uint32_t function);
+
+static struct node *find_descent(struct node *node, uint32_t function)
 {
     const struct node *earlier = node;
 
@@ -35,32 +39,47 @@ static struct node *find_descent(struct node *node, const struct function *funct
     if (earlier == node)
         return node;
     if (earlier && node->is_repeat)
-        return call_graph_descend(node->parent, function);
+        return descend(node->parent, function);
     return create_node(node, function, earlier != NULL);
 }
 
-struct node *call_graph_descend(struct node *node, const struct function *function)
+/* The node for `function`, entered from `node`. */
+static struct node *descend(struct node *node, uint32_t function)
 {
-    struct node *found = shared_map_find(&descents, (uintptr_t)node, (uintptr_t)function);
+    struct node *found = shared_map_find(&descents, (uintptr_t)node, function);
 
     if (!found) {
         found = find_descent(node, function);
-        shared_map_set(&descents, (uintptr_t)node, (uintptr_t)function, found);
+        shared_map_set(&descents, (uintptr_t)node, function, found);
     }
     return found;
 }
 
-struct call *call_graph_find_call(const struct stretch *site, const struct function *callee)
+static struct call *find_call(uint32_t site, uint32_t callee, bool is_recursive)
 {
-    struct call *call = shared_map_find(&calls, (uintptr_t)site, (uintptr_t)callee);
+    uint64_t key = (uint64_t)callee << 1 | is_recursive;
+    struct call *call = shared_map_find(&calls, site, key);
 
     if (!call) {
         call = probe_alloc(sizeof *call + tally_wanted_count() * sizeof(uint64_t));
-        *call = (struct call){.next = newest_call, .site = site, .callee = callee};
+        *call = (struct call){newest_call, site, callee, is_recursive, 0};
         newest_call = call;
-        shared_map_set(&calls, (uintptr_t)site, (uintptr_t)callee, call);
+        shared_map_set(&calls, site, key, call);
     }
     return call;
+}
+
+void call_graph_find_edge(struct edge *edge, struct node *from, uint32_t site, uint32_t callee)
+{
+    struct node *to = descend(from, callee);
+
+    *edge = (struct edge){
+        .from = from,
+        .site_and_callee = (uint64_t)site << 32 | callee,
+        .to = to,
+        .call = site == SITE_NONE ? find_call(SITE_NONE, FUNCTION_NONE, true)
+                                  : find_call(site, callee, to->parent != from || to->is_repeat),
+    };
 }
 
 static bool any_cost(const uint64_t *costs)
@@ -75,13 +94,29 @@ static bool any_cost(const uint64_t *costs)
 static uint32_t send_node(struct node *node, uint32_t *sent_count)
 {
     if (node != root && !node->number) {
-        struct profile_message message = {.place = node->function->start,
+        struct profile_message message = {.place = functions[node->function].start,
                                           .parent = send_node(node->parent, sent_count)};
 
         link_send_costs(MESSAGE_NODE, &message, node->costs, tally_wanted_count());
         node->number = ++*sent_count;
     }
     return node->number;
+}
+
+static void send_call(const struct call *call)
+{
+    static const uint64_t no_costs[COUNTER_COUNT];
+    const uint64_t *costs = call->is_recursive ? no_costs : call->costs;
+    struct profile_message message = {
+        .place = call->site == SITE_SIGNAL
+                     ? functions[FUNCTION_SIGNAL].start
+                     : stretch_place(&stretches[call->site], stretches[call->site].step_count - 1),
+        .callee = functions[call->callee].start,
+        .calls = call->count,
+    };
+
+    if (call->count || any_cost(costs))
+        link_send_costs(MESSAGE_CALL, &message, costs, tally_wanted_count());
 }
 
 void call_graph_finish(void)
@@ -91,14 +126,7 @@ void call_graph_finish(void)
     for (struct node *node = root; node; node = node->next)
         if (any_cost(node->costs))
             send_node(node, &sent_count);
-    for (const struct call *call = newest_call; call; call = call->next) {
-        struct profile_message message = {
-            .place = stretch_place(call->site, call->site->step_count - 1),
-            .callee = call->callee->start,
-            .calls = call->count,
-        };
-
-        if (call->count || any_cost(call->costs))
-            link_send_costs(MESSAGE_CALL, &message, call->costs, tally_wanted_count());
-    }
+    for (const struct call *call = newest_call; call; call = call->next)
+        if (call->site != SITE_NONE)
+            send_call(call);
 }

@@ -2,55 +2,60 @@
  *
  * Recursion is folded, so that the tree stays small: a function that is on the stack already is
  * shown once more at the tip, in place of any such repeat that was there. Each path still names
- * exactly the functions on the real stack, so inclusive costs are exact. */
+ * exactly the functions on the real stack, so inclusive costs are exact.
+ *
+ * Functions go by their index. A site is the index of the stretch that ends in the call or jump. */
 #pragma once
 
 #include "engine/probes/stretch.h"
 
+#define SITE_NONE UINT32_MAX
+#define SITE_SIGNAL (UINT32_MAX - 1) /* the kernel's, which calls a handler */
+
+enum {
+    RECENT_EDGE_BITS = 15
+};
+
 struct node {
     struct node *parent, *next;
-    const struct function *function;
-    uint32_t number;
-    bool is_repeat;
+    uint32_t function;
+    uint32_t number : 31, is_repeat : 1;
     uint64_t costs[]; /* of its own, for each wanted counter */
 };
 
 struct call {
     struct call *next;
-    const struct stretch *site; /* ends in the call or jump */
-    const struct function *callee;
-    struct node *last_from, *last_to; /* spare a search */
+    uint32_t site, callee;
+    bool is_recursive; /* its costs are an outer call's, and are not sent */
     uint64_t count;
     uint64_t costs[];
 };
 
-struct node *call_graph_root(void);
+struct edge {
+    const struct node *from;
+    uint64_t site_and_callee;
+    struct node *to;
+    struct call *call; /* one that is never sent, for SITE_NONE */
+};
 
-/* The node for `function`, entered from `node`. */
-struct node *call_graph_descend(struct node *node, const struct function *function);
+extern struct edge *call_graph_recent_edges;
 
-static inline bool call_graph_is_recursive(const struct node *from, const struct node *to)
+/* Gives the root. */
+struct node *call_graph_init(void);
+
+void call_graph_find_edge(struct edge *edge, struct node *from, uint32_t site, uint32_t callee);
+
+/* Good until the next call. */
+static inline const struct edge *call_graph_edge(struct node *from, uint32_t site, uint32_t callee)
 {
-    return to->parent != from || to->is_repeat;
-}
+    uint64_t site_and_callee = (uint64_t)site << 32 | callee;
+    struct edge *edge =
+        &call_graph_recent_edges[((uintptr_t)from + site_and_callee) * 0x9e3779b97f4a7c15 >>
+                                 (64 - RECENT_EDGE_BITS)];
 
-struct call *call_graph_find_call(const struct stretch *site, const struct function *callee);
-
-static inline struct call *call_graph_call(struct stretch *site, const struct function *callee)
-{
-    if (!site->last_call || site->last_call->callee != callee)
-        site->last_call = call_graph_find_call(site, callee);
-    return site->last_call;
-}
-
-/* As `call_graph_descend`, to the callee. */
-static inline struct node *call_graph_follow(struct node *node, struct call *call)
-{
-    if (call->last_from != node) {
-        call->last_from = node;
-        call->last_to = call_graph_descend(node, call->callee);
-    }
-    return call->last_to;
+    if (UNLIKELY(edge->from != from || edge->site_and_callee != site_and_callee))
+        call_graph_find_edge(edge, from, site, callee);
+    return edge;
 }
 
 /* Sends the nodes and calls that have a cost or a count. */

@@ -8,6 +8,9 @@
 #include "engine/probes/span.h"
 #include "engine/probes/tally.h"
 
+void call_stack_init(void);
+void call_stack_add_stretch(uint32_t index);
+
 /* `tally` is null for a span that is not counted. This does the work of `flat_add_executions` too.
  */
 void call_stack_follow(struct probe_thread *thread, const struct span *span,

@@ -1,6 +1,5 @@
 #include "engine/probes/fetch_model.h"
 
-#include "engine/memory/shared.h"
 #include "engine/probes/last_level.h"
 #include "engine/probes/tally.h"
 
@@ -9,8 +8,8 @@ struct fetch_model fetch_model_create(struct cache_geometry geometry, enum count
 {
     return (struct fetch_model){
         .cache = numbered_cache_create(geometry, 2UL * MOST_STRETCHES),
-        .lines = shared_alloc(MOST_STRETCHES * sizeof(struct line_pair)),
-        .crossing_steps = shared_alloc(MOST_STRETCHES),
+        .lines = probe_alloc_table(MOST_STRETCHES * sizeof(struct line_pair)),
+        .crossing_steps = probe_alloc_table(MOST_STRETCHES),
         .counter = counter,
         .feeds_last_level = feeds_last_level,
     };

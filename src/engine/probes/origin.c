@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/error.h"
 #include "base/search.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/space.h"
 #include "engine/probes/link.h"
+
+#define MOST_FUNCTIONS (1U << 27)
 
 struct object {
     uint32_t number;
@@ -15,13 +18,20 @@ struct object {
     struct code_range *ranges;
 };
 
+RUN_SHARED struct function *functions;
 uint32_t origin_space_owner;
 static int space_pid;
 
 static RUN_SHARED uint32_t owner_count, object_count;
-static RUN_SHARED struct shared_map owners;    /* by backing */
-static RUN_SHARED struct shared_map objects;   /* by owner and version */
-static RUN_SHARED struct shared_map functions; /* by place */
+static RUN_SHARED struct shared_map owners;  /* by backing */
+static RUN_SHARED struct shared_map objects; /* by owner and version */
+static RUN_SHARED struct shared_map functions_by_place;
+
+void origin_init(void)
+{
+    functions = probe_alloc_table(MOST_FUNCTIONS * sizeof *functions);
+    functions[FUNCTION_SIGNAL].start.object = OBJECT_SIGNAL;
+}
 
 void origin_enter_space(int pid)
 {
@@ -82,12 +92,14 @@ static const struct object *find_object(const struct mapping *mapping, uint32_t 
 static const struct function *intern_function(struct function wanted)
 {
     struct function *function =
-        shared_map_find(&functions, wanted.start.object, wanted.start.offset);
+        shared_map_find(&functions_by_place, wanted.start.object, wanted.start.offset);
 
     if (!function) {
-        function = probe_alloc(sizeof *function);
+        if (FUNCTION_FIRST + functions_by_place.count == MOST_FUNCTIONS)
+            die("the run made more code than probes can follow: over %u functions", MOST_FUNCTIONS);
+        function = &functions[FUNCTION_FIRST + functions_by_place.count];
         *function = wanted;
-        shared_map_set(&functions, wanted.start.object, wanted.start.offset, function);
+        shared_map_set(&functions_by_place, wanted.start.object, wanted.start.offset, function);
     }
     return function;
 }

@@ -10,6 +10,15 @@ struct function {
     bool is_in_memory; /* bounds are unknown there, so each address stands for its function */
 };
 
+enum {
+    FUNCTION_NONE,
+    FUNCTION_SIGNAL, /* stands for the kernel, between a signal and its handler */
+    FUNCTION_FIRST,
+};
+
+/* By index. */
+extern struct function *functions;
+
 struct origin {
     uint32_t owner;
     struct code_place place;
@@ -20,6 +29,7 @@ struct origin {
 /* The owner of this address space's private memory. Caches tell equal addresses apart by owner. */
 extern uint32_t origin_space_owner;
 
+void origin_init(void);
 void origin_enter_space(int pid);
 
 /* For a mapped address. */

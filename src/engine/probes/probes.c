@@ -2,6 +2,9 @@
  * the chosen function and in the chosen region. */
 #include "engine/probes/probes.h"
 
+#include <sys/mman.h>
+
+#include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/probes/call_graph.h"
@@ -47,6 +50,11 @@ void *probe_alloc(size_t bytes)
     return next - bytes;
 }
 
+void *probe_alloc_table(size_t bytes)
+{
+    return reserve_memory(0, ALIGN_UP(bytes, PAGE_BYTES), PROT_READ | PROT_WRITE, MAP_SHARED);
+}
+
 void probes_init(const struct probe_settings *settings, struct engine_outcome *outcome,
                  void (*end)(void))
 {
@@ -56,8 +64,12 @@ void probes_init(const struct probe_settings *settings, struct engine_outcome *o
     constant_watch = models_init();
     if (settings->profile)
         constant_watch |= WATCH_STRETCHES | (settings->profile == PROFILE_CALLS ? WATCH_STACK : 0);
-    if (settings->link_fd)
+    if (settings->profile == PROFILE_CALLS)
+        call_stack_init();
+    if (settings->link_fd) {
         link_init(settings->link_fd);
+        origin_init();
+    }
     if (constant_watch || settings->link_fd)
         stretch_init();
     probes_active = constant_watch || settings->link_fd || *settings->region;

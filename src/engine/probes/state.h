@@ -33,3 +33,7 @@ static inline uint64_t stack_height(const struct probe_thread *thread, guest_add
 
 /* Zeroed shared memory that is never freed, and has no overhead for being small. */
 void *probe_alloc(size_t bytes);
+
+/* The same, from the start of a page, and only before the first fork. Just the pages that are
+ * touched take memory. */
+void *probe_alloc_table(size_t bytes);

@@ -1,13 +1,12 @@
 #include "engine/probes/stretch.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/fingerprint.h"
-#include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/probes/call_stack.h"
 #include "engine/probes/models.h"
 
 #define MOST_ACCESSES (UINT32_MAX / sizeof(struct data_access))
@@ -25,13 +24,10 @@ static RUN_SHARED struct shared_map prefixes;
 
 void stretch_init(void)
 {
-    stretches =
-        reserve_memory(0, MOST_STRETCHES * sizeof *stretches, PROT_READ | PROT_WRITE, MAP_SHARED);
-    stretch_accesses =
-        reserve_memory(0, ALIGN_UP(MOST_ACCESSES * sizeof *stretch_accesses, PAGE_BYTES),
-                       PROT_READ | PROT_WRITE, MAP_SHARED);
-    stretch_data = shared_alloc(MOST_STRETCHES * sizeof *stretch_data);
-    stretch_executions = shared_alloc(MOST_STRETCHES * sizeof *stretch_executions);
+    stretches = probe_alloc_table(MOST_STRETCHES * sizeof *stretches);
+    stretch_data = probe_alloc_table(MOST_STRETCHES * sizeof *stretch_data);
+    stretch_executions = probe_alloc_table(MOST_STRETCHES * sizeof *stretch_executions);
+    stretch_accesses = probe_alloc_table(MOST_ACCESSES * sizeof *stretch_accesses);
 }
 
 void stretch_begin(struct stretch_draft *draft, guest_addr address)
@@ -132,7 +128,10 @@ static void add_stretches(struct stretch stretch, unsigned step_count, bool at_b
         require_room(stretch_count < MOST_STRETCHES);
         stretches[stretch_count] = stretch;
         stretch_data[stretch_count] = data;
-        models_add_stretch(stretch_count++);
+        models_add_stretch(stretch_count);
+        if (probe_settings->profile == PROFILE_CALLS)
+            call_stack_add_stretch(stretch_count);
+        stretch_count++;
     }
 }
 
@@ -194,7 +193,7 @@ uint32_t stretch_prefix(uint32_t word, unsigned step_count)
                 .accesses = whole->accesses,
                 .steps = whole->steps,
                 .offset = whole->offset,
-                .code = probe_settings->trace.mode ? whole->code : NULL,
+                .code = whole->code,
             },
             step_count, false);
         shared_map_set(&prefixes, word, step_count, prefix);

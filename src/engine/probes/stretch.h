@@ -75,11 +75,8 @@ struct stretch {
     const struct function *function;
     const struct data_access *accesses;
     struct step *steps;
-    uint64_t offset; /* in its function's object */
-    union {
-        struct call *last_call; /* spares a call graph the search */
-        const uint8_t *code;    /* for a trace */
-    };
+    uint64_t offset;     /* in its function's object */
+    const uint8_t *code; /* only for a trace */
 };
 
 _Static_assert(sizeof(struct stretch) == 64, "one line of the host's cache");
