@@ -108,7 +108,7 @@ int main(int argc, char **argv)
     clock_init();
     entropy_init(settings->seed);
     space_init(settings->seed);
-    probes_init(&settings->probes, outcome, end_run_early);
+    probes_init(settings, outcome, end_run_early);
     start_cpu();
     snapshots_restore();
 

@@ -433,22 +433,6 @@ static struct file *inherit(int fd, int flags, const struct stat *status)
     return inherit_pipe(fd, access);
 }
 
-/* Under --portable, a further descriptor is passed on only if the command names it, as after the
- * shell's <(...): CI runners leak others, and they would move the numbers of the program's own. */
-static bool is_wanted(int fd)
-{
-    const char *text = settings->strings;
-    char name[HOST_FD_PATH_BYTES];
-
-    if (fd <= STDERR_FILENO || !settings->portable)
-        return true;
-    snprintf(name, sizeof name, "/fd/%d", fd);
-    for (uint32_t i = 0; i < settings->argument_count; i++, text += strlen(text) + 1)
-        if (strstr(text, name))
-            return true;
-    return false;
-}
-
 void streams_inherit(struct descriptor_table *table)
 {
     struct dirent **entries;
@@ -461,7 +445,7 @@ void streams_inherit(struct descriptor_table *table)
         struct stat status;
 
         /* The engine's own descriptors are all close-on-exec. */
-        if (fd >= 0 && fcntl(fd, F_GETFD) == 0 && is_wanted(fd) && fstat(fd, &status) == 0)
+        if (fd >= 0 && fcntl(fd, F_GETFD) == 0 && fstat(fd, &status) == 0)
             descriptors_put(table, fd, inherit(fd, fcntl(fd, F_GETFL), &status), false);
         free(entries[i]);
     }

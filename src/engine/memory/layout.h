@@ -21,6 +21,7 @@
 #define LAYOUT_CODE_END 0x7fff0000ULL
 
 #define LAYOUT_CACHE (3 * GIB)
+#define LAYOUT_EXECUTIONS (LAYOUT_CACHE + 768 * MIB) /* counters, within reach of that code */
 #define LAYOUT_CACHE_END (4 * GIB)
 
 #define LAYOUT_HEAP (64 * GIB)      /* leaves the JVM its compressed pointers */

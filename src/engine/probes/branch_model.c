@@ -47,7 +47,7 @@ static struct lists lists;
 void branch_model_init(bool predicts)
 {
     by_stretch = probe_alloc_table(MOST_STRETCHES * sizeof *by_stretch);
-    predictor = predicts ? shared_alloc(sizeof *predictor) : NULL;
+    predictor = predicts ? probe_alloc(sizeof *predictor) : NULL;
 }
 
 void branch_model_add_stretch(uint32_t index)

@@ -1,7 +1,7 @@
 #include "engine/probes/cache.h"
 
 #include "engine/memory/shared_map.h"
-#include "engine/probes/state.h"
+#include "engine/probes/memory.h"
 
 enum {
     HINTS_PER_LINE = 16,

@@ -82,14 +82,6 @@ void call_graph_find_edge(struct edge *edge, struct node *from, uint32_t site, u
     };
 }
 
-static bool any_cost(const uint64_t *costs)
-{
-    for (size_t i = 0; i < tally_wanted_count(); i++)
-        if (costs[i])
-            return true;
-    return false;
-}
-
 /* Sends the node, after those above it, unless that is done. Gives its number. */
 static uint32_t send_node(struct node *node, uint32_t *sent_count)
 {
@@ -115,7 +107,7 @@ static void send_call(const struct call *call)
         .calls = call->count,
     };
 
-    if (call->count || any_cost(costs))
+    if (call->count || tally_any_cost(costs))
         link_send_costs(MESSAGE_CALL, &message, costs, tally_wanted_count());
 }
 
@@ -124,7 +116,7 @@ void call_graph_finish(void)
     uint32_t sent_count = 0;
 
     for (struct node *node = root; node; node = node->next)
-        if (any_cost(node->costs))
+        if (tally_any_cost(node->costs))
             send_node(node, &sent_count);
     for (const struct call *call = newest_call; call; call = call->next)
         if (call->site != SITE_NONE)

@@ -13,7 +13,7 @@
 #define SITE_SIGNAL (UINT32_MAX - 1) /* the kernel's, which calls a handler */
 
 enum {
-    RECENT_EDGE_BITS = 15
+    RECENT_EDGE_BITS = 17
 };
 
 struct node {

@@ -223,8 +223,8 @@ __attribute__((noinline)) static void spend_all_counters(struct call_stack *stac
 
         counts[COUNTER_SYSCALLS] += word_stretch(word)->syscalls;
         counts[COUNTER_BRANCHES] += word_stretch(word)->branches;
-        counts[COUNTER_LOADS] += stretch_data[word_index(word)].loads;
-        counts[COUNTER_STORES] += stretch_data[word_index(word)].stores;
+        counts[COUNTER_LOADS] += stretch_data[word_index(word)].loads_and_stores & UINT16_MAX;
+        counts[COUNTER_STORES] += stretch_data[word_index(word)].loads_and_stores >> 16;
         spending->slot += word_length(word);
     }
     for (size_t *i = &spending->next_charge;

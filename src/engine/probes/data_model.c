@@ -21,8 +21,7 @@ struct level {
     bool feeds_last_level;
 };
 
-struct listed_access
-    data_model_list[LIST_LENGTH + STRETCH_MOST_STEPS * STEP_MOST_ACCESSES + LISTED_AT_ONCE];
+struct listed_access data_model_list[LIST_LENGTH + LISTED_AT_ONCE];
 
 static RUN_SHARED struct level levels[2];
 static RUN_SHARED size_t level_count;
@@ -70,7 +69,7 @@ ALWAYS_INLINE void run_list(struct level *level, unsigned line_shift, const stru
             planes[listed->slot + access->in_log] + access->displacement + bases[access->segment];
         const struct hint *hint = &hints[key >> line_shift & hint_mask];
 
-        if (LIKELY(key + access->bytes - hint->line - 1 < 1ULL << line_shift)) {
+        if (LIKELY(key + access->bytes - hint->line <= 1ULL << line_shift)) {
             *hint->stamp = ++time;
         } else {
             level->cache.time = time;

@@ -18,11 +18,17 @@ struct listed_access {
     uint32_t offset; /* in bytes, among `stretch_accesses` */
 };
 
-/* It has room for one more stretch at any place below its length. */
-extern struct listed_access
-    data_model_list[LIST_LENGTH + STRETCH_MOST_STEPS * STEP_MOST_ACCESSES + LISTED_AT_ONCE];
+extern struct listed_access data_model_list[LIST_LENGTH + LISTED_AT_ONCE];
 
 void data_model_init(bool has_cache, bool has_tlb, bool feeds_last_level);
+
+/* An irregular stretch has none even in an empty list. */
+static inline bool data_model_has_room(const struct listed_access *end,
+                                       const struct stretch_data *data)
+{
+    return (uintptr_t)end + data->access_count * sizeof *end <
+           (uintptr_t)(data_model_list + LIST_LENGTH);
+}
 
 /* Lists a stretch's accesses at `end`, and gives the new end. */
 ALWAYS_INLINE struct listed_access *data_model_add(struct listed_access *end, size_t slot,
@@ -30,16 +36,17 @@ ALWAYS_INLINE struct listed_access *data_model_add(struct listed_access *end, si
 {
     typedef uint64_t two_accesses __attribute__((vector_size(16)));
     const uint64_t next = (uint64_t)sizeof(struct data_access) << 32;
-    uint64_t first = slot + data->first_access * next;
+    uint64_t first = data->first_access + slot;
     two_accesses two = (two_accesses){first, first} + (two_accesses){0, next};
     struct listed_access *new_end = end + data->access_count;
 
-    do {
 #pragma GCC unroll 4
-        for (int i = 0; i < LISTED_AT_ONCE; i += 2, two += 2 * next)
-            memcpy(end + i, &two, sizeof two);
-        end += LISTED_AT_ONCE;
-    } while (UNLIKELY(end < new_end));
+    for (unsigned i = 0; i < LISTED_AT_ONCE; i += 2, two += 2 * next) {
+        __asm__("" : "+x"(two)); /* or the compiler copies it for each sum */
+        memcpy(end + i, &two, sizeof two);
+    }
+    for (end += LISTED_AT_ONCE; UNLIKELY(end < new_end); end += 2, two += 2 * next)
+        memcpy(end, &two, sizeof two);
     return new_end;
 }
 

@@ -27,11 +27,10 @@ void fetch_model_run_slowly(const struct fetch_model *model, uint32_t index, siz
                             uint64_t time);
 
 /* Fetches the stretch, at `time` and the moment after, if that hits. Says whether it did. */
-ALWAYS_INLINE bool fetch_model_hits(const struct fetch_model *model, uint32_t index, uint64_t time)
+ALWAYS_INLINE bool fetch_model_hits(const struct fetch_model *model, size_t index, uint64_t time)
 {
-    const struct line_pair *lines = &model->lines[index];
-    int64_t first_way = model->cache.way_of[lines->first];
-    int64_t last_way = model->cache.way_of[lines->last];
+    int64_t first_way = model->cache.way_of[model->lines[index].first];
+    int64_t last_way = model->cache.way_of[model->lines[index].last];
 
     if (UNLIKELY((first_way | last_way) < 0))
         return false;

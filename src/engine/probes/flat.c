@@ -56,6 +56,21 @@ void flat_add_executions(const struct span *span)
     }
 }
 
+/* A count can fall below 0, where another stretch with the same instructions has the excess. */
+void flat_cut_short(uint32_t index, guest_addr address)
+{
+    const struct stretch *stretch = &stretches[index];
+    unsigned done = 0;
+
+    while (done < stretch->step_count && stretch->address + stretch->steps[done].offset != address)
+        done++;
+    if (done == stretch->step_count)
+        return;
+    stretch_executions[index]--;
+    if (done)
+        stretch_executions[word_index(stretch_prefix(stretch_word(index), done))]++;
+}
+
 void flat_finish(void)
 {
     for (uint32_t index = 0; index < stretch_count; index++) {
@@ -69,6 +84,7 @@ void flat_finish(void)
         }
     }
     for (const struct site *site = newest_site; site; site = site->next)
-        link_send_costs(MESSAGE_SITE, &(struct profile_message){.place = site->place}, site->costs,
-                        tally_wanted_count());
+        if (tally_any_cost(site->costs))
+            link_send_costs(MESSAGE_SITE, &(struct profile_message){.place = site->place},
+                            site->costs, tally_wanted_count());
 }

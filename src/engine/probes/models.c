@@ -81,62 +81,85 @@ void models_add_stretch(uint32_t index)
         branch_model_add_stretch(index);
 }
 
+/* What a walk keeps in registers: copies, which no store can change. */
+struct walk {
+    struct fetch_model code;
+    const struct stretch_data *all_data;
+    struct listed_access *list_end;
+    uint64_t sums; /* of `loads_and_stores`, over the list */
+};
+
+__attribute__((noinline)) static void run_list(const struct span *span,
+                                               const struct listed_access *end, uint64_t sums)
+{
+    data_model_run_list(span, end);
+    tally_opened->counts[COUNTER_LOADS] += sums & UINT16_MAX;
+    tally_opened->counts[COUNTER_STORES] += sums >> 16;
+}
+
+ALWAYS_INLINE void visit(struct walk *walk, const struct span *span,
+                         const struct fetch_model *fetches, bool has_data, size_t slot,
+                         uint64_t time, size_t index)
+{
+    if (fetches && !fetch_model_hits(&walk->code, index, time))
+        fetch_model_run_slowly(fetches, index, slot, time);
+    if (!has_data)
+        return;
+
+    const struct stretch_data *data = &walk->all_data[index];
+
+    if (UNLIKELY(!data_model_has_room(walk->list_end, data))) {
+        run_list(span, walk->list_end, walk->sums);
+        walk->list_end = data_model_list;
+        walk->sums = 0;
+        if (!data_model_has_room(walk->list_end, data)) {
+            walk->sums = data->loads_and_stores;
+            data_model_run_irregular(span, slot, &stretches[index]);
+            return;
+        }
+    }
+    walk->sums += data->loads_and_stores;
+    walk->list_end = data_model_add(walk->list_end, slot, data);
+}
+
 /* Each caller passes constants, so that the compiler drops what is not used. `fetches` may be null.
  */
-ALWAYS_INLINE void walk(const struct span *given, const struct fetch_model *fetches, bool has_data,
-                        uint64_t counts[COUNTER_COUNT])
+ALWAYS_INLINE void walk_span(const struct span *span, const struct fetch_model *fetches,
+                             bool has_data)
 {
-    /* Copies, which no store can change, stay in registers. */
-    const struct span span = *given;
-    const struct fetch_model code = fetches ? *fetches : (struct fetch_model){0};
-    const struct stretch_data *const all_data = stretch_data;
+    const uint32_t *const words = span->words;
+    const size_t end = span->end;
     const uint64_t start_time = 1 + 2 * earlier_slots; /* a stretch has a moment for each line */
-    struct listed_access *list_end = data_model_list;
-    uint64_t loads = 0, stores = 0;
-    uint32_t word = 0;
+    struct walk walk = {.all_data = stretch_data, .list_end = data_model_list};
+    size_t slot = span->begin;
 
-    for (size_t slot = span.begin; slot < span.end; slot += word_length(word)) {
-        word = span_word(&span, slot);
-        if (fetches && !fetch_model_hits(&code, word_index(word), start_time + 2 * slot))
-            fetch_model_run_slowly(fetches, word_index(word), slot, start_time + 2 * slot);
-        if (!has_data)
-            continue;
-
-        const struct stretch_data *data = &all_data[word_index(word)];
-
-        loads += data->loads;
-        stores += data->stores;
-        if (UNLIKELY(data->is_irregular || list_end >= data_model_list + LIST_LENGTH)) {
-            data_model_run_list(given, list_end);
-            list_end = data_model_list;
-            if (data->is_irregular) {
-                data_model_run_irregular(given, slot, word_stretch(word));
-                continue;
-            }
-        }
-        list_end = data_model_add(list_end, slot, data);
+    if (fetches)
+        walk.code = *fetches;
+    for (size_t next; (next = slot + word_length(words[slot])) < end; slot = next) {
+        __builtin_prefetch(&words[slot + 128]);
+        visit(&walk, span, fetches, has_data, slot, start_time + 2 * slot, word_index(words[slot]));
     }
+    visit(&walk, span, fetches, has_data, slot, start_time + 2 * slot,
+          word_index(span_word(span, slot)));
     if (has_data)
-        data_model_run_list(given, list_end);
-    counts[COUNTER_LOADS] += loads;
-    counts[COUNTER_STORES] += stores;
+        run_list(span, walk.list_end, walk.sums);
 }
 
 /* Each of these is a function of its own, which gives its loop all the registers. */
-__attribute__((noinline, nonnull)) static void
-walk_code(const struct span *span, const struct fetch_model *fetches, uint64_t *counts)
+__attribute__((noinline, nonnull)) static void walk_code(const struct span *span,
+                                                         const struct fetch_model *fetches)
 {
-    walk(span, fetches, false, counts);
+    walk_span(span, fetches, false);
 }
 
-__attribute__((noinline)) static void walk_data(const struct span *span, uint64_t *counts)
+__attribute__((noinline)) static void walk_data(const struct span *span)
 {
-    walk(span, NULL, true, counts);
+    walk_span(span, NULL, true);
 }
 
-__attribute__((noinline)) static void walk_code_and_data(const struct span *span, uint64_t *counts)
+__attribute__((noinline)) static void walk_code_and_data(const struct span *span)
 {
-    walk(span, &i1, true, counts);
+    walk_span(span, &i1, true);
 }
 
 void models_run(const struct span *span, struct tally *tally)
@@ -145,13 +168,13 @@ void models_run(const struct span *span, struct tally *tally)
         return;
     tally_open(tally);
     if (parts & PARTS_OF_DATA)
-        (parts & PART_I1 ? walk_code_and_data : walk_data)(span, tally->counts);
+        (parts & PART_I1 ? walk_code_and_data : walk_data)(span);
     else if (parts & PART_I1)
-        walk_code(span, &i1, tally->counts);
+        walk_code(span, &i1);
     if (parts & PART_LL)
         last_level_run_all();
     if (parts & PART_ITLB)
-        walk_code(span, &itlb, tally->counts);
+        walk_code(span, &itlb);
     if (parts & PARTS_OF_BRANCHES)
         branch_model_run(span, tally->counts);
     tally_close();

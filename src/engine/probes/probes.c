@@ -2,9 +2,6 @@
  * the chosen function and in the chosen region. */
 #include "engine/probes/probes.h"
 
-#include <sys/mman.h>
-
-#include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/probes/call_graph.h"
@@ -19,7 +16,6 @@
 /* After this long outside the chosen function, translating all code anew costs less than logging.
  */
 #define IDLE_INSTRUCTIONS 1000000000
-#define CHUNK_BYTES MIB
 
 RUN_SHARED bool probes_active;
 struct engine_row *probes_running_row;
@@ -37,33 +33,27 @@ static RUN_SHARED uint64_t counted_early, consumed;
 static RUN_SHARED size_t threads_in_function;
 static RUN_SHARED uint64_t patience; /* instructions to log while no thread is in the function */
 
-void *probe_alloc(size_t bytes)
+static unsigned profile_watch(const struct engine_settings *run_settings, bool has_models)
 {
-    static RUN_SHARED char *next, *end;
+    bool counts_all =
+        !run_settings->only[0] && !probe_settings->by_function && !probe_settings->region[0];
 
-    bytes = ALIGN_UP(bytes, sizeof(uint64_t));
-    if (bytes >= (size_t)(end - next)) {
-        next = shared_alloc(CHUNK_BYTES);
-        end = next + CHUNK_BYTES;
-    }
-    next += bytes;
-    return next - bytes;
+    if (probe_settings->profile == PROFILE_CALLS)
+        return WATCH_STRETCHES | WATCH_STACK;
+    return counts_all && !has_models ? WATCH_EXECUTIONS : WATCH_STRETCHES;
 }
 
-void *probe_alloc_table(size_t bytes)
-{
-    return reserve_memory(0, ALIGN_UP(bytes, PAGE_BYTES), PROT_READ | PROT_WRITE, MAP_SHARED);
-}
-
-void probes_init(const struct probe_settings *settings, struct engine_outcome *outcome,
+void probes_init(const struct engine_settings *run_settings, struct engine_outcome *outcome,
                  void (*end)(void))
 {
+    const struct probe_settings *settings = &run_settings->probes;
+
     probe_settings = settings;
     probe_outcome = outcome;
     end_run = end;
     constant_watch = models_init();
     if (settings->profile)
-        constant_watch |= WATCH_STRETCHES | (settings->profile == PROFILE_CALLS ? WATCH_STACK : 0);
+        constant_watch |= profile_watch(run_settings, constant_watch);
     if (settings->profile == PROFILE_CALLS)
         call_stack_init();
     if (settings->link_fd) {

@@ -16,6 +16,7 @@ enum watch {
     WATCH_REPEATS = 1 << 2, /* the accesses of `rep` instructions */
     WATCH_DATA = 1 << 3,    /* those of all others */
     WATCH_ENTRIES = 1 << 4, /* alone: log nothing, but stop ahead of a function that was chosen */
+    WATCH_EXECUTIONS = 1 << 5, /* alone: log nothing, but add to `stretch_executions` at once */
 };
 
 /* False until something needs more than the rows' plain counts. */
@@ -25,7 +26,7 @@ extern bool probes_active;
 extern struct engine_row *probes_running_row;
 
 /* In the supervisor. `end_run` ends the run as a success. */
-void probes_init(const struct probe_settings *settings, struct engine_outcome *outcome,
+void probes_init(const struct engine_settings *run_settings, struct engine_outcome *outcome,
                  void (*end_run)(void));
 void probes_finish(void);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/list.h"
+#include "engine/probes/memory.h"
 #include "engine/probes/probes.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -30,10 +31,3 @@ static inline uint64_t stack_height(const struct probe_thread *thread, guest_add
 
     return offset < thread->alternate_bytes ? offset + 1 : stack;
 }
-
-/* Zeroed shared memory that is never freed, and has no overhead for being small. */
-void *probe_alloc(size_t bytes);
-
-/* The same, from the start of a page, and only before the first fork. Just the pages that are
- * touched take memory. */
-void *probe_alloc_table(size_t bytes);

@@ -1,9 +1,12 @@
 #include "engine/probes/stretch.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/fingerprint.h"
+#include "engine/memory/layout.h"
+#include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/probes/call_stack.h"
@@ -26,7 +29,9 @@ void stretch_init(void)
 {
     stretches = probe_alloc_table(MOST_STRETCHES * sizeof *stretches);
     stretch_data = probe_alloc_table(MOST_STRETCHES * sizeof *stretch_data);
-    stretch_executions = probe_alloc_table(MOST_STRETCHES * sizeof *stretch_executions);
+    stretch_executions =
+        reserve_memory(LAYOUT_EXECUTIONS, MOST_STRETCHES * sizeof *stretch_executions,
+                       PROT_READ | PROT_WRITE, MAP_SHARED);
     stretch_accesses = probe_alloc_table(MOST_ACCESSES * sizeof *stretch_accesses);
 }
 
@@ -102,10 +107,11 @@ static void lengthen(struct stretch *stretch, struct stretch_data *data)
     stretch->branches += step->branch != BRANCH_NONE;
     stretch->syscalls += step->form == FORM_SYSCALL;
     data->access_count += step->access_count;
-    data->is_irregular |= step->form >= FORM_REPEATED;
+    data->access_count |= step->form >= FORM_REPEATED ? IRREGULAR : 0;
     for (unsigned i = 0; step->form == FORM_PLAIN && i < step->access_count; i++) {
-        data->loads += stretch->accesses[step->first_access + i].loads;
-        data->stores += stretch->accesses[step->first_access + i].stores;
+        const struct data_access *access = &stretch->accesses[step->first_access + i];
+
+        data->loads_and_stores += access->loads | access->stores << 16;
     }
 }
 
@@ -119,7 +125,8 @@ static void require_room(bool has_room)
  * at each branch before that. */
 static void add_stretches(struct stretch stretch, unsigned step_count, bool at_branches)
 {
-    struct stretch_data data = {.first_access = stretch.accesses - stretch_accesses};
+    struct stretch_data data = {
+        .first_access = (stretch.accesses - stretch_accesses) * sizeof *stretch.accesses << 32};
 
     while (stretch.step_count < step_count) {
         lengthen(&stretch, &data);

@@ -7,14 +7,14 @@
 #include "engine/probes/origin.h"
 
 enum {
-    WORD_LENGTH_BITS = 6,
-    STRETCH_MOST_STEPS = (1 << WORD_LENGTH_BITS) - 1,
+    WORD_LENGTH_BITS = 8, /* a whole byte takes no time to extract */
+    STRETCH_MOST_STEPS = 63,
     STRETCH_MOST_BYTES = 255,
     STRETCH_MOST_CONDITIONALS = 8,
     STEP_MOST_ACCESSES = 2,
 };
 
-#define MOST_STRETCHES (1U << (32 - WORD_LENGTH_BITS))
+#define MOST_STRETCHES (1UL << (32 - WORD_LENGTH_BITS))
 
 enum segment {
     SEGMENT_FLAT,
@@ -81,12 +81,14 @@ struct stretch {
 
 _Static_assert(sizeof(struct stretch) == 64, "one line of the host's cache");
 
+/* In the form that data_model.h adds up. */
 struct stretch_data {
-    uint32_t first_access; /* among `stretch_accesses` */
-    uint8_t access_count;
-    uint8_t loads, stores; /* none of them by an irregular step */
-    bool is_irregular;     /* has repeated or scattered steps */
+    uint64_t first_access;     /* its bytes from the start of `stretch_accesses`, shifted by 32 */
+    uint32_t access_count;     /* IRREGULAR if it has repeated or scattered steps */
+    uint32_t loads_and_stores; /* 16 bits each; none of them by such a step */
 };
+
+#define IRREGULAR (1U << 16)
 
 /* By index. What the fastest probes need lies apart, to take less of the host's cache. */
 extern struct stretch *stretches;
@@ -132,14 +134,14 @@ static inline uint32_t stretch_word(uint32_t index)
     return index << WORD_LENGTH_BITS | stretches[index].step_count;
 }
 
-static inline uint32_t word_index(uint32_t word)
+static inline size_t word_index(uint32_t word)
 {
-    return word >> WORD_LENGTH_BITS;
+    return (size_t)word >> WORD_LENGTH_BITS;
 }
 
 static inline uint32_t word_length(uint32_t word)
 {
-    return word & STRETCH_MOST_STEPS;
+    return (uint8_t)word;
 }
 
 static inline struct stretch *word_stretch(uint32_t word)

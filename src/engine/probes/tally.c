@@ -77,3 +77,11 @@ void tally_add_wanted(uint64_t *costs, uint64_t counts[COUNTER_COUNT])
     for (uint32_t left = probe_settings->counters; left; left &= left - 1)
         *costs++ += counts[__builtin_ctz(left)];
 }
+
+bool tally_any_cost(const uint64_t *costs)
+{
+    for (size_t i = 0; i < tally_wanted_count(); i++)
+        if (costs[i])
+            return true;
+    return false;
+}

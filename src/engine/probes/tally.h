@@ -39,6 +39,7 @@ void tally_derive(uint64_t counts[COUNTER_COUNT]);
 
 /* Derives, then adds the wanted counters to `costs`, which has a place for each. */
 void tally_add_wanted(uint64_t *costs, uint64_t counts[COUNTER_COUNT]);
+bool tally_any_cost(const uint64_t *costs);
 
 static inline size_t tally_wanted_count(void)
 {

@@ -13,7 +13,7 @@ void builder_close(struct builder *b)
 static void add_site(struct builder *b, guest_addr rip, enum reg borrowed, bool copies)
 {
     b->arena->sites[b->arena->site_count++] = (struct site){
-        (uintptr_t)b->out.at, b->lag, rip, borrowed, b->holds_r11, CHECK_NONE, copies};
+        (uintptr_t)b->out.at, b->lag, rip, borrowed, b->holds_r11, CHECK_NONE, copies, false};
 }
 
 void builder_site(struct builder *b, guest_addr rip, enum reg borrowed)

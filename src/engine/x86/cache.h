@@ -32,6 +32,7 @@ struct site {
     uint64_t parked : 1;
     uint64_t check : 2;  /* enum budget_check */
     uint64_t copies : 1; /* unchanged copies of the instructions from `rip` on */
+    uint64_t counts : 1; /* begins a stretch, by adding to its executions: see instrument.h */
 };
 
 struct arena {

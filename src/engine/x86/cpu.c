@@ -222,6 +222,8 @@ static enum next undo_branch(struct run *run, guest_addr rip)
         run->cpu->regs[RSP] -= 8 + instruction_return_pops(&branch);
     else if (branch.kind == KIND_CALL_INDIRECT)
         run->cpu->regs[RSP] += 8;
+    if (instrument_watch == WATCH_EXECUTIONS)
+        instrument_undo(&branch);
     run->cpu->rip = rip;
     run->stop->instructions--;
     return stop_for_fault(run, fault_protection(0));
@@ -289,6 +291,8 @@ static enum next after_fault(struct run *run)
     arrive_at_site(run, site);
     if (site->check == CHECK_AFTER_BRANCH)
         return at_stopping_point(run, NEXT_LOOK_UP);
+    if (instrument_watch == WATCH_EXECUTIONS)
+        instrument_cut_short(site, run->cpu->rip);
     /* Only the window may have ended. Code that logs cannot be entered halfway. */
     if (site->check == CHECK_AHEAD_OF_BRANCH)
         return budget_left(run) <= CHECK_AHEAD ? NEXT_STEP_TO_BRANCH

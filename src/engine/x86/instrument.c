@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
+#include "engine/probes/flat.h"
 #include "engine/x86/instrument_log.h"
 #include "engine/x86/instrument_operands.h"
 #include "engine/x86/unit.h"
@@ -111,22 +112,44 @@ void instrument_catch_up(const struct cpu *cpu, uint64_t done)
     update_watch();
 }
 
+/* The index of a stretch of just this instruction, with a plane for each whole address. */
+static uint32_t stretch_of_one(const struct instruction *instruction,
+                               struct description *description)
+{
+    struct stretch_draft draft;
+
+    instrument_describe(description, instruction, instrument_watch);
+    stretch_begin(&draft, instruction->address);
+    for (unsigned i = 0; i < description->step.access_count; i++)
+        description->accesses[i].in_log = stretch_next_in_log(&draft, i);
+    stretch_add(&draft, description->step, description->accesses, instruction->bytes);
+    return stretch_finish(&draft);
+}
+
+void instrument_cut_short(const struct site *site, guest_addr rip)
+{
+    while (!site->counts)
+        site--;
+    flat_cut_short(instrument_counted_at(site), rip);
+}
+
+void instrument_undo(const struct instruction *branch)
+{
+    struct description description;
+
+    flat_cut_short(stretch_of_one(branch, &description), branch->address);
+}
+
 static void log_emulated(const struct cpu *cpu, const struct instruction *instruction,
                          uint64_t done)
 {
     struct description description;
-    struct stretch_draft draft;
 
     instrument_enter_code(LOG_FIRST_COUNTER, done);
-    instrument_describe(&description, instruction, instrument_watch);
-    stretch_begin(&draft, instruction->address);
-    for (unsigned i = 0; i < description.step.access_count; i++) {
-        description.accesses[i].in_log = stretch_next_in_log(&draft, i);
-        *log_value(log.counter, i) = instrument_evaluate(&description.addresses[i], cpu);
-    }
-    stretch_add(&draft, description.step, description.accesses, instruction->bytes);
-    *log_word(log.counter) = stretch_word(stretch_finish(&draft));
+    *log_word(log.counter) = stretch_word(stretch_of_one(instruction, &description));
     *log_value(log.counter, PLANE_STACK) = cpu->regs[RSP];
+    for (unsigned i = 0; i < description.step.access_count; i++)
+        *log_value(log.counter, i) = instrument_evaluate(&description.addresses[i], cpu);
 }
 
 void instrument_before_step(const struct cpu *cpu, const struct instruction *instruction,
@@ -136,6 +159,7 @@ void instrument_before_step(const struct cpu *cpu, const struct instruction *ins
         probes_expect_entry(done);
         update_watch();
     }
-    if ((instrument_watch & WATCH_STRETCHES) && instruction->special == SPECIAL_EMULATED)
+    if ((instrument_watch & (WATCH_STRETCHES | WATCH_EXECUTIONS)) &&
+        instruction->special == SPECIAL_EMULATED)
         log_emulated(cpu, instruction, done);
 }

@@ -6,7 +6,10 @@
  *     lea r10, [operand]              at each access
  *     mov [r11*8 + plane + n], r10
  *
- * A block that continues a stretch overwrites the stretch's word with a longer one. */
+ * A block that continues a stretch overwrites the stretch's word with a longer one.
+ *
+ * A flat profile of the whole run needs no order, and so no log. There each basic block is a
+ * stretch, and adds to its own executions as it begins; a fault takes back what did not run. */
 #pragma once
 
 #include "engine/probes/probes.h"
@@ -40,11 +43,19 @@ void instrument_before(struct builder *b, const struct instruction *instruction,
 void instrument_after(struct builder *b);
 void instrument_end_superblock(void);
 
+/* The stretch whose executions the code at a site that `counts` adds to. */
+uint32_t instrument_counted_at(const struct site *site);
+
 /* Running. `done` is how many instructions of this `cpu_run` have completed. */
 void instrument_enter_process(void);
 void instrument_enter_code(uint64_t counter, uint64_t done);
 void instrument_before_step(const struct cpu *cpu, const struct instruction *instruction,
                             uint64_t done);
+
+/* Under WATCH_EXECUTIONS: the code after `site` left at `rip`; a branch did not complete after all.
+ */
+void instrument_cut_short(const struct site *site, guest_addr rip);
+void instrument_undo(const struct instruction *branch);
 
 /* The instruction that faulted will be run again, unseen by the guest. */
 void instrument_expect_retry(void);

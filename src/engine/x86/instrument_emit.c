@@ -8,8 +8,8 @@
 static struct stretch_draft draft;
 static struct description description;
 
-/* In the stores at the start of the stretch's basic blocks. */
-static uint8_t *unwritten_words[STRETCH_MOST_CONDITIONALS + 1];
+/* What the stretch's basic blocks begin with, to be completed once they have indexes. */
+static uint8_t *unfinished[STRETCH_MOST_CONDITIONALS + 1];
 static unsigned block_count;
 
 /* The registers that the stretch has logged, and still knows. The one after them is always 0. */
@@ -41,8 +41,37 @@ static void emit_word(struct builder *b)
     EMIT(&b->out, REX | REX_X, 0xc7);
     emit_counter_operand(&b->out, RAX, sizeof(uint32_t),
                          (b->lag - (int32_t)draft.step_count) * (int32_t)sizeof(uint32_t));
-    unwritten_words[block_count++] = b->out.at;
+    unfinished[block_count++] = b->out.at;
     emit_32(&b->out, 0);
+}
+
+/* mov r10, [executions] ; lea r10, [r10 + 1] ; mov [executions], r10 */
+static void emit_increment(struct emitter *e, uint32_t index)
+{
+    emit_load(e, R10, &stretch_executions[index]);
+    emit_add(e, R10, 1);
+    emit_store(e, &stretch_executions[index], R10);
+}
+
+uint32_t instrument_counted_at(const struct site *site)
+{
+    enum {
+        LOAD_BYTES = 7
+    };
+    const uint8_t *load_end = (const uint8_t *)(uintptr_t)site->host + LOAD_BYTES;
+    int32_t distance;
+
+    memcpy(&distance, load_end - sizeof distance, sizeof distance);
+    return (const uint64_t *)(load_end + distance) - stretch_executions;
+}
+
+static void emit_execution(struct builder *b, guest_addr address)
+{
+    builder_join(b);
+    builder_site(b, address, REG_COUNT);
+    b->arena->sites[b->arena->site_count - 1].counts = true;
+    unfinished[block_count++] = b->out.at;
+    emit_increment(&b->out, 0);
 }
 
 static void end_stretch(void)
@@ -50,7 +79,10 @@ static void end_stretch(void)
     uint32_t first_index = block_count ? stretch_finish(&draft) : 0;
 
     for (unsigned i = 0; i < block_count; i++)
-        emit_32(&(struct emitter){unwritten_words[i]}, stretch_word(first_index + i));
+        if (instrument_watch == WATCH_EXECUTIONS)
+            emit_increment(&(struct emitter){unfinished[i]}, first_index + i);
+        else
+            emit_32(&(struct emitter){unfinished[i]}, stretch_word(first_index + i));
     block_count = known_bases = 0;
 }
 
@@ -183,11 +215,17 @@ static void emit_lanes(struct builder *b)
 
 void instrument_before(struct builder *b, const struct instruction *instruction, bool is_joined)
 {
-    if (is_joined || !stretch_has_room(&draft, instruction->address, instruction->length)) {
+    bool counts = instrument_watch == WATCH_EXECUTIONS;
+    bool follows_branch = draft.step_count && draft.steps[draft.step_count - 1].branch;
+
+    if (is_joined || (counts && follows_branch) ||
+        !stretch_has_room(&draft, instruction->address, instruction->length)) {
         end_stretch();
         stretch_begin(&draft, instruction->address);
     }
-    if (!draft.step_count || draft.steps[draft.step_count - 1].branch)
+    if (counts && !draft.step_count)
+        emit_execution(b, instruction->address);
+    else if (follows_branch || !draft.step_count)
         emit_word(b);
     instrument_describe(&description, instruction, instrument_watch);
     if ((instrument_watch & WATCH_STACK) &&

@@ -267,6 +267,13 @@ static bool fuses_with_next(const struct superblock *block, int index)
            !block->unit->checks_itself;
 }
 
+/* Code that checks itself can leave ahead of any instruction, with no site to take a count back. */
+static bool begins_stretch(const struct superblock *block, int index)
+{
+    return index == 0 || block->steps[index].is_target ||
+           (instrument_watch == WATCH_EXECUTIONS && block->unit->checks_itself);
+}
+
 static void emit_steps(struct superblock *block)
 {
     bool prepared = false;
@@ -283,8 +290,8 @@ static void emit_steps(struct superblock *block)
         }
         if (block->unit && block->unit->checks_itself)
             builder_check_bytes(&block->b, instruction);
-        if (instrument_watch & WATCH_STRETCHES)
-            instrument_before(&block->b, instruction, i == 0 || step->is_target);
+        if (instrument_watch & (WATCH_STRETCHES | WATCH_EXECUTIONS))
+            instrument_before(&block->b, instruction, begins_stretch(block, i));
 
         bool is_branch = instruction_is_direct_branch(instruction) ||
                          instruction_is_indirect_branch(instruction);
