@@ -4,7 +4,7 @@ import re
 import struct
 from collections import Counter, namedtuple
 
-from harness import ROOT, TESTS, run, steady
+from harness import ROOT, TESTS, measure, run, steady
 
 PROGRAMS = TESTS / "probes"
 INCLUDE = f"-I{ROOT / 'include'}"
@@ -51,6 +51,28 @@ def written(subcommand, *command, flags=(), debug=None, status=0, **options):
                   text=False, env=environment, **options)
     assert done.returncode == status, done.stderr
     return done.stdout
+
+
+def check_forms_of_probes(command, flags=(), **options):
+    """The quick forms of probes must agree with a log of each instruction by itself."""
+    # Caches so small that any slip in the order of accesses shows.
+    flags = [*flags, "--I1=128,2,16", "--D1=128,2,16", "--LL=1K,2,32"]
+    fetches = "L1-icache-load-misses"
+
+    def count(events, debug):
+        return measure(*command, flags=[*flags, "-e", events], debug=debug, text=False,
+                       **options).counts
+
+    def flat(debug, *more):
+        return written("profile", *command, flags=[*flags, "--flat", "--format=callgrind", *more],
+                       debug=debug, **options)
+
+    counts, profile = count(EVERY_EVENT, "single"), flat("single", "--only", command[0])
+    assert f"\nsummary: {counts['instructions']}\n".encode() in profile
+    for debug in (None, "paired,flush"):
+        assert count(EVERY_EVENT, debug) == counts
+        assert count(fetches, debug)[fetches] == counts[fetches]
+        assert flat(debug) == profile
 
 
 class Stacks(Counter):

@@ -6,7 +6,7 @@ import pytest
 
 from bench import workloads
 from harness import TESTS, compile_program, measure, needs_engine, run
-from probing import EVERY_EVENT, stacks, written
+from probing import EVERY_EVENT, check_forms_of_probes, stacks, written
 
 pytestmark = needs_engine
 
@@ -42,3 +42,4 @@ def test_guest(tmp_path, source):
     if run(program).returncode:
         pytest.skip("it does not run on this host")
     check_probes([program], 100000, "single,flush", env={"STEADY_GUEST": "1"})
+    check_forms_of_probes([program], env={"STEADY_GUEST": "1"})

@@ -11,6 +11,7 @@ import random_code
 from harness import (
     TESTS, compile_program, directive, host_features, measure, needs_engine, run, steady,
 )
+from probing import check_forms_of_probes
 
 pytestmark = needs_engine
 
@@ -124,15 +125,25 @@ def test_a_killed_process_keeps_its_count(tmp_path):
     assert measure(build_counted(text, tmp_path)).instructions == parent + child
 
 
-@pytest.mark.parametrize("place", ADDRESSES)
-@pytest.mark.parametrize("source", PROGRAMS, ids=lambda source: source.stem)
-def test_awkward_code(source, place, truth_of, tmp_path):
+def build_awkward(source, directory, place):
     missing = set(directive(source, "needs")) - host_features()
     if missing:
         pytest.skip(f"this processor lacks {', '.join(sorted(missing))}")
-    truth = truth_of(build(source, tmp_path, place=place))
+    return build(source, directory, place=place)
+
+
+@pytest.mark.parametrize("place", ADDRESSES)
+@pytest.mark.parametrize("source", PROGRAMS, ids=lambda source: source.stem)
+def test_awkward_code(source, place, truth_of, tmp_path):
+    truth = truth_of(build_awkward(source, tmp_path, place))
     assert truth.status == 0
     check(truth, directive(source, "options"))
+
+
+@pytest.mark.parametrize("place", ADDRESSES)
+@pytest.mark.parametrize("source", PROGRAMS, ids=lambda source: source.stem)
+def test_awkward_code_under_probes(source, place, tmp_path):
+    check_forms_of_probes([build_awkward(source, tmp_path, place)], directive(source, "options"))
 
 
 @pytest.mark.parametrize(
@@ -188,3 +199,8 @@ def test_a_32_bit_system_call_is_refused(tmp_path):
     done = steady("stat", "--", build_counted("mov eax, 1; int 0x80", tmp_path))
     assert done.returncode in (125, 126)
     assert "int 0x80" in done.stderr and "steady time" in done.stderr
+
+
+@pytest.mark.parametrize("seed", RANDOM_SEEDS[:6])
+def test_random_code_under_probes(seed, tmp_path):
+    check_forms_of_probes([build_random(seed, tmp_path)])

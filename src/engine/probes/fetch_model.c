@@ -1,6 +1,7 @@
 #include "engine/probes/fetch_model.h"
 
 #include "engine/probes/last_level.h"
+#include "engine/probes/line_log.h"
 #include "engine/probes/tally.h"
 
 struct fetch_model fetch_model_create(struct cache_geometry geometry, enum counter counter,
@@ -46,4 +47,27 @@ void fetch_model_run_slowly(const struct fetch_model *model, uint32_t index, siz
         miss(model, index, slot, 0);
     if (last_missed && (crossing_step || !first_missed))
         miss(model, index, slot, crossing_step);
+}
+
+uint64_t fetch_model_run_lines(const struct fetch_model *model, const uint32_t *entries,
+                               size_t count, uint64_t time)
+{
+    const int32_t *const way_of = model->cache.way_of;
+    uint64_t *const stamps = model->cache.stamps;
+    const uint32_t *last_miss = NULL;
+    uint64_t misses = 0;
+
+#pragma GCC unroll 4
+    for (const uint32_t *entry = entries; entry < entries + count; entry++, time++) {
+        int64_t way = way_of[*entry >> LINE_NUMBER_SHIFT];
+
+        if (LIKELY(way >= 0)) {
+            stamps[way] = time;
+            continue;
+        }
+        numbered_cache_misses(&model->cache, *entry >> LINE_NUMBER_SHIFT, time);
+        misses += !(*entry & LINE_IS_SECOND) || last_miss != entry - 1;
+        last_miss = entry;
+    }
+    return misses;
 }

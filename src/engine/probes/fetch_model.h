@@ -26,6 +26,10 @@ void fetch_model_add_stretch(const struct fetch_model *model, uint32_t index);
 void fetch_model_run_slowly(const struct fetch_model *model, uint32_t index, size_t slot,
                             uint64_t time);
 
+/* For entries of line_log.h, a moment each from `time` on. Gives the misses. */
+uint64_t fetch_model_run_lines(const struct fetch_model *model, const uint32_t *entries,
+                               size_t count, uint64_t time);
+
 /* Fetches the stretch, at `time` and the moment after, if that hits. Says whether it did. */
 ALWAYS_INLINE bool fetch_model_hits(const struct fetch_model *model, size_t index, uint64_t time)
 {

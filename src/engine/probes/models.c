@@ -1,10 +1,12 @@
 #include "engine/probes/models.h"
 
+#include "base/error.h"
 #include "engine/memory/shared.h"
 #include "engine/probes/branch_model.h"
 #include "engine/probes/data_model.h"
 #include "engine/probes/fetch_model.h"
 #include "engine/probes/last_level.h"
+#include "engine/probes/line_log.h"
 
 #define INSTRUCTION_TLB ((struct cache_geometry){128 * PAGE_BYTES, 8, PAGE_BYTES})
 
@@ -23,7 +25,7 @@ enum part {
 
 static RUN_SHARED unsigned parts;
 static RUN_SHARED struct fetch_model i1, itlb;
-static RUN_SHARED uint64_t earlier_slots;
+static RUN_SHARED uint64_t fetch_time; /* of the last fetch, or later */
 
 static void create_parts(void)
 {
@@ -129,7 +131,7 @@ ALWAYS_INLINE void walk_span(const struct span *span, const struct fetch_model *
 {
     const uint32_t *const words = span->words;
     const size_t end = span->end;
-    const uint64_t start_time = 1 + 2 * earlier_slots; /* a stretch has a moment for each line */
+    const uint64_t start_time = fetch_time + 1; /* a stretch has a moment for each line */
     struct walk walk = {.all_data = stretch_data, .list_end = data_model_list};
     size_t slot = span->begin;
 
@@ -178,5 +180,25 @@ void models_run(const struct span *span, struct tally *tally)
     if (parts & PARTS_OF_BRANCHES)
         branch_model_run(span, tally->counts);
     tally_close();
-    earlier_slots += span->end;
+    fetch_time += 2 * span->end;
+}
+
+bool models_need_only_lines(void)
+{
+    return parts == PART_I1;
+}
+
+uint32_t line_log_entry(uint32_t owner, guest_addr byte, guest_addr address)
+{
+    uint32_t number = numbered_cache_number(&i1.cache, cache_key_of(owner, byte));
+
+    if (number >= MOST_LOGGED_LINES)
+        die("the run made more code than probes can follow: over %u lines", MOST_LOGGED_LINES);
+    return number << LINE_NUMBER_SHIFT | (address & LINE_ADDRESS_MASK);
+}
+
+uint64_t models_run_lines(const uint32_t *entries, size_t count)
+{
+    fetch_time += count;
+    return fetch_model_run_lines(&i1, entries, count, fetch_time - count + 1);
 }

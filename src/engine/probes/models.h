@@ -15,3 +15,7 @@ void models_add_stretch(uint32_t index);
 
 /* Adds all but the instructions and system calls. The charges hold until the next call. */
 void models_run(const struct span *span, struct tally *tally);
+
+/* Instead of spans: see line_log.h. Running gives the misses. */
+bool models_need_only_lines(void);
+uint64_t models_run_lines(const uint32_t *entries, size_t count);

@@ -8,6 +8,7 @@
 #include "engine/probes/call_stack.h"
 #include "engine/probes/flat.h"
 #include "engine/probes/function_scope.h"
+#include "engine/probes/line_log.h"
 #include "engine/probes/link.h"
 #include "engine/probes/models.h"
 #include "engine/probes/regions.h"
@@ -52,6 +53,8 @@ void probes_init(const struct engine_settings *run_settings, struct engine_outco
     probe_outcome = outcome;
     end_run = end;
     constant_watch = models_init();
+    if (models_need_only_lines() && !settings->link_fd)
+        constant_watch = WATCH_LINES;
     if (settings->profile)
         constant_watch |= profile_watch(run_settings, constant_watch);
     if (settings->profile == PROFILE_CALLS)
@@ -211,6 +214,15 @@ void probes_consume(const struct span *span)
         consume_by_function(thread, span);
     else
         consume_part(thread, span);
+}
+
+void probes_consume_lines(const uint32_t *entries, size_t count)
+{
+    struct probe_thread *thread = thread_of(probes_running_row);
+    uint64_t counts[COUNTER_COUNT] = {[COUNTER_I1_MISSES] = models_run_lines(entries, count)};
+
+    if (counts[COUNTER_I1_MISSES] && is_counted(thread))
+        account(thread, counts);
 }
 
 void probes_count_actively(struct engine_row *row, enum counter counter, uint64_t count)

@@ -17,6 +17,7 @@ enum watch {
     WATCH_DATA = 1 << 3,    /* those of all others */
     WATCH_ENTRIES = 1 << 4, /* alone: log nothing, but stop ahead of a function that was chosen */
     WATCH_EXECUTIONS = 1 << 5, /* alone: log nothing, but add to `stretch_executions` at once */
+    WATCH_LINES = 1 << 6,      /* alone: see line_log.h */
 };
 
 /* False until something needs more than the rows' plain counts. */

@@ -32,7 +32,7 @@ void builder_unpark(struct builder *b)
 void builder_join(struct builder *b)
 {
     builder_unpark(b);
-    b->holds_r10 = false;
+    b->holds_r10 = b->holds_last_line = false;
 }
 
 void builder_set_lag(struct builder *b, int32_t lag)
@@ -54,6 +54,7 @@ void builder_check_budget(struct builder *b, guest_addr rip, int32_t ahead)
 
 void builder_load_stolen(struct builder *b, uint8_t reads, uint8_t writes)
 {
+    b->holds_last_line &= !((reads | writes) & STOLEN_R10);
     if (reads & STOLEN_R10 && !b->holds_r10) {
         emit_load(&b->out, R10, &SLOTS->guest_r10);
         b->holds_r10 = true;

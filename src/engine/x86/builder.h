@@ -37,6 +37,7 @@ struct builder {
     struct arena *arena;
     int32_t lag;
     bool holds_r10, holds_r11; /* the guest's */
+    bool holds_last_line;      /* in r10 */
     const uint8_t *copies_end; /* where the last site's run of unchanged copies has got to */
 };
 

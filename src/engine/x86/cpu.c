@@ -119,12 +119,11 @@ static enum next finish_syscall(struct run *run)
 static void enter(struct run *run, const uint8_t *code, int32_t lag)
 {
     struct cpu *cpu = run->cpu;
-    bool logs = instrument_watch & WATCH_STRETCHES;
-    uint64_t window = logs ? instrument_window() : WINDOW_BYTES - PAGE_BYTES;
+    uint64_t window = MIN(instrument_window(), WINDOW_BYTES - PAGE_BYTES);
     uint64_t counter = LAYOUT_WINDOW_END - MIN(budget_left(run), window);
     uint64_t trap_flag = cpu->flags & FLAG_TRAP;
 
-    if (logs)
+    if (instrument_watch & WATCH_STRETCHES)
         instrument_enter_code(counter, run->stop->instructions);
     run->counter_at_zero = counter - run->stop->instructions;
     run->generation = units_generation;
@@ -222,8 +221,7 @@ static enum next undo_branch(struct run *run, guest_addr rip)
         run->cpu->regs[RSP] -= 8 + instruction_return_pops(&branch);
     else if (branch.kind == KIND_CALL_INDIRECT)
         run->cpu->regs[RSP] += 8;
-    if (instrument_watch == WATCH_EXECUTIONS)
-        instrument_undo(&branch);
+    instrument_undo(&branch);
     run->cpu->rip = rip;
     run->stop->instructions--;
     return stop_for_fault(run, fault_protection(0));
@@ -291,8 +289,7 @@ static enum next after_fault(struct run *run)
     arrive_at_site(run, site);
     if (site->check == CHECK_AFTER_BRANCH)
         return at_stopping_point(run, NEXT_LOOK_UP);
-    if (instrument_watch == WATCH_EXECUTIONS)
-        instrument_cut_short(site, run->cpu->rip);
+    instrument_cut_short(site, run->cpu->rip);
     /* Only the window may have ended. Code that logs cannot be entered halfway. */
     if (site->check == CHECK_AHEAD_OF_BRANCH)
         return budget_left(run) <= CHECK_AHEAD ? NEXT_STEP_TO_BRANCH

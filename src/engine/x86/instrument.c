@@ -8,6 +8,7 @@
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/probes/flat.h"
+#include "engine/x86/instrument_lines.h"
 #include "engine/x86/instrument_log.h"
 #include "engine/x86/instrument_operands.h"
 #include "engine/x86/unit.h"
@@ -42,6 +43,7 @@ void instrument_init(void)
     reserve_log(log_word(LOG_FIRST_COUNTER), PLANE_COUNT * LOG_PLANE_BYTES * 2);
     reserve_log(log_value(LOG_FIRST_COUNTER, 0), PLANE_COUNT * LOG_PLANE_BYTES * 4);
     reserve_log(log_lanes(LOG_FIRST_COUNTER), LOG_SLOTS * sizeof(struct lane_registers));
+    lines_open();
 }
 
 void instrument_enter_process(void)
@@ -106,6 +108,8 @@ static void update_watch(void)
 
 void instrument_catch_up(const struct cpu *cpu, uint64_t done)
 {
+    if (instrument_watch == WATCH_LINES)
+        lines_hand_over();
     if (log.is_open)
         hand_over(cpu, done - log.done);
     log.is_open = retry.is_expected = false;
@@ -128,6 +132,10 @@ static uint32_t stretch_of_one(const struct instruction *instruction,
 
 void instrument_cut_short(const struct site *site, guest_addr rip)
 {
+    if (instrument_watch == WATCH_LINES)
+        lines_take_back(rip);
+    if (instrument_watch != WATCH_EXECUTIONS)
+        return;
     while (!site->counts)
         site--;
     flat_cut_short(instrument_counted_at(site), rip);
@@ -137,7 +145,10 @@ void instrument_undo(const struct instruction *branch)
 {
     struct description description;
 
-    flat_cut_short(stretch_of_one(branch, &description), branch->address);
+    if (instrument_watch == WATCH_LINES)
+        lines_take_back(branch->address);
+    else if (instrument_watch == WATCH_EXECUTIONS)
+        flat_cut_short(stretch_of_one(branch, &description), branch->address);
 }
 
 static void log_emulated(const struct cpu *cpu, const struct instruction *instruction,
@@ -159,7 +170,6 @@ void instrument_before_step(const struct cpu *cpu, const struct instruction *ins
         probes_expect_entry(done);
         update_watch();
     }
-    if ((instrument_watch & (WATCH_STRETCHES | WATCH_EXECUTIONS)) &&
-        instruction->special == SPECIAL_EMULATED)
+    if (instrument_adds_code() && instruction->special == SPECIAL_EMULATED)
         log_emulated(cpu, instruction, done);
 }

@@ -22,12 +22,19 @@ extern unsigned instrument_watch;
 
 void instrument_init(void);
 
-/* How many instructions may run between two returns while logging. Each return costs a signal, but
- * a longer log falls out of the host's second-level cache. */
+static inline bool instrument_adds_code(void)
+{
+    return instrument_watch & ~WATCH_ENTRIES;
+}
+
+/* How many instructions may run between two returns. Each return costs a signal, but a longer log
+ * falls out of the host's second-level cache. */
 static inline uint64_t instrument_window(void)
 {
     return instrument_watch & (WATCH_STACK | WATCH_DATA) ? INSTRUMENT_LARGEST_WINDOW / 3
-                                                         : INSTRUMENT_LARGEST_WINDOW;
+           : instrument_watch & WATCH_STRETCHES          ? INSTRUMENT_LARGEST_WINDOW
+           : instrument_watch & WATCH_LINES              ? 256 * KIB
+                                                         : UINT64_MAX;
 }
 
 bool instrument_is_chosen_entry(guest_addr address);
@@ -52,8 +59,7 @@ void instrument_enter_code(uint64_t counter, uint64_t done);
 void instrument_before_step(const struct cpu *cpu, const struct instruction *instruction,
                             uint64_t done);
 
-/* Under WATCH_EXECUTIONS: the code after `site` left at `rip`; a branch did not complete after all.
- */
+/* The code after `site` left ahead of `rip`; a branch did not complete after all. */
 void instrument_cut_short(const struct site *site, guest_addr rip);
 void instrument_undo(const struct instruction *branch);
 

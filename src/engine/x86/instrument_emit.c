@@ -2,6 +2,7 @@
 #include "engine/x86/instrument.h"
 
 #include "base/error.h"
+#include "engine/x86/instrument_lines.h"
 #include "engine/x86/instrument_log.h"
 #include "engine/x86/instrument_operands.h"
 
@@ -213,7 +214,7 @@ static void emit_lanes(struct builder *b)
                        b->lag + offsetof(struct lane_registers, mask));
 }
 
-void instrument_before(struct builder *b, const struct instruction *instruction, bool is_joined)
+static void add_to_stretch(struct builder *b, const struct instruction *instruction, bool is_joined)
 {
     bool counts = instrument_watch == WATCH_EXECUTIONS;
     bool follows_branch = draft.step_count && draft.steps[draft.step_count - 1].branch;
@@ -239,6 +240,11 @@ void instrument_before(struct builder *b, const struct instruction *instruction,
     stretch_add(&draft, description.step, description.accesses, instruction->bytes);
     known_bases &= ~description.changed;
     bases[RSP].excess += description.stack_shift;
+}
+
+void instrument_before(struct builder *b, const struct instruction *instruction, bool is_joined)
+{
+    (instrument_watch == WATCH_LINES ? lines_emit : add_to_stretch)(b, instruction, is_joined);
 }
 
 void instrument_after(struct builder *b)

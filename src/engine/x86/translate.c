@@ -271,6 +271,7 @@ static bool fuses_with_next(const struct superblock *block, int index)
 static bool begins_stretch(const struct superblock *block, int index)
 {
     return index == 0 || block->steps[index].is_target ||
+           instruction_is_call(&block->steps[index - 1].instruction) ||
            (instrument_watch == WATCH_EXECUTIONS && block->unit->checks_itself);
 }
 
@@ -290,7 +291,7 @@ static void emit_steps(struct superblock *block)
         }
         if (block->unit && block->unit->checks_itself)
             builder_check_bytes(&block->b, instruction);
-        if (instrument_watch & (WATCH_STRETCHES | WATCH_EXECUTIONS))
+        if (instrument_adds_code())
             instrument_before(&block->b, instruction, begins_stretch(block, i));
 
         bool is_branch = instruction_is_direct_branch(instruction) ||
