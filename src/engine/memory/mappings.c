@@ -1,12 +1,24 @@
 #include "engine/memory/mappings.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/macros.h"
 #include "base/search.h"
 
-static VECTOR(struct mapping) all;
+/* In order, with room at both ends of the buffer: most changes come near one, and move only that. */
+static struct {
+    struct mapping *items, *buffer;
+    size_t count, capacity;
+} all;
+
+/* A search found no room for `size` between `top` and `high`. Holds until something is removed. */
+static struct search {
+    guest_addr high, top;
+    uint64_t size;
+} last_search;
+
 static size_t last_found;
 static uint64_t total_bytes;
 
@@ -59,10 +71,32 @@ bool mappings_are_free(guest_addr start, guest_addr end)
     return !mapping || mapping->start >= end;
 }
 
+static void make_room_at_both_ends(void)
+{
+    if (all.items != all.buffer && all.items + all.count != all.buffer + all.capacity)
+        return;
+
+    size_t room = all.count / 2 + 16;
+    struct mapping *buffer = xcalloc(all.count + 2 * room, sizeof *buffer);
+
+    if (all.count)
+        memcpy(buffer + room, all.items, all.count * sizeof *buffer);
+    free(all.buffer);
+    all.buffer = buffer;
+    all.items = buffer + room;
+    all.capacity = all.count + 2 * room;
+}
+
 static void insert_at(size_t index, struct mapping mapping)
 {
-    VECTOR_PUSH(&all, mapping);
-    memmove(&all.items[index + 1], &all.items[index], (all.count - 1 - index) * sizeof mapping);
+    make_room_at_both_ends();
+    if (index < all.count - index) {
+        all.items--;
+        memmove(all.items, all.items + 1, index * sizeof mapping);
+    } else {
+        memmove(&all.items[index + 1], &all.items[index], (all.count - index) * sizeof mapping);
+    }
+    all.count++;
     all.items[index] = mapping;
 }
 
@@ -70,7 +104,10 @@ static void erase(size_t first, size_t end)
 {
     if (first == end)
         return;
-    memmove(&all.items[first], &all.items[end], (all.count - end) * sizeof *all.items);
+    if (first < all.count - end)
+        all.items = memmove(all.items + (end - first), all.items, first * sizeof *all.items);
+    else
+        memmove(&all.items[first], &all.items[end], (all.count - end) * sizeof *all.items);
     all.count -= end - first;
 }
 
@@ -116,6 +153,8 @@ void mappings_remove(guest_addr start, guest_addr end)
 
     for (size_t i = first; i < last; i++)
         total_bytes -= all.items[i].end - all.items[i].start;
+    if (first < last)
+        last_search = (struct search){0};
     erase(first, last);
 }
 
@@ -141,12 +180,16 @@ void mappings_change(guest_addr start, guest_addr end,
 
 guest_addr mappings_find_room(guest_addr low, guest_addr high, uint64_t size)
 {
-    size_t index = first_ending_above(high);
-    guest_addr top = index < all.count ? MIN(high, all.items[index].start) : high;
+    guest_addr top = high == last_search.high && size >= last_search.size ? last_search.top : high;
+    size_t index = first_ending_above(top);
 
+    if (index < all.count)
+        top = MIN(top, all.items[index].start);
     while (top >= low && top - low >= size) {
-        if (index == 0 || all.items[index - 1].end <= top - size)
+        if (index == 0 || all.items[index - 1].end <= top - size) {
+            last_search = (struct search){high, top, size};
             return top - size;
+        }
         top = all.items[--index].start;
     }
     return 0;

@@ -272,7 +272,7 @@ static bool begins_stretch(const struct superblock *block, int index)
 {
     return index == 0 || block->steps[index].is_target ||
            instruction_is_call(&block->steps[index - 1].instruction) ||
-           (instrument_watch == WATCH_EXECUTIONS && block->unit->checks_itself);
+           (instrument_watch == WATCH_EXECUTIONS && block->unit && block->unit->checks_itself);
 }
 
 static void emit_steps(struct superblock *block)
