@@ -12,7 +12,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Optional
 
@@ -21,6 +21,8 @@ from bench.workloads import Workload
 
 ORDINARY_USER = "nobody"
 TIMEOUT = "15m"
+FETCH_MISSES = "L1-icache-load-misses"
+EVERY_MODEL = f"{FETCH_MISSES},estimated-cycles,iTLB-load-misses,dTLB-load-misses"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Outcome:
     instructions: int
     output: bytes
     problem: str  # empty for a clean run
+    counts: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -45,20 +48,31 @@ class Runner:
             capture_output=True, user=self.user, group=group, extra_groups=[] if group else None,
         )
 
-    def count(self, workload: Workload) -> Outcome:
+    def run(self, workload: Workload, *words: str) -> "subprocess.CompletedProcess[bytes]":
         if workload.reset:
             self.execute(workload.reset).check_returncode()
-        done = self.execute([
-            *self.prefix, str(self.steady), "stat", "--quiet", "--save", "/dev/stderr", "--seed",
-            str(self.seed), "--timeout", TIMEOUT, "--", *workload.command,
+        return self.execute([
+            *self.prefix, str(self.steady), *words, "--seed", str(self.seed), "--timeout", TIMEOUT,
+            "--", *workload.command,
         ])
+
+    def written(self, workload: Workload, name: str, *words: str) -> bytes:
+        """What a profile or trace holds, with the program's streams as they are for a count."""
+        with tempfile.TemporaryDirectory(prefix="steady-repeat-") as directory:
+            path = Path(directory, name)
+            self.run(workload, *words, "--quiet", "-o", str(path)).check_returncode()
+            return path.read_bytes()
+
+    def count(self, workload: Workload, events: str = "instructions") -> Outcome:
+        done = self.run(workload, "stat", "--quiet", "--save", "/dev/stderr", "-e", events)
         errors, opening, saved = done.stderr.rpartition(b'{\n  "format"')
         if done.returncode != 0:
             reason = (errors or saved).decode(errors="replace").strip()[-400:]
             return Outcome(0, done.stdout, f"status {done.returncode}: {reason}")
         result = json.loads(opening + saved)
         caveats = "; ".join(caveat["text"] for caveat in result["caveats"])
-        return Outcome(result["runs"][0]["counts"]["instructions"], done.stdout, caveats)
+        counts = result["runs"][0]["counts"]
+        return Outcome(counts["instructions"], done.stdout, caveats, counts)
 
     def count_often(self, workload: Workload, runs: int, at_once: int = 1) -> list[Outcome]:
         with ThreadPoolExecutor(at_once) as pool:
@@ -100,6 +114,37 @@ def check_everywhere(name: str, workload: Workload, runs: int) -> bool:
     return report(name, outcomes) & report(f"{name}, seed 1", reseeded)
 
 
+def check_probes(name: str, runner: Runner, workload: Workload, *window: str) -> bool:
+    """Each probe sees the execution that is counted, and gives the same again."""
+    plain = runner.count(workload)
+    modelled = [
+        runner.count(workload, f"instructions,{events}")
+        for events in (FETCH_MISSES, FETCH_MISSES, EVERY_MODEL)
+    ]
+    totals = [
+        int(runner.written(workload, "out", "profile", "--format=callgrind", *flags)
+            .partition(b"\nsummary: ")[2].split()[0])
+        for flags in ((), ("--flat",))
+    ]
+    window = window or (f"--skip={plain.instructions // 2}", "--count=1M")
+    traces = {
+        runner.written(workload, "out.zst", "trace", "--format=champsim", *window) for _ in range(2)
+    }
+    problems = [
+        *(["the misses differ"] if len({m.counts.get(FETCH_MISSES) for m in modelled}) > 1 else []),
+        *(["the traces differ"] if len(traces) > 1 else []),
+    ]
+    profiled = [Outcome(total, plain.output, "; ".join(problems)) for total in totals]
+    return report(name, [plain, *modelled, *profiled])
+
+
+def check_verify(name: str, workload: Workload) -> bool:
+    done = Runner(workloads.prepare()).run(workload, "verify")
+    verdict = f"FAILED: {done.stderr.decode(errors='replace')[-400:]}" if done.returncode else "ok"
+    print(f"{name:<63} {verdict}", flush=True)
+    return not done.returncode
+
+
 def check_wordpress(runs: int, user: Optional[str]) -> bool:
     """In a copy of steady and the scripts, since the user may be unable to read the checkout."""
     with tempfile.TemporaryDirectory(prefix="steady-repeat-") as name:
@@ -133,6 +178,16 @@ def check_all(patterns: Sequence[str], runs: int) -> Iterator[bool]:
                 yield check_everywhere(name, workload, runs)
             elif wanted(name):
                 yield report(name, Runner(workloads.prepare()).count_often(workload, half, 2))
+    for workload in workloads.read_list("repeat"):
+        if wanted(name := f"probes/{workload.name}"):
+            yield check_probes(name, Runner(workloads.prepare()), workload)
+        if wanted(name := f"verify/{workload.name}"):
+            yield check_verify(name, workload)
+    if wanted(name := "probes/wordpress"):
+        site = workloads.prepare_wordpress()
+        yield check_probes(
+            name, Runner(site), workloads.wordpress(16, site), "--only=php-fpm", "--count=50M"
+        )
     if wanted("wordpress"):
         yield check_wordpress(half, None)
         if os.getuid() == 0:
@@ -143,7 +198,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev repeat", description=__doc__)
     parser.add_argument(
         "names", nargs="*", default=["*"], metavar="NAME",
-        help="a workload, repeat, speed, LIST/WORKLOAD, start or wordpress; with wildcards",
+        help="a workload, a GROUP (start, repeat, speed, probes, verify or wordpress), or "
+        "GROUP/WORKLOAD; with wildcards",
     )
     parser.add_argument("--runs", type=int, default=10, help="in each condition (10)")
     options = parser.parse_args()

@@ -140,6 +140,7 @@ struct engine_outcome {
     uint32_t caveat_count;
     struct engine_caveat caveats[ENGINE_MAX_CAVEATS];
     uint64_t function_entries; /* of --function, from outside it */
+    bool switched_stacks;      /* within that function, or anywhere in a call graph */
     uint32_t region_count;
     struct engine_region regions[MAX_REGIONS];
     uint32_t row_count;

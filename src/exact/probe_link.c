@@ -24,9 +24,7 @@ static void send_ranges(struct probe_link *link, const struct symbol_file *symbo
         is_go |= ranges[i].symbol && strcmp(ranges[i].symbol, "runtime.newstack") == 0;
     }
     link->function_exists |= has_function;
-    if (has_function && is_go)
-        warn_user("--function: Go moves stacks and switches between them, so counting may stop too "
-                  "soon or too late");
+    link->function_is_go |= has_function && is_go;
     /* These fail only if the engine is gone, which its exit status then explains. */
     send(link->fd, &(uint64_t){count}, sizeof(uint64_t), MSG_NOSIGNAL);
     send(link->fd, answer, count * sizeof *answer, MSG_NOSIGNAL);

@@ -18,6 +18,7 @@ struct probe_link {
     const char *function;       /* the pattern of --function, or null */
     struct trace_writer *trace; /* or null */
     bool function_exists;
+    bool function_is_go; /* whose stacks lie too close together for the engine to see a switch */
     struct code_objects code;
     word_list sites, calls, nodes; /* profile messages, end to end */
 };

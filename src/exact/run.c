@@ -82,6 +82,15 @@ static void refuse_empty_choice(struct exact_run *run)
                        region);
 }
 
+static void warn_of_switched_stacks(const struct exact_run *run)
+{
+    if (run->record->outcome.switched_stacks || (run->link && run->link->function_is_go))
+        warn_user("the program switches stacks, as Go and coroutines do, so %s",
+                  run->job.options.probes.function
+                      ? "--function may count too much or too little"
+                      : "only its self costs are exact: not inclusive costs or call stacks");
+}
+
 static void leave_out_children(struct exact_run *run)
 {
     struct engine_outcome *outcome = &run->record->outcome;
@@ -142,6 +151,8 @@ static bool has_ended(struct exact_run *run)
         refuse_empty_choice(run);
     if (run->job.options.first_process_only)
         leave_out_children(run);
+    if (outcome->end == END_EXITED)
+        warn_of_switched_stacks(run);
     return true;
 }
 

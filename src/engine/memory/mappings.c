@@ -7,7 +7,8 @@
 #include "base/macros.h"
 #include "base/search.h"
 
-/* In order, with room at both ends of the buffer: most changes come near one, and move only that. */
+/* In order, with room at both ends of the buffer: most changes come near one, and move only that.
+ */
 static struct {
     struct mapping *items, *buffer;
     size_t count, capacity;

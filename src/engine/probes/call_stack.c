@@ -198,6 +198,8 @@ ALWAYS_INLINE struct arrival depart(struct call_stack *stack, const struct probe
 
     uint64_t height = stack_height(thread, span_value(span, PLANE_STACK, turn.slot - 1));
 
+    if (branch >= BRANCH_INDIRECT_JUMP)
+        stack_check_move(thread, stack->top->height, height);
     while (stack->top->height < height + (branch == BRANCH_RETURN))
         pop(stack);
     return (struct arrival){turn.from,

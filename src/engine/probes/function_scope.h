@@ -11,4 +11,4 @@ struct scope_part {
 
 /* The longest first part of the span, perhaps empty, in which the thread neither enters nor leaves.
  */
-struct scope_part function_scope_part(const struct probe_thread *thread, const struct span *span);
+struct scope_part function_scope_part(struct probe_thread *thread, const struct span *span);

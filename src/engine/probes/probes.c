@@ -4,6 +4,7 @@
 
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/memory/space.h"
 #include "engine/probes/call_graph.h"
 #include "engine/probes/call_stack.h"
 #include "engine/probes/flat.h"
@@ -72,6 +73,14 @@ void probes_init(const struct engine_settings *run_settings, struct engine_outco
 void probes_enter_space(void)
 {
     origin_space_owner = 0;
+}
+
+/* The alternate signal stack is followed, and the root of a call graph lies on no stack. */
+void stack_check_far_move(const struct probe_thread *thread, uint64_t known, uint64_t height)
+{
+    if (MIN(known, height) > thread->alternate_bytes && known != UINT64_MAX &&
+        space_find(known) != space_find(height))
+        probe_outcome->switched_stacks = true;
 }
 
 static void set_function_stack(struct probe_thread *thread, guest_addr stack)

@@ -19,6 +19,7 @@ struct probe_thread {
     uint64_t alternate_bytes;
 
     guest_addr function_stack; /* where the chosen function's return address lies; 0 outside it */
+    uint64_t last_height; /* of the stack, inside it; 0 in a new process, which may have its own */
     struct thread_regions *regions;
     struct call_stack *calls; /* null until needed */
     uint32_t block;           /* the basic block that it is in, for block vectors; or 0 */
@@ -30,4 +31,19 @@ static inline uint64_t stack_height(const struct probe_thread *thread, guest_add
     uint64_t offset = stack - thread->alternate_base;
 
     return offset < thread->alternate_bytes ? offset + 1 : stack;
+}
+
+/* For a return or jump that finds the stack at `height`, where a frame was known at `known`. Notes
+ * in the outcome if those are two stacks. */
+void stack_check_far_move(const struct probe_thread *thread, uint64_t known, uint64_t height);
+
+static inline void stack_check_move(const struct probe_thread *thread, uint64_t known,
+                                    uint64_t height)
+{
+    enum {
+        NEAR_BYTES = 64 << 10
+    };
+
+    if (UNLIKELY(height - known + NEAR_BYTES > 2UL * NEAR_BYTES))
+        stack_check_far_move(thread, known, height);
 }
