@@ -3,6 +3,8 @@
 #include "engine/memory/shared_map.h"
 #include "engine/probes/memory.h"
 
+#define NO_LINE (1ULL << 63)
+
 enum {
     HINTS_PER_LINE = 16,
     FEWEST_HINTS = 4096, /* more than the lines of the largest access */
@@ -119,18 +121,32 @@ struct hinted_cache hinted_cache_create(struct cache_geometry geometry)
 
     while (hint_count < geometry.bytes / geometry.line_bytes * HINTS_PER_LINE)
         hint_count *= 2;
-    return (struct hinted_cache){
+
+    struct hinted_cache cache = {
         .shape = shape_of(geometry),
         .hints = probe_alloc_table(hint_count * sizeof(struct hint)),
         .hint_mask = hint_count - 1,
         .lines = alloc_ways(geometry, sizeof(cache_key)),
         .stamps = alloc_ways(geometry, sizeof(uint64_t)),
     };
+
+    for (size_t i = 0; i < hint_count; i++)
+        cache.hints[i] = (struct hint){NO_LINE, cache.stamps};
+    return cache;
 }
 
 static struct hint *hint_for(const struct hinted_cache *cache, cache_key line)
 {
     return &cache->hints[line >> cache->shape.line_shift & cache->hint_mask];
+}
+
+void hinted_cache_set_owner(struct hinted_cache *cache, uint32_t owner)
+{
+    size_t way_count = (cache->shape.set_mask + 1) * cache->shape.ways;
+
+    for (size_t way = 0; owner != cache->owner && way < way_count; way++)
+        hint_for(cache, cache->lines[way])->line = NO_LINE;
+    cache->owner = owner;
 }
 
 /* Gives `ways` if the line is absent. */
@@ -144,8 +160,9 @@ static inline size_t find_line(const cache_key *lines, size_t ways, cache_key li
     return found;
 }
 
-static bool hinted_line_misses(struct hinted_cache *cache, cache_key line)
+static bool hinted_line_misses(struct hinted_cache *cache, uint64_t address)
 {
+    cache_key line = cache_key_of(cache->owner, address);
     size_t first = cache_first_way(&cache->shape, line), ways = cache->shape.ways;
     size_t way = first + (ways == 8 ? find_line(cache->lines + first, 8, line)
                                     : find_line(cache->lines + first, ways, line));
@@ -153,22 +170,22 @@ static bool hinted_line_misses(struct hinted_cache *cache, cache_key line)
 
     if (missed) {
         way = oldest_way(cache->stamps, first, ways);
-        hint_for(cache, cache->lines[way])->line =
-            0; /* at worst another line's, which is found again */
+        /* At worst that is another line's hint, which is then found again. */
+        hint_for(cache, cache->lines[way])->line = NO_LINE;
         cache->lines[way] = line;
     }
-    *hint_for(cache, line) = (struct hint){line, &cache->stamps[way]};
+    *hint_for(cache, line) = (struct hint){address, &cache->stamps[way]};
     cache->stamps[way] = ++cache->time;
     return missed;
 }
 
-bool hinted_cache_misses(struct hinted_cache *cache, cache_key key, unsigned bytes)
+bool hinted_cache_misses(struct hinted_cache *cache, uint64_t address, unsigned bytes)
 {
     uint64_t line_bytes = 1ULL << cache->shape.line_shift;
-    uint64_t line_count = (key % line_bytes + bytes - 1) / line_bytes + 1;
+    uint64_t line_count = (address % line_bytes + bytes - 1) / line_bytes + 1;
     bool missed = false;
 
-    for (cache_key line = ALIGN_DOWN(key, line_bytes); line_count--; line += line_bytes)
+    for (uint64_t line = ALIGN_DOWN(address, line_bytes); line_count--; line += line_bytes)
         missed |= hinted_line_misses(cache, line);
     return missed;
 }

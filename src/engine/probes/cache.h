@@ -57,16 +57,20 @@ bool numbered_cache_misses(const struct numbered_cache *cache, uint32_t line, ui
 struct hinted_cache {
     struct cache_shape shape;
     struct hint {
-        cache_key line; /* its first byte; a line that is present, or 0 */
+        uint64_t line; /* the address of one of the owner's lines that is present, or of none */
         uint64_t *stamp;
     } * hints;
     uint64_t hint_mask;
     cache_key *lines; /* by way */
     uint64_t *stamps; /* by way */
     uint64_t time;
+    uint32_t owner;
 };
 
 struct hinted_cache hinted_cache_create(struct cache_geometry geometry);
 
+/* Says whose addresses come next. */
+void hinted_cache_set_owner(struct hinted_cache *cache, uint32_t owner);
+
 /* Uses all the lines that the bytes lie in, and says whether any was absent. */
-bool hinted_cache_misses(struct hinted_cache *cache, cache_key key, unsigned bytes);
+bool hinted_cache_misses(struct hinted_cache *cache, uint64_t address, unsigned bytes);

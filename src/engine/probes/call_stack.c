@@ -222,11 +222,12 @@ __attribute__((noinline)) static void spend_all_counters(struct call_stack *stac
 
     while (spending->slot < end) {
         uint32_t word = span_word(spending->span, spending->slot);
+        const struct stretch *stretch = word_stretch(word);
 
-        counts[COUNTER_SYSCALLS] += word_stretch(word)->syscalls;
-        counts[COUNTER_BRANCHES] += word_stretch(word)->branches;
-        counts[COUNTER_LOADS] += stretch_data[word_index(word)].loads_and_stores & UINT16_MAX;
-        counts[COUNTER_STORES] += stretch_data[word_index(word)].loads_and_stores >> 16;
+        counts[COUNTER_SYSCALLS] += stretch->steps[stretch->step_count - 1].form == FORM_SYSCALL;
+        counts[COUNTER_BRANCHES] += stretch->branches;
+        counts[COUNTER_LOADS] += stretch->loads;
+        counts[COUNTER_STORES] += stretch->stores;
         spending->slot += word_length(word);
     }
     for (size_t *i = &spending->next_charge;

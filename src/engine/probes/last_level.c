@@ -38,10 +38,10 @@ void last_level_add_fetch(size_t slot, const struct stretch *stretch, bool is_cr
     VECTOR_PUSH(&fetches, (struct fetch){stretch, slot, is_crossing});
 }
 
-void last_level_add_access(size_t slot, cache_key key, const struct data_access *access)
+void last_level_add_access(size_t slot, cache_key key, unsigned bytes, bool loads)
 {
     __builtin_prefetch(&cache.lines[cache_first_way(&cache.shape, key)]);
-    accesses[access_count++] = (struct access){key, slot, access->bytes, access->loads};
+    accesses[access_count++] = (struct access){key, slot, bytes, loads};
     if (access_count == MOST_WAITING_ACCESSES)
         last_level_run_accesses();
 }

@@ -9,7 +9,7 @@ void last_level_init(void);
 
 /* Each kind comes in order. `slot` is the instruction's. */
 void last_level_add_fetch(size_t slot, const struct stretch *stretch, bool is_crossing);
-void last_level_add_access(size_t slot, cache_key key, const struct data_access *access);
+void last_level_add_access(size_t slot, cache_key key, unsigned bytes, bool loads);
 
 /* All fetches up to the last access must have been added. */
 void last_level_run_accesses(void);

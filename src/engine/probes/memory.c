@@ -8,13 +8,14 @@
 #include "engine/memory/shared.h"
 
 #define CHUNK_BYTES MIB
+#define SLACK_BYTES 64
 
 void *probe_alloc(size_t bytes)
 {
     static RUN_SHARED char *next, *end;
 
     bytes = ALIGN_UP(bytes, sizeof(uint64_t));
-    if (bytes >= (size_t)(end - next)) {
+    if (bytes + SLACK_BYTES >= (size_t)(end - next)) {
         next = shared_alloc(CHUNK_BYTES);
         end = next + CHUNK_BYTES;
     }

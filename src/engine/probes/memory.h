@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* For small things, with no overhead. */
+/* For small things, with no overhead. The 64 bytes after each can be read. */
 void *probe_alloc(size_t bytes);
 
 /* Starts at a page, and costs only as far as it is filled. Only before the first fork. */

@@ -38,7 +38,8 @@ static void create_parts(void)
         last_level_init();
     if (parts & PARTS_OF_BRANCHES)
         branch_model_init(parts & PART_PREDICTOR);
-    data_model_init(parts & PART_D1, parts & PART_DTLB, parts & PART_LL);
+    if (parts & PARTS_OF_DATA)
+        data_model_init(parts & PART_D1, parts & PART_DTLB, parts & PART_LL);
 }
 
 unsigned models_init(void)
@@ -79,6 +80,8 @@ void models_add_stretch(uint32_t index)
         fetch_model_add_stretch(&i1, index);
     if (parts & PART_ITLB)
         fetch_model_add_stretch(&itlb, index);
+    if (parts & PARTS_OF_DATA)
+        data_model_add_stretch(index);
     if (parts & PARTS_OF_BRANCHES)
         branch_model_add_stretch(index);
 }
@@ -88,16 +91,8 @@ struct walk {
     struct fetch_model code;
     const struct stretch_data *all_data;
     struct listed_access *list_end;
-    uint64_t sums; /* of `loads_and_stores`, over the list */
+    uint32_t sums; /* of `loads_and_stores`, over the list */
 };
-
-__attribute__((noinline)) static void run_list(const struct span *span,
-                                               const struct listed_access *end, uint64_t sums)
-{
-    data_model_run_list(span, end);
-    tally_opened->counts[COUNTER_LOADS] += sums & UINT16_MAX;
-    tally_opened->counts[COUNTER_STORES] += sums >> 16;
-}
 
 ALWAYS_INLINE void visit(struct walk *walk, const struct span *span,
                          const struct fetch_model *fetches, bool has_data, size_t slot,
@@ -111,11 +106,10 @@ ALWAYS_INLINE void visit(struct walk *walk, const struct span *span,
     const struct stretch_data *data = &walk->all_data[index];
 
     if (UNLIKELY(!data_model_has_room(walk->list_end, data))) {
-        run_list(span, walk->list_end, walk->sums);
+        data_model_run_list(span, walk->list_end, walk->sums);
         walk->list_end = data_model_list;
         walk->sums = 0;
         if (!data_model_has_room(walk->list_end, data)) {
-            walk->sums = data->loads_and_stores;
             data_model_run_irregular(span, slot, &stretches[index]);
             return;
         }
@@ -132,7 +126,7 @@ ALWAYS_INLINE void walk_span(const struct span *span, const struct fetch_model *
     const uint32_t *const words = span->words;
     const size_t end = span->end;
     const uint64_t start_time = fetch_time + 1; /* a stretch has a moment for each line */
-    struct walk walk = {.all_data = stretch_data, .list_end = data_model_list};
+    struct walk walk = {.all_data = data_model_stretches, .list_end = data_model_list};
     size_t slot = span->begin;
 
     if (fetches)
@@ -144,7 +138,7 @@ ALWAYS_INLINE void walk_span(const struct span *span, const struct fetch_model *
     visit(&walk, span, fetches, has_data, slot, start_time + 2 * slot,
           word_index(span_word(span, slot)));
     if (has_data)
-        run_list(span, walk.list_end, walk.sums);
+        data_model_run_list(span, walk.list_end, walk.sums);
 }
 
 /* Each of these is a function of its own, which gives its loop all the registers. */

@@ -12,14 +12,9 @@
 #include "engine/probes/call_stack.h"
 #include "engine/probes/models.h"
 
-#define MOST_ACCESSES (UINT32_MAX / sizeof(struct data_access))
-
 RUN_SHARED struct stretch *stretches;
-RUN_SHARED struct stretch_data *stretch_data;
 RUN_SHARED uint64_t *stretch_executions;
 RUN_SHARED uint32_t stretch_count;
-RUN_SHARED struct data_access *stretch_accesses;
-static RUN_SHARED uint32_t access_count;
 
 /* Code is translated again and again, by JIT compilers' users above all. */
 static RUN_SHARED struct shared_map by_content;
@@ -28,11 +23,9 @@ static RUN_SHARED struct shared_map prefixes;
 void stretch_init(void)
 {
     stretches = probe_alloc_table(MOST_STRETCHES * sizeof *stretches);
-    stretch_data = probe_alloc_table(MOST_STRETCHES * sizeof *stretch_data);
     stretch_executions =
         reserve_memory(LAYOUT_EXECUTIONS, MOST_STRETCHES * sizeof *stretch_executions,
                        PROT_READ | PROT_WRITE, MAP_SHARED);
-    stretch_accesses = probe_alloc_table(MOST_ACCESSES * sizeof *stretch_accesses);
 }
 
 void stretch_begin(struct stretch_draft *draft, guest_addr address)
@@ -87,8 +80,8 @@ void stretch_count_step(const struct stretch *stretch, const struct step *step, 
     }
 }
 
-/* Takes one more of its steps into the stretch and its data. */
-static void lengthen(struct stretch *stretch, struct stretch_data *data)
+/* Takes one more of its steps into the stretch. */
+static void lengthen(struct stretch *stretch)
 {
     const struct step *step = &stretch->steps[stretch->step_count];
     struct extent code = {step->offset, step->length};
@@ -105,36 +98,24 @@ static void lengthen(struct stretch *stretch, struct stretch_data *data)
     stretch->bytes += step->length;
     stretch->branch = step->branch;
     stretch->branches += step->branch != BRANCH_NONE;
-    stretch->syscalls += step->form == FORM_SYSCALL;
-    data->access_count += step->access_count;
-    data->access_count |= step->form >= FORM_REPEATED ? IRREGULAR : 0;
+    stretch->access_count += step->access_count;
     for (unsigned i = 0; step->form == FORM_PLAIN && i < step->access_count; i++) {
-        const struct data_access *access = &stretch->accesses[step->first_access + i];
-
-        data->loads_and_stores += access->loads | access->stores << 16;
+        stretch->loads += stretch->accesses[step->first_access + i].loads;
+        stretch->stores += stretch->accesses[step->first_access + i].stores;
     }
-}
-
-static void require_room(bool has_room)
-{
-    if (!has_room)
-        die("the run made more code than probes can follow: over %u blocks", stretch_count);
 }
 
 /* `stretch` has no steps taken yet. Adds it at the length `step_count`, and if `at_branches` also
  * at each branch before that. */
 static void add_stretches(struct stretch stretch, unsigned step_count, bool at_branches)
 {
-    struct stretch_data data = {
-        .first_access = (stretch.accesses - stretch_accesses) * sizeof *stretch.accesses << 32};
-
     while (stretch.step_count < step_count) {
-        lengthen(&stretch, &data);
+        lengthen(&stretch);
         if (stretch.step_count < step_count && !(at_branches && stretch.branch))
             continue;
-        require_room(stretch_count < MOST_STRETCHES);
+        if (stretch_count == MOST_STRETCHES)
+            die("the run made more code than probes can follow: over %u blocks", stretch_count);
         stretches[stretch_count] = stretch;
-        stretch_data[stretch_count] = data;
         models_add_stretch(stretch_count);
         if (probe_settings->profile == PROFILE_CALLS)
             call_stack_add_stretch(stretch_count);
@@ -145,14 +126,6 @@ static void add_stretches(struct stretch stretch, unsigned step_count, bool at_b
 static void *keep(const void *data, size_t bytes)
 {
     return memcpy(probe_alloc(bytes), data, bytes);
-}
-
-static const struct data_access *keep_accesses(const struct stretch_draft *draft)
-{
-    require_room(draft->access_count <= MOST_ACCESSES - access_count);
-    access_count += draft->access_count;
-    return memcpy(&stretch_accesses[access_count - draft->access_count], draft->accesses,
-                  draft->access_count * sizeof *draft->accesses);
 }
 
 uint32_t stretch_finish(const struct stretch_draft *draft)
@@ -172,7 +145,8 @@ uint32_t stretch_finish(const struct stretch_draft *draft)
                 .owner = origin->owner,
                 .address = draft->address,
                 .function = origin->function,
-                .accesses = keep_accesses(draft),
+                .accesses = keep(draft->accesses, draft->access_count * sizeof *draft->accesses),
+                .kept_accesses = draft->access_count,
                 .steps = keep(draft->steps, draft->step_count * sizeof *draft->steps),
                 .offset = origin->place.offset,
                 .code = probe_settings->trace.mode ? keep(draft->code, draft->bytes) : NULL,
@@ -198,6 +172,7 @@ uint32_t stretch_prefix(uint32_t word, unsigned step_count)
                 .address = whole->address,
                 .function = whole->function,
                 .accesses = whole->accesses,
+                .kept_accesses = whole->kept_accesses,
                 .steps = whole->steps,
                 .offset = whole->offset,
                 .code = whole->code,

@@ -31,8 +31,8 @@ enum segment {
  * plus its displacement and its segment's base. */
 struct data_access {
     uint32_t in_log; /* from the first plane's slot for the stretch */
-    int32_t displacement;
-    uint32_t bytes;
+    int16_t displacement;
+    uint16_t bytes;
     bool loads, stores;
     uint8_t segment;
     uint8_t step;
@@ -65,11 +65,13 @@ struct extent {
 
 struct stretch {
     uint8_t step_count, bytes;
-    uint8_t branch;        /* that of the last step */
-    uint8_t crossing_step; /* the first to reach a second line of the instruction cache, or 0 */
-    uint8_t branches, syscalls;
-    bool enters_chosen;                      /* starts a function of --function */
-    struct extent first_code, crossing_code; /* of those two steps */
+    uint8_t crossing_step;  /* the first to reach a second line of the instruction cache, or 0 */
+    uint8_t branch : 3;     /* that of the last step */
+    bool enters_chosen : 1; /* starts a function of --function */
+    uint8_t branches : 4;
+    uint8_t access_count, kept_accesses;     /* its own; and with those of longer ones like it */
+    uint8_t loads, stores;                   /* none of them by a repeated or scattered step */
+    struct extent first_code, crossing_code; /* of the first and the crossing step */
     uint32_t owner;
     guest_addr address;
     const struct function *function;
@@ -81,22 +83,10 @@ struct stretch {
 
 _Static_assert(sizeof(struct stretch) == 64, "one line of the host's cache");
 
-/* In the form that data_model.h adds up. */
-struct stretch_data {
-    uint64_t first_access;     /* its bytes from the start of `stretch_accesses`, shifted by 32 */
-    uint32_t access_count;     /* IRREGULAR if it has repeated or scattered steps */
-    uint32_t loads_and_stores; /* 16 bits each; none of them by such a step */
-};
-
-#define IRREGULAR (1U << 16)
-
 /* By index. What the fastest probes need lies apart, to take less of the host's cache. */
 extern struct stretch *stretches;
-extern struct stretch_data *stretch_data;
 extern uint64_t *stretch_executions;
 extern uint32_t stretch_count;
-
-extern struct data_access *stretch_accesses;
 
 struct stretch_draft {
     struct origin origin;

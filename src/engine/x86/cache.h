@@ -9,7 +9,7 @@ struct slots {
     uint64_t guest_r10, guest_r11; /* always current */
     uint64_t parked_counter;       /* while r11 holds the guest's value */
     uint64_t borrowed;
-    guest_addr x87_rip;
+    guest_addr x87_rip, fs_base;
     uint64_t ticks_less_count; /* the time-stamp counter less the true count */
     uint64_t last_line;        /* see instrument_lines.h */
     uint32_t left_from;        /* the indirect branch that left without trying a table, or 0 */

@@ -17,7 +17,7 @@ static unsigned block_count;
 static uint32_t known_bases;
 static struct {
     uint32_t in_log;
-    int64_t excess; /* of the register over the logged value */
+    uint64_t excess; /* of the register over the logged value */
 } bases[REG_COUNT + 1];
 
 bool instrument_is_chosen_entry(guest_addr address)
@@ -100,7 +100,7 @@ static void emit_value(struct builder *b, enum plane plane, int32_t lag, enum re
 static void emit_load_address(struct emitter *e, const struct address_form *form)
 {
     bool has_base = form->base != REG_COUNT, has_index = form->index != REG_COUNT;
-    bool is_near = has_base && fits_8_bits(form->displacement);
+    bool is_small = has_base && fits_8_bits(form->displacement);
 
     if (!has_base && !has_index) {
         emit_constant(e, R10, instrument_evaluate(form, NULL));
@@ -110,13 +110,13 @@ static void emit_load_address(struct emitter *e, const struct address_form *form
          REX | REX_R | (form->is_short ? 0 : REX_W) | (has_index && form->index >= R8 ? REX_X : 0) |
              (has_base && form->base >= R8 ? REX_B : 0),
          0x8d,
-         modrm(!has_base ? 0
-               : is_near ? 1
-                         : 2,
+         modrm(!has_base  ? 0
+               : is_small ? 1
+                          : 2,
                R10, RSP),
          modrm(__builtin_ctz(form->scale), has_index ? form->index : RSP,
                has_base ? form->base : RBP));
-    if (is_near)
+    if (is_small)
         EMIT(e, form->displacement);
     else
         emit_32(e, form->displacement);
@@ -138,31 +138,54 @@ static void emit_address(struct builder *b, enum plane plane, int32_t lag,
     emit_value(b, plane, lag, R10);
 }
 
+static bool is_near(uint64_t displacement)
+{
+    return (int64_t)displacement == (int16_t)displacement;
+}
+
+/* Thread-local data is common enough to deserve a plain address, which probes run faster. */
+static bool log_in_thread(struct builder *b, enum plane plane, struct address_form form)
+{
+    if (form.base == R10 || form.base == R11 || !fits_32_bits(form.displacement))
+        return false;
+    builder_join(b);
+    emit_load(&b->out, R10, &SLOTS->fs_base);
+    form.index = R10;
+    form.scale = 1;
+    emit_load_address(&b->out, &form);
+    emit_value(b, plane, b->lag, R10);
+    return true;
+}
+
 /* Most accesses are a short way from a register that one before them has logged, and need no code.
  */
 static void log_access(struct builder *b, unsigned index)
 {
     struct data_access *access = &description.accesses[index];
     struct address_form form = description.addresses[index];
+    enum plane plane = PLANE_FIRST_ADDRESS + index;
 
-    access->in_log = stretch_next_in_log(&draft, PLANE_FIRST_ADDRESS + index);
+    access->in_log = stretch_next_in_log(&draft, plane);
     if (description.step.form != FORM_PLAIN || form.index != REG_COUNT || form.is_short) {
-        emit_address(b, PLANE_FIRST_ADDRESS + index, b->lag, &form);
+        emit_address(b, plane, b->lag, &form);
         return;
     }
-    if (!(known_bases & 1U << form.base) ||
-        !fits_32_bits((int64_t)((uint64_t)bases[form.base].excess + form.displacement))) {
+    if (access->segment == SEGMENT_FS && log_in_thread(b, plane, form)) {
+        access->segment = SEGMENT_FLAT;
+        return;
+    }
+    if (!(known_bases & 1U << form.base) || !is_near(bases[form.base].excess + form.displacement)) {
         struct address_form logged = form;
 
-        if (form.base != REG_COUNT && fits_32_bits(form.displacement))
+        if (form.base != REG_COUNT && is_near(form.displacement))
             logged.displacement = 0;
-        emit_address(b, PLANE_FIRST_ADDRESS + index, b->lag, &logged);
+        emit_address(b, plane, b->lag, &logged);
         known_bases |= 1U << form.base;
         bases[form.base].in_log = access->in_log;
-        bases[form.base].excess = (int64_t) - (uint64_t)logged.displacement;
+        bases[form.base].excess = -(uint64_t)logged.displacement;
     }
     access->in_log = bases[form.base].in_log;
-    access->displacement = (int32_t)(bases[form.base].excess + form.displacement);
+    access->displacement = (int16_t)(bases[form.base].excess + form.displacement);
 }
 
 static void emit_lane_register(struct emitter *e, ZydisRegister source, size_t offset)
