@@ -102,7 +102,7 @@ static void explain_thread(const struct thread *thread)
     const char *call = syscall_name(thread->schedule.syscall_number);
 
     outcome_explain("\n  process %d, thread %d (%s) ", thread->process->pid, thread->tid,
-                    thread->name);
+                    thread->name[0] ? thread->name : "starting");
     if (thread->schedule.waits_for)
         outcome_explain("waits for %s, in %s", thread->schedule.waits_for,
                         call ? call : "no system call");

@@ -6,10 +6,12 @@
  * Large programs overwhelm that, so they get real pairs. Each puts a host address on the stack for
  * a moment, and its target puts the guest's back, in a dead slot too: a collector might read it.
  *
- *     call f    mov r10, guest_return ; call f          prologue: mov [rsp], r10
- *     call X    mov r10, X ; call thunk                 thunk: mov [rsp], guest_return ; jmp
- * gs:[r10*9] ret       pop r10 ; not r10 ; push gs:[r10*5] ; ret      landing: mov [rsp-8],
- * guest_return
+ *     call f    mov r10, guest_return ; call f
+ *               prologue: mov [rsp], r10
+ *     call X    mov r10, X ; call thunk
+ *               thunk: mov [rsp], guest_return ; jmp gs:[r10*9]
+ *     ret       pop r10 ; not r10 ; push gs:[r10*5] ; ret
+ *               landing: mov [rsp-8], guest_return
  *
  * Either form of return finds its way after either form of call. */
 #include "engine/x86/calls.h"

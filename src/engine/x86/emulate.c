@@ -1,10 +1,10 @@
 #include "engine/x86/emulate.h"
-#include "engine/probes/probes.h"
 
 #include <signal.h>
 #include <string.h>
 
 #include "base/macros.h"
+#include "engine/probes/probes.h"
 #include "engine/x86/cpuid.h"
 #include "engine/x86/fault.h"
 #include "engine/x86/machine.h"
