@@ -27,8 +27,8 @@ struct branches {
 };
 
 struct lists {
-    uint8_t
-        outcomes[LIST_LENGTH + STRETCH_MOST_CONDITIONALS]; /* an address's low bits, and TAKEN */
+    /* An address's low bits, and TAKEN. */
+    uint8_t outcomes[LIST_LENGTH + STRETCH_MOST_CONDITIONALS];
     uint32_t outcome_slots[LIST_LENGTH + STRETCH_MOST_CONDITIONALS]; /* only for a profile */
     struct indirect {
         guest_addr target;
@@ -72,7 +72,7 @@ void branch_model_add_stretch(uint32_t index)
         }
 }
 
-/* Both give the misses that they have not charged to an instruction. */
+/* Gives the misses, unless a profile has them charged one by one. */
 static uint64_t predict_directions(size_t count)
 {
     static const uint8_t next[2][4] = {{0, 0, 1, 2}, {1, 2, 3, 3}};
@@ -123,11 +123,11 @@ static size_t predict_some(const struct span *given, size_t slot, uint64_t count
         guest_addr next = LIKELY(next_slot < span.end)
                               ? all[word_index(span.words[next_slot])].address
                               : span.next_address;
+        size_t last = branches->conditional_count - 1; /* only that one can have been taken */
         uint64_t outcomes, taken = next != branches->address + branches->bytes;
 
         memcpy(&outcomes, branches->conditionals, sizeof outcomes);
-        outcomes |= taken * branches->last_is_conditional
-                    << (branches->conditional_count - 1) % 8U * 8;
+        outcomes |= (taken * branches->last_is_conditional) << (last % sizeof outcomes * 8);
         memcpy(&lists.outcomes[outcome_count], &outcomes, sizeof outcomes);
         for (unsigned i = 0; UNLIKELY(charges) && i < branches->conditional_count; i++)
             lists.outcome_slots[outcome_count + i] = slot + branches->steps[i];

@@ -8,6 +8,7 @@
 enum {
     HINTS_PER_LINE = 16,
     FEWEST_HINTS = 4096, /* more than the lines of the largest access */
+    MOST_HINTS = 1 << 20,
 };
 
 static struct cache_shape shape_of(struct cache_geometry geometry)
@@ -119,7 +120,7 @@ struct hinted_cache hinted_cache_create(struct cache_geometry geometry)
 {
     size_t hint_count = FEWEST_HINTS;
 
-    while (hint_count < geometry.bytes / geometry.line_bytes * HINTS_PER_LINE)
+    while (hint_count < MIN(geometry.bytes / geometry.line_bytes * HINTS_PER_LINE, MOST_HINTS))
         hint_count *= 2;
 
     struct hinted_cache cache = {

@@ -2,8 +2,6 @@
  * of a read-modify-write always hits. */
 #include "engine/probes/data_model.h"
 
-#include <stdlib.h>
-
 #include "engine/memory/shared.h"
 #include "engine/probes/last_level.h"
 #include "engine/probes/tally.h"

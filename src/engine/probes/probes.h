@@ -1,8 +1,9 @@
 /* Probes watch the execution that the engine counts, and never change it: cache and branch models,
  * regions, profiles and traces.
  *
- * Translated code only logs what it ran (span.h); the probes read the log each time that it
- * returns. A row of counts stands for a thread here. All state is shared by the processes of a run.
+ * Translated code only records what it ran, mostly in a log (span.h); the probes read that each
+ * time that it returns. A row of counts stands for a thread here. All state is shared by the
+ * processes of a run.
  */
 #pragma once
 

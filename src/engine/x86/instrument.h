@@ -3,13 +3,13 @@
  * The counter in r11 indexes the log, so logging moves no pointer and needs no flags:
  *
  *     mov dword [r11*4 + n], word     at each basic block
- *     lea r10, [operand]              at each access
- *     mov [r11*8 + plane + n], r10
+ *     mov [r11*8 + plane + n], base   at an access whose base, or whole address, is not logged yet
  *
  * A block that continues a stretch overwrites the stretch's word with a longer one.
  *
  * A flat profile of the whole run needs no order, and so no log. There each basic block is a
- * stretch, and adds to its own executions as it begins; a fault takes back what did not run. */
+ * stretch, and adds to its own executions as it begins; a fault takes back what did not run.
+ * Instruction-cache misses alone need less than a log too: see instrument_lines.h. */
 #pragma once
 
 #include "engine/probes/probes.h"
