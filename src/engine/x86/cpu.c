@@ -12,6 +12,7 @@
 #include "engine/x86/cpuid.h"
 #include "engine/x86/emulate.h"
 #include "engine/x86/fault.h"
+#include "engine/x86/fetch.h"
 #include "engine/x86/instrument.h"
 #include "engine/x86/leave.h"
 #include "engine/x86/link.h"
@@ -206,7 +207,7 @@ static enum next run_stepped(struct run *run, enum next how)
     uint8_t bytes[LONGEST_INSTRUCTION];
     struct instruction instruction;
 
-    decode_fetch(&instruction, run->cpu->rip, bytes);
+    fetch_instruction(&instruction, run->cpu->rip, bytes);
 
     enum next next = step(run, &instruction);
     if (next != NEXT_LOOK_UP)
@@ -275,7 +276,7 @@ void cpu_step(struct cpu *cpu, uint64_t count, struct stop *stop)
         uint8_t bytes[LONGEST_INSTRUCTION];
         struct instruction instruction;
 
-        decode_fetch(&instruction, cpu->rip, bytes);
+        fetch_instruction(&instruction, cpu->rip, bytes);
         goes_on = instruction.kind != KIND_SYSCALL && step(&run, &instruction) != NEXT_STOP;
     }
     finish_run(&run);

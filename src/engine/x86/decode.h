@@ -84,10 +84,6 @@ void decode_init(void);
 void decode(struct instruction *instruction, guest_addr address, const uint8_t *bytes,
             size_t available);
 
-/* From a copy, in `bytes`, of what the guest may execute there. */
-void decode_fetch(struct instruction *instruction, guest_addr rip,
-                  uint8_t bytes[LONGEST_INSTRUCTION]);
-
 /* For an instruction that is valid. */
 void decode_full(const struct instruction *instruction, struct full_instruction *full);
 

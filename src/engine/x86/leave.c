@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "engine/memory/code_watch.h"
 #include "engine/x86/fault.h"
+#include "engine/x86/fetch.h"
 #include "engine/x86/instrument.h"
 #include "engine/x86/switch.h"
 #include "engine/x86/table.h"
@@ -83,7 +84,7 @@ static enum next undo_branch(struct run *run, guest_addr rip)
     uint8_t bytes[LONGEST_INSTRUCTION];
     struct instruction branch;
 
-    decode_fetch(&branch, rip, bytes);
+    fetch_instruction(&branch, rip, bytes);
     if (branch.kind == KIND_RETURN)
         run->cpu->regs[RSP] -= 8 + instruction_return_pops(&branch);
     else if (branch.kind == KIND_CALL_INDIRECT)
