@@ -11,18 +11,13 @@ enum {
     /* A longer chain of tail calls, as between an interpreter's handlers, reuses its last frame. */
     MOST_JUMPS = 4,
     FIRST_CAPACITY = 64,
-    LIST_LENGTH = 512,
+    LIST_LENGTH = 8192, /* in slots, of which few are turns */
+    TURNS_AHEAD = 8,
 };
 
-/* The functions at a stretch's two ends. One that may call or return ends in none, but in the
- * complement of its `enum branch_kind`. */
-struct ends {
-    uint32_t first, last;
-};
-
-struct turn {
-    uint32_t slot; /* of the stretch after it */
-    uint32_t from; /* the stretch before it */
+/* What a turn needs of a stretch, kept small. */
+struct brief {
+    uint32_t function : 29, branch : 3;
 };
 
 /* How a thread came to where it is. */
@@ -47,13 +42,13 @@ struct call_stack {
     uint64_t spent[COUNTER_COUNT]; /* so far, for each wanted counter */
 };
 
-static RUN_SHARED struct ends *stretch_ends;
+static RUN_SHARED struct brief *briefs;
 static RUN_SHARED struct node *root;
 static RUN_SHARED size_t cost_count;
 
 void call_stack_init(void)
 {
-    stretch_ends = probe_alloc_table(MOST_STRETCHES * sizeof *stretch_ends);
+    briefs = probe_alloc_table(MOST_STRETCHES * sizeof *briefs);
     root = call_graph_init();
     cost_count = tally_wanted_count();
 }
@@ -61,10 +56,8 @@ void call_stack_init(void)
 void call_stack_add_stretch(uint32_t index)
 {
     const struct stretch *stretch = &stretches[index];
-    uint32_t function = stretch->function - functions;
 
-    stretch_ends[index] = (struct ends){
-        function, stretch->branch >= BRANCH_CALL ? ~(uint32_t)stretch->branch : function};
+    briefs[index] = (struct brief){stretch->function - functions, stretch->branch};
 }
 
 static struct call_stack *stack_of(struct probe_thread *thread)
@@ -128,6 +121,7 @@ ALWAYS_INLINE void push(struct call_stack *stack, uint32_t function, uint32_t si
     frame->function = function;
     frame->jumps = jumps;
     call->count += stack->is_counted;
+    __asm__("" ::: "memory"); /* or these two become one wide load, which stalls after a store */
     add_spent(stack, call, -1);
 }
 
@@ -151,7 +145,7 @@ static bool jump_back(struct call_stack *stack, uint32_t function)
 
 static bool is_return(uint32_t site)
 {
-    return site < SITE_SIGNAL && stretch_ends[site].last == ~(uint32_t)BRANCH_RETURN;
+    return site < SITE_SIGNAL && briefs[site].branch == BRANCH_RETURN;
 }
 
 __attribute__((noinline)) static void jump(struct call_stack *stack, uint32_t function,
@@ -187,23 +181,22 @@ ALWAYS_INLINE void arrive(struct call_stack *stack, uint32_t function, struct ar
         jump(stack, function, arrival.from);
 }
 
-/* Leaves the stretch that comes before `turn`. */
+/* Leaves the stretch `from`. `stack_pointer` means nothing unless that may call or return. */
 ALWAYS_INLINE struct arrival depart(struct call_stack *stack, const struct probe_thread *thread,
-                                    const struct span *span, struct turn turn)
+                                    uint32_t from, guest_addr stack_pointer)
 {
-    uint32_t branch = ~stretch_ends[turn.from].last;
+    enum branch_kind branch = briefs[from].branch;
 
-    if (branch > BRANCH_RETURN)
-        return (struct arrival){turn.from, 0};
+    if (branch < BRANCH_CALL)
+        return (struct arrival){from, 0};
 
-    uint64_t height = stack_height(thread, span_value(span, PLANE_STACK, turn.slot - 1));
+    uint64_t height = stack_height(thread, stack_pointer);
 
     if (branch >= BRANCH_INDIRECT_JUMP)
         stack_check_move(thread, stack->top->height, height);
     while (stack->top->height < height + (branch == BRANCH_RETURN))
         pop(stack);
-    return (struct arrival){turn.from,
-                            branch <= BRANCH_INDIRECT_CALL ? height - sizeof(guest_addr) : 0};
+    return (struct arrival){from, branch <= BRANCH_INDIRECT_CALL ? height - sizeof(guest_addr) : 0};
 }
 
 /* How far a span's costs have been charged. */
@@ -253,61 +246,69 @@ ALWAYS_INLINE void spend(struct call_stack *stack, struct spending *spending, si
     }
 }
 
-/* Counts executions and lists turns from `place` on, and leaves it where it stopped. A span starts
- * from SITE_NONE, with no turn. */
-__attribute__((noinline)) static size_t list_turns(const struct span *given, struct turn *place,
-                                                   uint64_t counted, struct turn *turns)
+/* Counts executions from `*place` on, and lists the slots of the stretches that may turn. It stops
+ * ahead of the span's last stretch, or when the list may be full. */
+__attribute__((noinline)) static size_t list_turns(const struct span *span, size_t *place,
+                                                   uint64_t counted, uint32_t *turns)
 {
-    const struct span span = *given; /* which stays in registers */
-    const struct ends *const ends = stretch_ends;
+    const uint32_t *const words = span->words;
     uint64_t *const executions = stretch_executions;
-    uint32_t from = place->from, last = from == SITE_NONE
-                                            ? ends[word_index(span.words[place->slot])].first
-                                            : ends[from].last;
-    size_t slot = place->slot, count = 0;
+    size_t slot = *place, count = 0;
+    const size_t end = MIN(span->end, slot + LIST_LENGTH);
 
-    while (slot < span.end && count < LIST_LENGTH) {
-        uint32_t word = span_word(&span, slot);
-
-        turns[count] = (struct turn){slot, from};
-        from = word_index(word);
-        count += ends[from].first != last;
-        last = ends[from].last;
-        executions[from] += counted;
-        slot += word_length(word);
+    for (uint32_t word; slot + word_length(word = words[slot]) < end; slot += word_length(word)) {
+        __builtin_prefetch(&words[slot + 128]);
+        turns[count] = slot;
+        count += word_may_turn(word);
+        executions[word_index(word)] += counted;
     }
-    *place = (struct turn){slot, from};
+    *place = slot;
     return count;
+}
+
+ALWAYS_INLINE void follow_turns(struct probe_thread *thread, struct spending *spending,
+                                const uint32_t *turns, size_t count, bool only_instructions)
+{
+    const uint32_t *const words = spending->span->words;
+    const uint64_t *const stack_pointers = spending->span->planes + PLANE_STACK * PLANE_SLOTS;
+    struct call_stack *const stack = thread->calls;
+
+    for (const uint32_t *turn = turns; turn < turns + count; turn++) {
+        uint32_t word = words[*turn];
+        size_t next = *turn + word_length(word);
+
+        __builtin_prefetch(&stack_pointers[turn[TURNS_AHEAD]]);
+        spend(stack, spending, next, only_instructions);
+        arrive(stack, briefs[word_index(words[next])].function,
+               depart(stack, thread, word_index(word), stack_pointers[next - 1]));
+    }
 }
 
 void call_stack_follow(struct probe_thread *thread, const struct span *span,
                        const struct tally *tally)
 {
-    enum {
-        AHEAD = 8
-    };
+    static uint32_t turns[LIST_LENGTH + TURNS_AHEAD];
     const bool only_instructions = tally && probe_settings->counters == COUNTER_BIT(INSTRUCTIONS);
-    const struct ends *const ends = stretch_ends;
-    const uint32_t *const words = span->words;
     struct call_stack *stack = stack_of(thread);
     struct spending spending = {span, tally, span->begin, 0};
-    struct turn place = {span->begin, SITE_NONE};
-    static struct turn turns[LIST_LENGTH + AHEAD];
+    size_t slot = span->begin;
 
     stack->is_counted = tally != NULL;
-    arrive(stack, ends[word_index(words[span->begin])].first, stack->arrival);
-    while (place.slot < span->end) {
-        size_t count = list_turns(span, &place, stack->is_counted, turns);
+    arrive(stack, briefs[word_index(span->words[slot])].function, stack->arrival);
+    while (slot + word_length(span->words[slot]) < span->end) {
+        size_t count = list_turns(span, &slot, stack->is_counted, turns);
 
-        for (const struct turn *turn = turns; turn < turns + count; turn++) {
-            __builtin_prefetch(&span->planes[PLANE_STACK * PLANE_SLOTS + turn[AHEAD].slot - 1]);
-            spend(stack, &spending, turn->slot, only_instructions);
-            arrive(stack, ends[word_index(words[turn->slot])].first,
-                   depart(stack, thread, span, *turn));
-        }
+        if (only_instructions)
+            follow_turns(thread, &spending, turns, count, true);
+        else
+            follow_turns(thread, &spending, turns, count, false);
     }
+
+    uint32_t last = word_index(span_word(span, slot));
+
+    stretch_executions[last] += stack->is_counted;
     spend(stack, &spending, span->end, only_instructions);
-    stack->arrival = depart(stack, thread, span, place);
+    stack->arrival = depart(stack, thread, last, span_value(span, PLANE_STACK, span->end - 1));
 }
 
 void call_stack_enter_signal(struct probe_thread *thread, guest_addr handler_stack, bool is_counted)

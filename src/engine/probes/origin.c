@@ -107,7 +107,8 @@ static const struct function *intern_function(struct function wanted)
 struct origin origin_find(guest_addr address)
 {
     const struct mapping *mapping = space_find(address);
-    struct origin origin = {.owner = find_owner(mapping), .end = mapping->end};
+    struct origin origin = {
+        .owner = find_owner(mapping), .start = mapping->end, .end = mapping->end};
 
     if (!probe_settings->link_fd)
         return origin;
@@ -122,6 +123,7 @@ struct origin origin_find(guest_addr address)
             intern_function((struct function){.start = origin.place, .is_in_memory = true});
         return origin;
     }
+    origin.start = address - MIN(offset - range->offset, address - mapping->start);
     if (range + 1 < object->ranges + object->range_count)
         origin.end = MIN(origin.end, address + (range[1].offset - offset));
     origin.function = intern_function((struct function){

@@ -23,7 +23,7 @@ struct origin {
     uint32_t owner;
     struct code_place place;
     const struct function *function; /* null in a run without symbols */
-    guest_addr end;                  /* of the function, or of the mapping */
+    guest_addr start, end; /* of the function. Without bounds, both are the mapping's end */
 };
 
 /* The owner of this address space's private memory. Caches tell equal addresses apart by owner. */

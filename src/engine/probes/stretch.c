@@ -51,9 +51,17 @@ bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, uns
             line_of(address + length - 1) <= line_of(draft->address) + 1);
 }
 
-void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
-                 const uint8_t *code)
+static bool is_in_function(const struct origin *origin, guest_addr address)
 {
+    return address >= origin->start && address < origin->end;
+}
+
+void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
+                 const uint8_t *code, guest_addr target)
+{
+    step.may_turn = step.branch >= BRANCH_CALL ||
+                    (step.branch && !is_in_function(&draft->origin, target)) ||
+                    !is_in_function(&draft->origin, draft->address + draft->bytes + step.length);
     step.offset = draft->bytes;
     step.first_access = draft->access_count;
     for (unsigned i = 0; i < step.access_count; i++) {
@@ -97,6 +105,7 @@ static void lengthen(struct stretch *stretch)
     stretch->step_count++;
     stretch->bytes += step->length;
     stretch->branch = step->branch;
+    stretch->may_turn = step->may_turn;
     stretch->branches += step->branch != BRANCH_NONE;
     stretch->access_count += step->access_count;
     for (unsigned i = 0; step->form == FORM_PLAIN && i < step->access_count; i++) {
@@ -132,7 +141,7 @@ uint32_t stretch_finish(const struct stretch_draft *draft)
 {
     const struct origin *origin = &draft->origin;
     const uint64_t identity[] = {origin->owner, origin->place.object, origin->place.offset,
-                                 draft->access_count};
+                                 origin->start, origin->end,          draft->access_count};
     uint64_t content =
         fingerprint_add(fingerprint_add(0, identity, sizeof identity), draft->code, draft->bytes);
     struct stretch *first = shared_map_find(&by_content, draft->address, content);

@@ -1,5 +1,6 @@
 /* A stretch is a run of adjacent instructions of one function, with no branch inside that is taken.
- * The translator drafts them, and the log names each by a word: its index, then its length.
+ * The translator drafts them, and the log names each by a word: its index, whether it may
+ * turn, and its length.
  *
  * Where stretches begin and end is the translator's business, so no result may depend on it. */
 #pragma once
@@ -7,14 +8,15 @@
 #include "engine/probes/origin.h"
 
 enum {
-    WORD_LENGTH_BITS = 8, /* a whole byte takes no time to extract */
-    STRETCH_MOST_STEPS = 63,
+    WORD_TURN_SHIFT = 6,
+    WORD_INDEX_SHIFT = 7,
+    STRETCH_MOST_STEPS = (1 << WORD_TURN_SHIFT) - 1,
     STRETCH_MOST_BYTES = 255,
     STRETCH_MOST_CONDITIONALS = 8,
     STEP_MOST_ACCESSES = 2,
 };
 
-#define MOST_STRETCHES (1UL << (32 - WORD_LENGTH_BITS))
+#define MOST_STRETCHES (1UL << (32 - WORD_INDEX_SHIFT))
 
 enum segment {
     SEGMENT_FLAT,
@@ -51,6 +53,7 @@ struct step {
     uint8_t branch; /* enum branch_kind */
     uint8_t form;   /* enum step_form */
     uint8_t first_access, access_count;
+    bool may_turn; /* it may call or return, or lead to another function */
     struct lanes {
         uint8_t count, index_bytes, scale;
         bool has_bit_mask; /* or else each lane's sign says whether it is active */
@@ -64,7 +67,9 @@ struct extent {
 };
 
 struct stretch {
-    uint8_t step_count, bytes;
+    uint8_t step_count : 7;
+    bool may_turn : 1; /* that of the last step */
+    uint8_t bytes;
     uint8_t crossing_step;  /* the first to reach a second line of the instruction cache, or 0 */
     uint8_t branch : 3;     /* that of the last step */
     bool enters_chosen : 1; /* starts a function of --function */
@@ -108,9 +113,9 @@ static inline uint32_t stretch_next_in_log(const struct stretch_draft *draft, un
     return plane * PLANE_SLOTS + draft->step_count;
 }
 
-/* Fills in the offset of `step`, and what ties it to its accesses. */
+/* Fills in what ties `step` to the draft and its accesses. `target` is a direct branch's. */
 void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
-                 const uint8_t *code);
+                 const uint8_t *code, guest_addr target);
 
 /* Makes a stretch that ends at each of the draft's branches, and one that ends where it does. Their
  * indexes follow each other, from the one given. Equal drafts get equal indexes. */
@@ -121,17 +126,23 @@ uint32_t stretch_prefix(uint32_t word, unsigned step_count);
 
 static inline uint32_t stretch_word(uint32_t index)
 {
-    return index << WORD_LENGTH_BITS | stretches[index].step_count;
+    return index << WORD_INDEX_SHIFT | stretches[index].may_turn << WORD_TURN_SHIFT |
+           stretches[index].step_count;
 }
 
 static inline size_t word_index(uint32_t word)
 {
-    return (size_t)word >> WORD_LENGTH_BITS;
+    return (size_t)word >> WORD_INDEX_SHIFT;
 }
 
 static inline uint32_t word_length(uint32_t word)
 {
-    return (uint8_t)word;
+    return word & STRETCH_MOST_STEPS;
+}
+
+static inline uint32_t word_may_turn(uint32_t word)
+{
+    return word >> WORD_TURN_SHIFT & 1;
 }
 
 static inline struct stretch *word_stretch(uint32_t word)

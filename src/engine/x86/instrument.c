@@ -126,7 +126,8 @@ static uint32_t stretch_of_one(const struct instruction *instruction,
     stretch_begin(&draft, instruction->address);
     for (unsigned i = 0; i < description->step.access_count; i++)
         description->accesses[i].in_log = stretch_next_in_log(&draft, i);
-    stretch_add(&draft, description->step, description->accesses, instruction->bytes);
+    stretch_add(&draft, description->step, description->accesses, instruction->bytes,
+                instruction->target);
     return stretch_finish(&draft);
 }
 

@@ -260,7 +260,8 @@ static void add_to_stretch(struct builder *b, const struct instruction *instruct
         log_access(b, i);
     if (description.step.form == FORM_SCATTERED)
         emit_lanes(b);
-    stretch_add(&draft, description.step, description.accesses, instruction->bytes);
+    stretch_add(&draft, description.step, description.accesses, instruction->bytes,
+                instruction->target);
     known_bases &= ~description.changed;
     bases[RSP].excess += description.stack_shift;
 }
