@@ -21,7 +21,10 @@
 #define LAYOUT_CODE_END 0x7fff0000ULL
 
 #define LAYOUT_CACHE (3 * GIB)
-#define LAYOUT_EXECUTIONS (LAYOUT_CACHE + 768 * MIB) /* counters, within reach of that code */
+/* Under probes the cache leaves this part to their counters, which translated code must reach. It
+ * is reserved in every run, or probes would change which fixed mappings succeed. */
+#define LAYOUT_EXECUTIONS (LAYOUT_CACHE + 512 * MIB)
+#define LAYOUT_EXECUTIONS_END (LAYOUT_CACHE + 768 * MIB)
 #define LAYOUT_CACHE_END (4 * GIB)
 
 #define LAYOUT_HEAP (64 * GIB)      /* leaves the JVM its compressed pointers */

@@ -1,12 +1,10 @@
 #include "engine/probes/stretch.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/fingerprint.h"
 #include "engine/memory/layout.h"
-#include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/probes/call_stack.h"
@@ -20,12 +18,14 @@ RUN_SHARED uint32_t stretch_count;
 static RUN_SHARED struct shared_map by_content;
 static RUN_SHARED struct shared_map prefixes;
 
+_Static_assert(MOST_STRETCHES * sizeof *stretch_executions <=
+                   LAYOUT_EXECUTIONS_END - LAYOUT_EXECUTIONS,
+               "each has a counter");
+
 void stretch_init(void)
 {
     stretches = probe_alloc_table(MOST_STRETCHES * sizeof *stretches);
-    stretch_executions =
-        reserve_memory(LAYOUT_EXECUTIONS, MOST_STRETCHES * sizeof *stretch_executions,
-                       PROT_READ | PROT_WRITE, MAP_SHARED);
+    stretch_executions = (uint64_t *)LAYOUT_EXECUTIONS;
 }
 
 void stretch_begin(struct stretch_draft *draft, guest_addr address)

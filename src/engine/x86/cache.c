@@ -4,6 +4,7 @@
 
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
+#include "engine/probes/probes.h"
 #include "engine/x86/switch.h"
 
 #define ALL_RIGHTS (PROT_READ | PROT_WRITE | PROT_EXEC)
@@ -14,7 +15,7 @@
 #define PRIVATE_ARENA (LAYOUT_CACHE + 2 * MIB)
 #define PRIVATE_ARENA_BYTES (252 * MIB)
 #define SHARED_ARENA (LAYOUT_CACHE + 256 * MIB)
-#define SHARED_ARENA_BYTES (LAYOUT_EXECUTIONS - SHARED_ARENA)
+#define SHARED_ARENA_BYTES (LAYOUT_EXECUTIONS_END - SHARED_ARENA)
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 #define HUGE_PAGE_WORTHY_BYTES (512 * KIB)
@@ -45,7 +46,8 @@ void cache_init(void)
     reserve_memory(SHARED_ARENA, SHARED_ARENA_BYTES, ALL_RIGHTS, MAP_SHARED);
     arena_init(&step_arena, STEP_ARENA, STEP_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&private_arena, PRIVATE_ARENA, PRIVATE_ARENA_BYTES, MAP_PRIVATE);
-    arena_init(&shared_arena, SHARED_ARENA, SHARED_ARENA_BYTES, MAP_SHARED);
+    arena_init(&shared_arena, SHARED_ARENA,
+               probes_active ? LAYOUT_EXECUTIONS - SHARED_ARENA : SHARED_ARENA_BYTES, MAP_SHARED);
     SLOTS->to_exit = (uintptr_t)switch_exit;
     SLOTS->to_miss = (uintptr_t)switch_miss;
 }
