@@ -49,12 +49,6 @@ static inline uint64_t span_value(const struct span *span, enum plane plane, siz
     return span->planes[plane * PLANE_SLOTS + slot];
 }
 
-/* The planes are sparse, and too large for the host's first-level cache. */
-static inline void span_prefetch(const struct span *span, enum plane plane, size_t slot)
-{
-    __builtin_prefetch(&span->planes[plane * PLANE_SLOTS + slot + 96]);
-}
-
 /* The address that ran at `slot`, which starts a stretch or ends the span. */
 static inline guest_addr span_address(const struct span *span, size_t slot)
 {
