@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/engine_protocol.h"
 #include "base/error.h"
 #include "cli/cli.h"
+#include "protocol/engine.h"
 
 struct subcommand {
     const char *name, *summary;

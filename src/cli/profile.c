@@ -10,8 +10,8 @@
 #include "base/parse.h"
 #include "cli/cli.h"
 #include "cli/single_run.h"
-#include "report/profile.h"
-#include "report/stat.h"
+#include "report/profile/profile.h"
+#include "report/stat/stat.h"
 
 // clang-format off
 static const char help[] =

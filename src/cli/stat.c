@@ -11,7 +11,7 @@
 #include "base/parse.h"
 #include "cli/cli.h"
 #include "exact/exact.h"
-#include "report/stat.h"
+#include "report/stat/stat.h"
 #include "result/result_file.h"
 
 #define DEFAULT_EVENTS "instructions,syscalls,context-switches"

@@ -3,7 +3,7 @@
 
 #include "native/parameters.h"
 #include "native/timing.h"
-#include "report/time.h"
+#include "report/time/time.h"
 
 typedef VECTOR(const char *) text_list;
 

@@ -10,7 +10,7 @@
 #include "base/macros.h"
 #include "exact/exact.h"
 #include "native/timeit.h"
-#include "report/timeit.h"
+#include "report/time/timeit.h"
 
 static const char help[] =
     "usage: steady-timeit [options] command ... arguments ...\n"

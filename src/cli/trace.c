@@ -1,5 +1,5 @@
 /* `steady trace`: a window of the execution, for a simulator. */
-#include "report/trace.h"
+#include "report/trace/trace.h"
 
 #include <signal.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "cli/cli.h"
 #include "cli/single_run.h"
 #include "exact/exact.h"
-#include "report/stat.h"
+#include "report/stat/stat.h"
 
 #define DEFAULT_INTERVAL 100000000
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "report/compare.h"
+#include "report/compare/compare.h"
 
 /* In the order of `enum verdict_option`. */
 static void (*const writers[])(FILE *stream, const struct comparison_report *report) = {

@@ -4,7 +4,7 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.c *.S)
 set(shared_script ${CMAKE_CURRENT_SOURCE_DIR}/memory/shared.ld)
 
 # Translating is many small calls between these files, and every run starts with it.
-file(GLOB translator_sources x86/*.c)
+file(GLOB_RECURSE translator_sources code/*.c x86/*.c)
 set_source_files_properties(${translator_sources} PROPERTIES COMPILE_OPTIONS -flto)
 
 add_executable(steady-engine ${engine_sources})

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
-#include "base/engine_protocol.h"
+#include "protocol/engine.h"
 
 struct exact_event {
     char *name;     /* as typed, with its modifiers */

@@ -17,10 +17,10 @@
 #include <sys/types.h>
 
 #include "base/command_line.h"
-#include "base/engine_protocol.h"
 #include "base/list.h"
 #include "exact/input.h"
 #include "exact/options.h"
+#include "protocol/engine.h"
 #include "result/result.h"
 
 struct exact_job {

@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
-#include "base/engine_protocol.h"
 #include "exact/events.h"
 #include "exact/probe_options.h"
+#include "protocol/engine.h"
 #include "result/result.h"
 
 /* A copy shares the lists and strings of its original, which are never freed. */

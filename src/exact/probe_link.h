@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "report/trace.h"
+#include "report/trace/trace.h"
 #include "symbols/objects.h"
 
 typedef VECTOR(uint64_t) word_list;

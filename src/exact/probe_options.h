@@ -3,8 +3,8 @@
 
 #include <getopt.h>
 
-#include "base/probe_protocol.h"
 #include "exact/events.h"
+#include "protocol/probes.h"
 #include "result/result.h"
 
 struct probe_options {

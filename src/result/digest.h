@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/digest_protocol.h"
+#include "protocol/digest.h"
 #include "result/result.h"
 
 enum {

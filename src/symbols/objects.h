@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/index_map.h"
-#include "base/probe_protocol.h"
+#include "protocol/probes.h"
 #include "symbols/perf_map.h"
 #include "symbols/symbol_file.h"
 

@@ -5,7 +5,7 @@
 #include "compare/explain.h"
 #include "compare/judge.h"
 #include "fuzz.h"
-#include "report/compare.h"
+#include "report/compare/compare.h"
 
 /* Whatever a reader accepts must also be safe to judge and to write. Frees `comparison`. */
 static inline void fuzz_report(struct comparison *comparison)

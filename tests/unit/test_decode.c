@@ -1,10 +1,10 @@
 /* Decoding by remembered forms must agree with Zydis, whichever instruction taught the form. */
-// sources: engine/x86/decode.c engine/x86/classify.c
+// sources: engine/x86/decode/decode.c engine/x86/decode/classify.c
 #include "unit.h"
 
 #include "base/random.h"
-#include "engine/x86/decode.h"
-#include "engine/x86/machine.h"
+#include "engine/x86/decode/decode.h"
+#include "engine/x86/state/machine.h"
 
 struct cpu_machine machine = {.model = CPU_X86_64_V3};
 

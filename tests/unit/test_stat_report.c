@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/stat.h"
+#include "report/stat/stat.h"
 #include "result/result_file.h"
 
 static struct result result;

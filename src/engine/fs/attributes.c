@@ -9,9 +9,9 @@
 #include "engine/fs/events.h"
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
-#include "engine/world/inotify.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
+#include "engine/io/inotify.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 
 enum {
     STATFS_FLAGS_VALID = 0x20,

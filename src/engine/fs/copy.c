@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "engine/world/pipe.h"
+#include "engine/io/pipe.h"
 
 enum {
     CHUNK_BYTES = 64 * KIB,

@@ -2,7 +2,7 @@
  * the destination has taken it, so a short write loses nothing. */
 #pragma once
 
-#include "engine/world/file.h"
+#include "engine/io/file.h"
 
 struct copy_end {
     struct file *file;

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 
 #include "engine/fs/fs.h"
-#include "engine/world/digest.h"
-#include "engine/world/inotify.h"
-#include "engine/world/model.h"
+#include "engine/io/digest.h"
+#include "engine/io/inotify.h"
+#include "engine/machine/model.h"
 
 static struct node *parent_node(const char *path)
 {

@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "engine/fs/attributes.h"
 #include "engine/fs/events.h"
-#include "engine/world/inotify.h"
-#include "engine/world/outcome.h"
+#include "engine/io/inotify.h"
+#include "engine/machine/outcome.h"
 
 static bool is_shown_name(const char *name)
 {

@@ -9,8 +9,8 @@
 #include "engine/fs/portable.h"
 #include "engine/fs/streams.h"
 #include "engine/fs/terminal.h"
-#include "engine/world/directories.h"
-#include "engine/world/outcome.h"
+#include "engine/io/directories.h"
+#include "engine/machine/outcome.h"
 
 char *fs_guest_path(const char *host_path)
 {

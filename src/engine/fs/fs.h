@@ -1,8 +1,8 @@
 /* What the rest of the engine needs of the file system. */
 #pragma once
 
-#include "engine/world/file.h"
-#include "engine/world/process.h"
+#include "engine/io/file.h"
+#include "engine/task/process.h"
 
 /* In the supervisor, before any fork: gives the first thread its working directory, its umask, and
  * the descriptors that the engine inherited. */

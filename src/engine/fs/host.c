@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/world/outcome.h"
+#include "engine/machine/outcome.h"
 
 long host_result(long result)
 {

@@ -9,12 +9,12 @@
 #include "engine/fs/events.h"
 #include "engine/fs/fs.h"
 #include "engine/fs/portable.h"
+#include "engine/io/digest.h"
+#include "engine/io/inotify.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 #include "engine/memory/shared.h"
-#include "engine/world/digest.h"
-#include "engine/world/inotify.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
-#include "engine/world/signal.h"
+#include "engine/task/signal.h"
 
 /* Directories have their own, since every relative path needs a directory's. */
 static RUN_SHARED uint64_t file_names_version, directory_names_version;

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "engine/world/file.h"
+#include "engine/io/file.h"
 
 struct listing_entry {
     uint64_t inode;

@@ -6,9 +6,9 @@
 #include "engine/fs/events.h"
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
-#include "engine/world/directories.h"
-#include "engine/world/inotify.h"
-#include "engine/world/model.h"
+#include "engine/io/directories.h"
+#include "engine/io/inotify.h"
+#include "engine/machine/model.h"
 
 mode_t names_masked(mode_t mode)
 {

@@ -4,12 +4,12 @@
 #include "engine/fs/path.h"
 #include "engine/fs/portable.h"
 #include "engine/fs/temporary.h"
+#include "engine/io/digest.h"
+#include "engine/io/file.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
-#include "engine/world/digest.h"
-#include "engine/world/file.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
 
 /* Hashed numbers lie above those of the counter, and have one length in decimal. */
 #define HASHED_INODE_BASE (1ULL << 31)

@@ -7,9 +7,9 @@
 #include "engine/fs/host_file.h"
 #include "engine/fs/names.h"
 #include "engine/fs/streams.h"
-#include "engine/world/inotify.h"
-#include "engine/world/outcome.h"
-#include "engine/world/pipe.h"
+#include "engine/io/inotify.h"
+#include "engine/io/pipe.h"
+#include "engine/machine/outcome.h"
 
 /* O_TMPFILE includes O_DIRECTORY. */
 #define OPEN_UNNAMED (O_TMPFILE & ~O_DIRECTORY)

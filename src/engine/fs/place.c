@@ -7,11 +7,11 @@
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
 #include "engine/fs/portable.h"
+#include "engine/io/descriptors.h"
+#include "engine/io/digest.h"
+#include "engine/io/directories.h"
+#include "engine/io/pipe.h"
 #include "engine/memory/shared.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/digest.h"
-#include "engine/world/directories.h"
-#include "engine/world/pipe.h"
 
 enum {
     LINK_LIMIT = 40, /* Linux's */

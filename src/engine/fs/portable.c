@@ -1,7 +1,7 @@
 #include "engine/fs/portable.h"
 
-#include "base/engine_protocol.h"
 #include "engine/fs/path.h"
+#include "protocol/engine.h"
 
 static const char alias[] = ENGINE_PORTABLE_DIRECTORY;
 

@@ -10,12 +10,12 @@
 #include "engine/fs/host_file.h"
 #include "engine/fs/place.h"
 #include "engine/fs/terminal.h"
+#include "engine/io/digest.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 #include "engine/memory/shared.h"
-#include "engine/world/digest.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
-#include "engine/world/outside.h"
-#include "engine/world/signal.h"
+#include "engine/sched/outside.h"
+#include "engine/task/signal.h"
 
 enum {
     SHOWN_PIPE_BYTES = 65536,

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "engine/fs/place.h"
-#include "engine/world/descriptors.h"
+#include "engine/io/descriptors.h"
 
 /* In the supervisor. */
 void streams_inherit(struct descriptor_table *table);

@@ -7,9 +7,9 @@
 #include "base/private_directory.h"
 #include "engine/fs/host.h"
 #include "engine/fs/path.h"
+#include "engine/machine/outcome.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
-#include "engine/world/outcome.h"
 
 #define DIGITS "0123456789"
 

@@ -6,11 +6,11 @@
 
 #include "engine/fs/host.h"
 #include "engine/fs/host_file.h"
+#include "engine/io/channel.h"
+#include "engine/machine/model.h"
 #include "engine/memory/shared.h"
-#include "engine/world/channel.h"
-#include "engine/world/line_discipline.h"
-#include "engine/world/model.h"
-#include "engine/world/process.h"
+#include "engine/task/process.h"
+#include "engine/tty/line_discipline.h"
 
 static RUN_SHARED struct {
     bool changed;

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-#include "engine/linux/x86_64/signal_frame.h"
-#include "engine/world/job_control.h"
-#include "engine/world/lifecycle.h"
-#include "engine/world/signal.h"
-#include "engine/world/timer.h"
+#include "engine/lifecycle/lifecycle.h"
+#include "engine/linux/signal_frame.h"
+#include "engine/task/job_control.h"
+#include "engine/task/signal.h"
+#include "engine/task/timer.h"
 
 enum {
     SYSCALL_INSTRUCTION_BYTES = 2,

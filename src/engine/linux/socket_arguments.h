@@ -1,7 +1,7 @@
 /* Arguments that the socket calls have in common. These return 0 or a negative errno. */
 #pragma once
 
-#include "engine/world/net/socket.h"
+#include "engine/net/socket.h"
 
 /* The socket is not held. */
 long socket_from_descriptor(int fd, struct socket **socket);

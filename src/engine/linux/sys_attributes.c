@@ -7,8 +7,8 @@
 
 #include "engine/fs/attributes.h"
 #include "engine/fs/fs.h"
+#include "engine/io/descriptors.h"
 #include "engine/linux/path_arguments.h"
-#include "engine/world/descriptors.h"
 
 #define LOOKUP_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)
 

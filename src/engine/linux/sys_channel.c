@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include "engine/fs/fs.h"
+#include "engine/io/descriptors.h"
+#include "engine/io/eventfd.h"
+#include "engine/io/inotify.h"
+#include "engine/io/locks.h"
+#include "engine/io/pipe.h"
 #include "engine/linux/descriptor_pair.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/eventfd.h"
-#include "engine/world/inotify.h"
-#include "engine/world/locks.h"
-#include "engine/world/pipe.h"
 
 #define WATCH_FLAGS                                                                                \
     (IN_ALL_EVENTS | IN_UNMOUNT | IN_Q_OVERFLOW | IN_IGNORED | IN_ONLYDIR | IN_DONT_FOLLOW |       \

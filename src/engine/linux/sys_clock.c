@@ -3,10 +3,10 @@
 #include <sys/timex.h>
 
 #include "engine/linux/time_values.h"
+#include "engine/machine/model.h"
 #include "engine/memory/shared.h"
-#include "engine/world/model.h"
-#include "engine/world/signal.h"
-#include "engine/world/timer.h"
+#include "engine/task/signal.h"
+#include "engine/task/timer.h"
 
 long sys_time(guest_addr address)
 {

@@ -6,10 +6,10 @@
 #include "engine/fs/host.h"
 #include "engine/fs/host_file.h"
 #include "engine/fs/streams.h"
-#include "engine/world/async.h"
-#include "engine/world/locks.h"
-#include "engine/world/outcome.h"
-#include "engine/world/process.h"
+#include "engine/io/async.h"
+#include "engine/io/locks.h"
+#include "engine/machine/outcome.h"
+#include "engine/task/process.h"
 
 enum {
     MEMFD_NAME_BYTES = 250,

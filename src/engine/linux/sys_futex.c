@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "engine/linux/time_values.h"
-#include "engine/world/futex.h"
+#include "engine/task/futex.h"
 
 /* The 5.10 headers lack these. */
 enum {

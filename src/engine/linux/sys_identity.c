@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
-#include "engine/world/model.h"
-#include "engine/world/process.h"
+#include "engine/machine/model.h"
+#include "engine/task/process.h"
 
 #define UNCHANGED UINT32_MAX
 

@@ -5,11 +5,11 @@
 #include <sys/shm.h>
 
 #include "base/alloc.h"
+#include "engine/ipc/message.h"
+#include "engine/ipc/semaphore.h"
+#include "engine/ipc/shared_memory.h"
 #include "engine/linux/time_values.h"
-#include "engine/world/ipc/message.h"
-#include "engine/world/ipc/semaphore.h"
-#include "engine/world/ipc/shared_memory.h"
-#include "engine/world/model.h"
+#include "engine/machine/model.h"
 
 /* How the three kinds differ in the commands that they share. */
 struct kind {

@@ -5,9 +5,9 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-#include "engine/world/entropy.h"
-#include "engine/world/model.h"
-#include "engine/world/process_timers.h"
+#include "engine/machine/entropy.h"
+#include "engine/machine/model.h"
+#include "engine/task/process_timers.h"
 
 long sys_uname(guest_addr address)
 {

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "engine/io/descriptors.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 #include "engine/memory/placement.h"
 #include "engine/memory/space.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
-#include "engine/world/process.h"
+#include "engine/task/process.h"
 
 #define MOST_NODES (8 * PAGE_BYTES)
 

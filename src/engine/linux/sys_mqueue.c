@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "engine/io/descriptors.h"
+#include "engine/io/directories.h"
+#include "engine/ipc/mqueue.h"
 #include "engine/linux/time_values.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/directories.h"
-#include "engine/world/ipc/mqueue.h"
-#include "engine/world/outcome.h"
-#include "engine/world/process.h"
+#include "engine/machine/outcome.h"
+#include "engine/task/process.h"
 
 long sys_mq_open(guest_addr name_address, int flags, mode_t mode, guest_addr sizes_address)
 {

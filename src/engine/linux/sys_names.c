@@ -4,10 +4,10 @@
 
 #include "engine/fs/fs.h"
 #include "engine/fs/names.h"
+#include "engine/io/descriptors.h"
+#include "engine/io/directories.h"
 #include "engine/linux/path_arguments.h"
 #include "engine/linux/sized_struct.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/directories.h"
 
 static long open_descriptor(int directory_fd, guest_addr address, int flags, mode_t mode,
                             int place_flags)

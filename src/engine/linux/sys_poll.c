@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "engine/io/channel.h"
+#include "engine/io/descriptors.h"
+#include "engine/io/epoll.h"
 #include "engine/linux/time_values.h"
-#include "engine/world/channel.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/epoll.h"
-#include "engine/world/signal.h"
+#include "engine/task/signal.h"
 
 enum {
     SET_COUNT = 3,

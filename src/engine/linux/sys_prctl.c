@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
-#include "engine/world/process.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
+#include "engine/task/process.h"
 
 enum {
     OPTION_SYSCALL_DISPATCH = 59 /* the 5.10 headers lack it */

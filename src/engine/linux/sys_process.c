@@ -4,15 +4,15 @@
 #include <linux/sched.h>
 #include <sys/times.h>
 
+#include "engine/io/descriptors.h"
+#include "engine/io/directories.h"
+#include "engine/io/pidfd.h"
+#include "engine/lifecycle/lifecycle.h"
 #include "engine/linux/sized_struct.h"
 #include "engine/linux/time_values.h"
+#include "engine/machine/model.h"
 #include "engine/memory/layout.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/directories.h"
-#include "engine/world/job_control.h"
-#include "engine/world/lifecycle.h"
-#include "engine/world/model.h"
-#include "engine/world/pidfd.h"
+#include "engine/task/job_control.h"
 
 #define NAMESPACE_FLAGS                                                                            \
     (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |  \

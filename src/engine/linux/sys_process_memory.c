@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "engine/world/file.h"
-#include "engine/world/outcome.h"
-#include "engine/world/process.h"
+#include "engine/io/file.h"
+#include "engine/machine/outcome.h"
+#include "engine/task/process.h"
 
 /* Stops at the first page that is out of reach. */
 static long copy_parts(struct transfer *local, const struct transfer *remote, bool writes)

@@ -7,9 +7,9 @@
 
 #include "base/alloc.h"
 #include "engine/loader/program.h"
+#include "engine/machine/outcome.h"
 #include "engine/memory/layout.h"
-#include "engine/world/outcome.h"
-#include "engine/world/process.h"
+#include "engine/task/process.h"
 
 /* Linux's limits. */
 #define LONGEST_STRING_BYTES (128 * KIB)

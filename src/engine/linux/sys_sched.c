@@ -5,9 +5,9 @@
 
 #include "engine/linux/sized_struct.h"
 #include "engine/linux/time_values.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
-#include "engine/world/process.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
+#include "engine/task/process.h"
 
 enum {
     NICEST = 19,

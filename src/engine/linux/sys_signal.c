@@ -3,14 +3,14 @@
 #include <fcntl.h>
 
 #include "engine/fs/synthetic/synthetic.h"
+#include "engine/io/descriptors.h"
+#include "engine/io/pidfd.h"
+#include "engine/io/signalfd.h"
+#include "engine/lifecycle/lifecycle.h"
+#include "engine/linux/signal_frame.h"
 #include "engine/linux/time_values.h"
-#include "engine/linux/x86_64/signal_frame.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/job_control.h"
-#include "engine/world/lifecycle.h"
-#include "engine/world/pidfd.h"
-#include "engine/world/signal.h"
-#include "engine/world/signalfd.h"
+#include "engine/task/job_control.h"
+#include "engine/task/signal.h"
 
 /* With SA_EXPOSE_TAGBITS and SA_RESTORER. Linux clears the rest, so that programs can probe. */
 #define KNOWN_ACTION_FLAGS                                                                         \

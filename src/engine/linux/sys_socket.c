@@ -5,13 +5,13 @@
 #include <string.h>
 
 #include "engine/fs/fs.h"
+#include "engine/io/descriptors.h"
 #include "engine/linux/descriptor_pair.h"
 #include "engine/linux/socket_arguments.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/model.h"
-#include "engine/world/net/host.h"
-#include "engine/world/net/unix.h"
-#include "engine/world/outcome.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
+#include "engine/net/host.h"
+#include "engine/net/unix.h"
 
 #define SOCKET_FLAGS (SOCK_NONBLOCK | SOCK_CLOEXEC)
 #define SOCKET_TYPE_MASK 0xf

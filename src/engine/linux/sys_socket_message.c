@@ -5,7 +5,7 @@
 
 #include "engine/linux/socket_arguments.h"
 #include "engine/linux/time_values.h"
-#include "engine/world/model.h"
+#include "engine/machine/model.h"
 
 #define FIELD(header, member) ((header) + offsetof(struct msghdr, member))
 

@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <sys/timerfd.h>
 
+#include "engine/io/descriptors.h"
+#include "engine/io/timerfd.h"
 #include "engine/linux/time_values.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/process_timers.h"
-#include "engine/world/signal.h"
-#include "engine/world/timerfd.h"
+#include "engine/task/process_timers.h"
+#include "engine/task/signal.h"
 
 static long write_itimerval(guest_addr address, struct timer_setting setting)
 {

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "engine/fs/copy.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/pipe.h"
+#include "engine/io/descriptors.h"
+#include "engine/io/pipe.h"
 
 enum direction {
     READING,

@@ -3,8 +3,8 @@
 #include <sys/xattr.h>
 
 #include "engine/fs/attributes.h"
+#include "engine/io/descriptors.h"
 #include "engine/linux/path_arguments.h"
-#include "engine/world/descriptors.h"
 
 struct target {
     bool by_descriptor;

@@ -4,13 +4,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/io/digest.h"
+#include "engine/linux/numbers.h"
 #include "engine/linux/signal_delivery.h"
 #include "engine/linux/syscall_digest.h"
-#include "engine/linux/x86_64/numbers.h"
-#include "engine/world/digest.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
-#include "engine/world/rows.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
+#include "engine/task/rows.h"
 
 /* Each handler declares only its own arguments, with their own types. They arrive in the same
  * registers as six words would, and a narrower one ignores the upper bits, as in the kernel. */

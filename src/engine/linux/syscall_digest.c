@@ -3,9 +3,9 @@
 #include "engine/linux/syscall_digest.h"
 
 #include "engine/fs/fs.h"
+#include "engine/io/descriptors.h"
+#include "engine/linux/numbers.h"
 #include "engine/linux/syscall.h"
-#include "engine/linux/x86_64/numbers.h"
-#include "engine/world/descriptors.h"
 
 static enum digest_kind kind_of(int number)
 {

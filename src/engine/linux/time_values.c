@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "engine/world/signal.h"
+#include "engine/task/signal.h"
 
 long time_from_timespec(struct timespec value, int64_t *time_ns)
 {

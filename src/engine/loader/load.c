@@ -7,13 +7,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "engine/machine/entropy.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 #include "engine/memory/placement.h"
 #include "engine/memory/shared.h"
-#include "engine/world/entropy.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
-#include "engine/world/process.h"
-#include "engine/x86/cpuid.h"
+#include "engine/task/process.h"
+#include "engine/x86/state/cpuid.h"
 
 #define FIRST_STACK_BYTES (64 * MIB) /* beyond this, it grows on demand */
 #define SMALLEST_STACK_BYTES (16 * KIB)

@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "engine/io/file.h"
 #include "engine/loader/elf.h"
-#include "engine/world/file.h"
 
 /* Strings one after another, each with its NUL. */
 struct strings {

@@ -6,9 +6,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/engine_protocol.h"
 #include "base/macros.h"
 #include "engine/memory/shared.h"
+#include "protocol/engine.h"
 
 #define BUFFER_BYTES (64 * KIB)
 

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "base/probe_protocol.h"
+#include "protocol/probes.h"
 
 void link_init(int fd);
 

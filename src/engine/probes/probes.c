@@ -5,15 +5,15 @@
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/memory/space.h"
-#include "engine/probes/call_graph.h"
-#include "engine/probes/call_stack.h"
-#include "engine/probes/flat.h"
+#include "engine/probes/caches/line_log.h"
+#include "engine/probes/caches/models.h"
 #include "engine/probes/function_scope.h"
-#include "engine/probes/line_log.h"
 #include "engine/probes/link.h"
-#include "engine/probes/models.h"
+#include "engine/probes/profile/call_graph.h"
+#include "engine/probes/profile/call_stack.h"
+#include "engine/probes/profile/flat.h"
 #include "engine/probes/regions.h"
-#include "engine/probes/trace.h"
+#include "engine/probes/trace/trace.h"
 
 /* After this long outside the chosen function, translating all code anew costs less than logging.
  */

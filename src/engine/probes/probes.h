@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "base/engine_protocol.h"
 #include "engine/memory/guest.h"
+#include "protocol/engine.h"
 
 /* What translated code has to log. */
 enum watch {

@@ -7,8 +7,8 @@
 #include "engine/memory/layout.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
-#include "engine/probes/call_stack.h"
-#include "engine/probes/models.h"
+#include "engine/probes/caches/models.h"
+#include "engine/probes/profile/call_stack.h"
 
 RUN_SHARED struct stretch *stretches;
 RUN_SHARED uint64_t *stretch_executions;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "engine/fs/synthetic/tables.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
-#include "engine/x86/cpuid.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
+#include "engine/x86/state/cpuid.h"
 
 #define LEAF_EXTENDED 0x80000000U
 #define LEAF_AMD_CACHES 0x8000001dU

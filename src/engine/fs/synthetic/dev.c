@@ -5,9 +5,9 @@
 
 #include "engine/fs/streams.h"
 #include "engine/fs/synthetic/tables.h"
-#include "engine/world/entropy.h"
-#include "engine/world/model.h"
-#include "engine/world/pty.h"
+#include "engine/machine/entropy.h"
+#include "engine/machine/model.h"
+#include "engine/tty/pty.h"
 
 enum {
     MEMORY_MAJOR = 1,

@@ -2,8 +2,8 @@
 #include <sys/sysmacros.h>
 
 #include "engine/fs/synthetic/tables.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 
 #define NS_PER_CLOCK_TICK (NS_PER_SECOND / MODEL_CLOCK_TICKS_PER_SECOND)
 

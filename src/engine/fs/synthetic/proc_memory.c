@@ -4,9 +4,9 @@
 #include <sys/sysmacros.h>
 
 #include "engine/fs/synthetic/tables.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 #include "engine/memory/space.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
 
 enum {
     NAME_COLUMN = 73,

@@ -3,7 +3,7 @@
 #include <netinet/tcp.h>
 
 #include "engine/fs/synthetic/tables.h"
-#include "engine/world/net/inet.h"
+#include "engine/net/inet.h"
 
 static void print_endpoint(FILE *out, int family, struct endpoint endpoint)
 {

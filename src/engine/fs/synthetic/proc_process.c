@@ -5,9 +5,9 @@
 
 #include "engine/fs/fs.h"
 #include "engine/fs/synthetic/proc_status.h"
-#include "engine/world/descriptors.h"
-#include "engine/world/directories.h"
-#include "engine/world/outcome.h"
+#include "engine/io/descriptors.h"
+#include "engine/io/directories.h"
+#include "engine/machine/outcome.h"
 
 struct thread *subject_thread(const struct subject *subject)
 {

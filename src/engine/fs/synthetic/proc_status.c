@@ -1,9 +1,9 @@
 #include "engine/fs/synthetic/proc_status.h"
 
-#include "engine/world/descriptors.h"
-#include "engine/world/directories.h"
-#include "engine/world/model.h"
-#include "engine/world/signal.h"
+#include "engine/io/descriptors.h"
+#include "engine/io/directories.h"
+#include "engine/machine/model.h"
+#include "engine/task/signal.h"
 
 enum {
     BASE_PRIORITY = 20,

@@ -1,8 +1,8 @@
 /* /proc/sys: the virtual kernel's settings. Those that the engine does not act on have Linux's
  * defaults. */
 #include "engine/fs/synthetic/tables.h"
-#include "engine/world/entropy.h"
-#include "engine/world/model.h"
+#include "engine/machine/entropy.h"
+#include "engine/machine/model.h"
 
 static void print_uuid(FILE *out, const struct subject *subject)
 {

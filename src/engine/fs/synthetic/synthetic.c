@@ -12,8 +12,8 @@
 #include "engine/fs/path.h"
 #include "engine/fs/synthetic/synthetic_file.h"
 #include "engine/fs/synthetic/tables.h"
-#include "engine/world/model.h"
-#include "engine/world/outcome.h"
+#include "engine/machine/model.h"
+#include "engine/machine/outcome.h"
 
 static const struct tree {
     const char *path;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "engine/fs/listing.h"
-#include "engine/world/process.h"
+#include "engine/task/process.h"
 
 /* What the numbered directories on the way to an entry stand for. */
 struct subject {

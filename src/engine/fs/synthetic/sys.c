@@ -1,7 +1,7 @@
 /* /sys: a machine with one memory node, no huge pages, no control groups and no devices to speak
  * of. */
 #include "engine/fs/synthetic/tables.h"
-#include "engine/world/model.h"
+#include "engine/machine/model.h"
 
 static void print_node_memory(FILE *out, const struct subject *subject)
 {

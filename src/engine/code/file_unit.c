@@ -1,0 +1,133 @@
+#include "engine/code/file_unit.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/fingerprint.h"
+#include "engine/code/saved.h"
+#include "engine/code/table.h"
+#include "engine/memory/shared.h"
+
+static RUN_SHARED struct shared_map by_place; /* by backing, start and form of returns */
+static RUN_SHARED struct list all;
+static VECTOR(struct unit *) attached;
+
+struct list *file_units_all(void)
+{
+    return &all;
+}
+
+struct unit *file_unit_find(guest_addr address)
+{
+    for (size_t i = 0; i < attached.count; i++)
+        if (unit_contains(attached.items[i], address))
+            return attached.items[i];
+    return NULL;
+}
+
+void file_units_detach(guest_addr start, guest_addr end)
+{
+    for (size_t i = attached.count; i-- > 0;) {
+        struct unit *unit = attached.items[i];
+
+        if (unit->start < end && unit->end > start) {
+            table_detach_slice(unit->start, unit->end);
+            attached.items[i] = attached.items[--attached.count];
+        }
+    }
+}
+
+static void forget_translations(struct file_unit *file)
+{
+    entries_clear(&file->unit.entries);
+    shared_free(file->page_hashes);
+    file->page_hashes = shared_alloc(unit_page_count(&file->unit) * sizeof *file->page_hashes);
+    file->translated_bytes = 0;
+}
+
+void file_units_flush(void)
+{
+    LIST_FOR_EACH(struct file_unit, file, &all, in_run)
+        if (file->translated_bytes)
+            forget_translations(file);
+    snapshot_forget();
+    table_clear_slices();
+    arena_clear(&shared_arena);
+    units_start_generation();
+}
+
+static bool is_unchanged_file(const struct mapping *mapping)
+{
+    const struct backing *backing = mapping->backing;
+
+    return backing && !mapping->shared && !mapping->ever_writable && !backing->mapped_writable &&
+           mapping->version == backing->version && table_covers(mapping->end) &&
+           mapping->end - mapping->start < 2 * GIB &&
+           mapping->offset + (mapping->end - mapping->start) <=
+               ALIGN_UP((uint64_t)backing->size, PAGE_BYTES);
+}
+
+static struct file_unit *create(const struct mapping *mapping)
+{
+    char *slice = table_new_slice(mapping->start, mapping->end);
+
+    if (!slice)
+        return NULL;
+
+    struct file_unit *file = shared_alloc(sizeof *file);
+    *file = (struct file_unit){
+        .unit = {.start = mapping->start,
+                 .end = mapping->end,
+                 .readable_end = mapping->end,
+                 .arena = &shared_arena,
+                 .entries = entries_for(mapping->end - mapping->start, true),
+                 .pairs_returns = units_pair_returns()},
+        .version = mapping->version,
+        .offset = mapping->offset,
+        .table_slice = slice,
+    };
+    forget_translations(file);
+    list_append(&all, &file->in_run);
+    return file;
+}
+
+struct unit *file_unit_attach(const struct mapping *mapping)
+{
+    if (!is_unchanged_file(mapping))
+        return NULL;
+
+    uint64_t key = mapping->start + units_pair_returns();
+    struct file_unit *file = shared_map_find(&by_place, (uintptr_t)mapping->backing, key);
+    bool is_new = !file || file->version != mapping->version || file->offset != mapping->offset ||
+                  file->unit.end != mapping->end;
+
+    if (is_new && !(file = create(mapping)))
+        return NULL;
+    units_suspend(mapping->start, mapping->end); /* a smaller unit, if mappings have joined */
+    table_attach_slice(file->table_slice, mapping->start, mapping->end, file->unit.pairs_returns);
+    mapping->backing->holds_code = true;
+    VECTOR_PUSH(&attached, &file->unit);
+    if (is_new) {
+        shared_map_set(&by_place, (uintptr_t)mapping->backing, key, file);
+        snapshot_adopt(file);
+    }
+    return &file->unit;
+}
+
+uint64_t file_unit_page_hash(guest_addr page)
+{
+    return fingerprint_bulk(guest_pointer(page), PAGE_BYTES) | 1;
+}
+
+void file_unit_note_translated(struct unit *unit, guest_addr start, guest_addr end)
+{
+    struct file_unit *file = CONTAINER_OF(unit, struct file_unit, unit);
+
+    file->translated_bytes += end - start + 1; /* an invalid instruction has no length */
+    for (guest_addr page = ALIGN_DOWN(start, PAGE_BYTES); page < end; page += PAGE_BYTES) {
+        uint64_t *hash = &file->page_hashes[(page - unit->start) / PAGE_BYTES];
+
+        if (!*hash)
+            *hash = file_unit_page_hash(page);
+    }
+}

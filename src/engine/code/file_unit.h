@@ -1,0 +1,31 @@
+/* The units that processes share, for the code of unchanged files: see unit.h. */
+#pragma once
+
+#include "base/list.h"
+#include "engine/code/unit.h"
+#include "engine/memory/space.h"
+
+struct file_unit {
+    struct unit unit;
+    struct list_node in_run;
+    uint64_t version, offset;
+    char *table_slice;
+    uint64_t *page_hashes;     /* of the pages that code was translated from, or 0 */
+    uint64_t translated_bytes; /* of guest code */
+};
+
+/* The unit that this process has attached, or null. */
+struct unit *file_unit_find(guest_addr address);
+
+/* Null if the mapping's code is not sure to be that of its file. */
+struct unit *file_unit_attach(const struct mapping *mapping);
+void file_units_detach(guest_addr start, guest_addr end);
+
+void file_unit_note_translated(struct unit *unit, guest_addr start, guest_addr end);
+uint64_t file_unit_page_hash(guest_addr page);
+
+/* Of `struct file_unit` by `in_run`. */
+struct list *file_units_all(void);
+
+/* Safe at any time: no other thread of any process stands inside translated code. */
+void file_units_flush(void);

@@ -1,0 +1,113 @@
+#include "engine/code/unit.h"
+
+#include <sys/mman.h>
+
+#include "engine/code/file_unit.h"
+#include "engine/code/page_unit.h"
+#include "engine/code/table.h"
+#include "engine/memory/code_watch.h"
+#include "engine/memory/shared.h"
+#include "engine/x86/state/machine.h"
+
+enum {
+    LARGE_PROGRAM_BYTES = 8 << 20,  /* of code in one file */
+    SHARED_TABLE_ENTRIES = 1 << 20, /* bounds the memory of a run of very many programs */
+};
+
+uint64_t units_generation;
+
+static RUN_SHARED size_t shared_table_entries;
+static bool pairs_returns; /* in all units of this process, or calls and returns would not match */
+static struct unit *last_unit;
+
+bool units_pair_returns(void)
+{
+    return pairs_returns;
+}
+
+void units_start_generation(void)
+{
+    units_generation++;
+    last_unit = NULL;
+}
+
+void units_suspend(guest_addr start, guest_addr end)
+{
+    file_units_detach(start, end);
+    page_units_suspend(start, end);
+    units_start_generation();
+}
+
+void units_init(void)
+{
+    code_watch_init(units_suspend);
+}
+
+static void flush_shared(void)
+{
+    file_units_flush();
+    shared_table_entries = 0;
+}
+
+void units_flush(void)
+{
+    units_flush_private();
+    flush_shared();
+}
+
+static bool wants_paired_returns(const struct mapping *mapping)
+{
+    return machine.debug & DEBUG_PAIRED_RETURNS ||
+           (mapping->backing && mapping->end - mapping->start >= LARGE_PROGRAM_BYTES);
+}
+
+static struct unit *find_unit(guest_addr address)
+{
+    struct unit *unit = file_unit_find(address);
+
+    if (unit)
+        return unit;
+
+    const struct mapping *mapping = space_find(address);
+    if (!mapping || !(mapping->protection & PROT_EXEC))
+        return NULL;
+    if (!pairs_returns && wants_paired_returns(mapping)) {
+        file_units_detach(0, LAYOUT_LOW_END);
+        units_flush_private();
+        pairs_returns = true;
+    }
+    unit = file_unit_attach(mapping);
+    return unit ? unit : page_unit_for(ALIGN_DOWN(address, PAGE_BYTES));
+}
+
+struct unit *unit_for(guest_addr address)
+{
+    if (UNLIKELY(!arena_has_room(&shared_arena) || shared_table_entries > SHARED_TABLE_ENTRIES))
+        flush_shared();
+    if (UNLIKELY(!arena_has_room(&private_arena)))
+        units_flush_private();
+    if (!last_unit || !unit_contains(last_unit, address))
+        last_unit = find_unit(address);
+    return last_unit;
+}
+
+void unit_note_translated(struct unit *unit, guest_addr start, guest_addr end)
+{
+    (unit->arena == &shared_arena ? file_unit_note_translated
+                                  : page_unit_note_translated)(unit, start, end);
+}
+
+void unit_publish(struct unit *unit, guest_addr address, struct entry *entry)
+{
+    entry->in_jumps = true;
+    table_set_jump(address, entry_code(entry));
+    shared_table_entries += unit->arena == &shared_arena;
+}
+
+void unit_publish_return(struct unit *unit, guest_addr address, struct entry *entry,
+                         const uint8_t *landing)
+{
+    entry->in_returns = true;
+    table_set_return(address, landing);
+    shared_table_entries += unit->arena == &shared_arena;
+}

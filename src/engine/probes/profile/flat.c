@@ -1,0 +1,90 @@
+/* While the program runs only the executions of stretches are counted. They are spread over the
+ * instructions at the end. */
+#include "engine/probes/profile/flat.h"
+
+#include "engine/memory/shared.h"
+#include "engine/memory/shared_map.h"
+#include "engine/probes/link.h"
+
+struct site {
+    struct site *next;
+    struct code_place place;
+    uint64_t costs[];
+};
+
+static RUN_SHARED struct shared_map sites;
+static RUN_SHARED struct site *newest_site;
+
+static void add_to_site(struct code_place place, uint64_t counts[COUNTER_COUNT])
+{
+    struct site *site = shared_map_find(&sites, place.object, place.offset);
+
+    if (!site) {
+        site = probe_alloc(sizeof *site + tally_wanted_count() * sizeof(uint64_t));
+        site->next = newest_site;
+        site->place = place;
+        newest_site = site;
+        shared_map_set(&sites, place.object, place.offset, site);
+    }
+    tally_add_wanted(site->costs, counts);
+}
+
+void flat_add_charges(const struct span *span, const struct tally *tally)
+{
+    size_t slot = span->begin;
+
+    for (size_t i = 0; i < tally->charge_count; i++) {
+        const struct charge *charge = &tally->charges[i];
+        uint64_t counts[COUNTER_COUNT] = {0};
+
+        while (charge->slot >= slot + word_length(span->words[slot]))
+            slot += word_length(span->words[slot]);
+        counts[charge->counter] = charge->count;
+        add_to_site(stretch_place(word_stretch(span->words[slot]), charge->slot - slot), counts);
+    }
+}
+
+void flat_add_executions(const struct span *span)
+{
+    const struct span copy = *span; /* which stays in registers */
+    uint64_t *executions = stretch_executions;
+    uint32_t word = 0;
+
+    for (size_t slot = copy.begin; slot < copy.end; slot += word_length(word)) {
+        word = span_word(&copy, slot);
+        executions[word_index(word)]++;
+    }
+}
+
+/* A count can fall below 0, where another stretch with the same instructions has the excess. */
+void flat_cut_short(uint32_t index, guest_addr address)
+{
+    const struct stretch *stretch = &stretches[index];
+    unsigned done = 0;
+
+    while (done < stretch->step_count && stretch->address + stretch->steps[done].offset != address)
+        done++;
+    if (done == stretch->step_count)
+        return;
+    stretch_executions[index]--;
+    if (done)
+        stretch_executions[word_index(stretch_prefix(stretch_word(index), done))]++;
+}
+
+void flat_finish(void)
+{
+    for (uint32_t index = 0; index < stretch_count; index++) {
+        const struct stretch *stretch = &stretches[index];
+
+        for (unsigned i = 0; stretch_executions[index] && i < stretch->step_count; i++) {
+            uint64_t counts[COUNTER_COUNT] = {0};
+
+            stretch_count_step(stretch, &stretch->steps[i], stretch_executions[index], counts);
+            add_to_site(stretch_place(stretch, i), counts);
+        }
+    }
+    for (const struct site *site = newest_site; site; site = site->next)
+        if (tally_any_cost(site->costs))
+            link_send_costs(MESSAGE_SITE, &(struct profile_message){.place = site->place},
+                            site->costs, tally_wanted_count());
+}

@@ -1,0 +1,120 @@
+/* steady-engine: see base/engine_protocol.h. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/descriptor_limit.h"
+#include "engine/code/store.h"
+#include "engine/fs/fs.h"
+#include "engine/io/digest.h"
+#include "engine/loader/program.h"
+#include "engine/machine/entropy.h"
+#include "engine/machine/outcome.h"
+#include "engine/memory/shared.h"
+#include "engine/probes/probes.h"
+#include "engine/run/run.h"
+#include "engine/run/supervisor.h"
+
+static void map_record(int fd)
+{
+    struct stat status;
+    struct engine_record *record = MAP_FAILED;
+
+    if (fstat(fd, &status) == 0 && status.st_size == sizeof *record)
+        record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (record == MAP_FAILED || record->size != sizeof *record)
+        die("the engine is started by `steady`, and both must come from the same build");
+    close(fd);
+    settings = &record->settings;
+    outcome = &record->outcome;
+}
+
+static uint32_t current_core(void)
+{
+    return thread_core(current);
+}
+
+static void note_beyond_model(const char *instruction)
+{
+    caveat(
+        "beyond-cpu",
+        "'%s' ran %s, an instruction that the virtual CPU lacks, so it needs a host that has it; "
+        "choose --cpu x86-64-v4 or --cpu host",
+        current->process->image->name, instruction);
+}
+
+static void end_run_early(void)
+{
+    outcome_end(END_EXITED, 0);
+}
+
+static void start_cpu(void)
+{
+    const char *missing = cpu_init(&(struct cpu_machine){
+        .model = settings->cpu,
+        .cores = settings->cores,
+        .debug = settings->debug,
+        .ticks = clock_ticks,
+        .random_word = entropy_word,
+        .current_core = current_core,
+        .beyond_model = note_beyond_model,
+    });
+
+    if (missing)
+        outcome_refuse(
+            "this machine lacks %s, which the virtual CPU needs; try an older --cpu, such as "
+            "x86-64-v2, or use `steady time`",
+            missing);
+}
+
+static const char *take_strings(struct strings *strings, const char *next, uint32_t count)
+{
+    for (; count > 0; count--, next += strlen(next) + 1)
+        strings_add(strings, next);
+    return next;
+}
+
+static void load_first_program(void *unused)
+{
+    char *path = fs_guest_path(settings->program);
+    struct program *program = program_create(path);
+    const char *environment =
+        take_strings(&program->arguments, settings->strings, settings->argument_count);
+
+    (void)unused;
+    take_strings(&program->environment, environment, settings->environment_count);
+
+    long error = program_open(program, AT_FDCWD, path, 0);
+    if (error) {
+        outcome_explain("cannot run '%s': %s", settings->program, program->problem);
+        outcome_end(
+            error == -ENOENT && !program->lacks_interpreter ? END_NOT_FOUND : END_CANNOT_RUN, 0);
+    }
+    free(path);
+    program_load(program);
+}
+
+int main(int argc, char **argv)
+{
+    supervisor_init();
+    map_record(argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1);
+    descriptor_limit_raise(); /* one table of descriptors serves all processes of the run */
+    shared_init();
+    digest_init(settings->digest_fd);
+    clock_init();
+    entropy_init(settings->seed);
+    space_init(settings->seed);
+    probes_init(settings, outcome, end_run_early);
+    start_cpu();
+    snapshots_restore();
+
+    struct thread *first = current = process_create_first();
+    fs_init(first);
+    digest_name_streams();
+    scheduler_start(first, load_first_program, run_thread);
+    return supervisor_run();
+}

@@ -1,0 +1,20 @@
+/* What a guest thread has in its own host process: its registers, and a stack for the engine. */
+#pragma once
+
+#include "base/list.h"
+#include "engine/x86/state/registers.h"
+
+struct thread_context {
+    struct cpu cpu;
+    void *resume;
+    struct list_node in_process;
+};
+
+/* A context that will start by calling `entry`, or null if the host has no room. */
+struct thread_context *context_create(void (*entry)(void));
+
+/* The running context may destroy itself: it stays intact until another is created. */
+void context_destroy(struct thread_context *context);
+void context_destroy_all_but(const struct thread_context *kept);
+
+void context_switch(struct thread_context *next);

@@ -1,0 +1,44 @@
+#include "engine/task/rows.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "engine/machine/outcome.h"
+#include "engine/memory/shared.h"
+
+/* Threads beyond the limit share two rows, so that --only still adds up. */
+enum {
+    OWN_ROWS = ENGINE_MAX_ROWS - 2
+};
+
+static RUN_SHARED uint32_t last_image;
+
+void scheduler_thread_renamed(struct thread *thread)
+{
+    struct engine_row *row = thread->schedule.row;
+
+    if (!row || row - outcome->rows >= OWN_ROWS)
+        return;
+    row->tid = thread->tid;
+    memcpy(row->thread_name, thread->name, sizeof row->thread_name);
+}
+
+void rows_start(struct thread *thread, const struct engine_row *sibling)
+{
+    const struct image *image = thread->process->image;
+    bool own = outcome->row_count < OWN_ROWS;
+    struct engine_row *row =
+        &outcome->rows[own ? outcome->row_count : (uint32_t)OWN_ROWS + image->selected];
+
+    if (thread->schedule.row)
+        probes_end_row(thread->schedule.row);
+    thread->schedule.row = row;
+    row->selected = image->selected;
+    snprintf(row->program, sizeof row->program, "%s", own ? image->name : "(all later threads)");
+    if (own) {
+        row->pid = thread->process->pid;
+        row->image = sibling ? sibling->image : ++last_image;
+        scheduler_thread_renamed(thread);
+    }
+    outcome->row_count = own ? outcome->row_count + 1 : ENGINE_MAX_ROWS;
+}

@@ -1,0 +1,13 @@
+/* The rows of counts that the front end reads: one for each thread and program. */
+#pragma once
+
+#include "engine/probes/probes.h"
+#include "engine/task/process.h"
+
+/* `sibling` is the row of another thread of the same process and program, or null. */
+void rows_start(struct thread *thread, const struct engine_row *sibling);
+
+static inline void rows_count(struct thread *thread, enum counter counter, uint64_t amount)
+{
+    probes_count(thread->schedule.row, counter, amount);
+}

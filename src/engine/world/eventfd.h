@@ -1,7 +1,0 @@
-/* A counter that threads wait on. */
-#pragma once
-
-#include "engine/world/file.h"
-
-/* `flags` may have EFD_NONBLOCK and EFD_SEMAPHORE. */
-struct file *eventfd_create(uint64_t count, int flags);

@@ -1,0 +1,244 @@
+/* Zydis is the only authority, but costs more than all the rest of translating. So what it says of
+ * a common form (prefix, opcode, ModRM's reg field) is remembered, for all processes of the run,
+ * and the next instruction of that form only has its ModRM bytes measured. */
+#include "engine/x86/decode/decode.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "engine/memory/shared.h"
+#include "engine/x86/decode/classify.h"
+
+struct form {
+    uint8_t known : 1, has_modrm : 1, fuses : 1, kind : 5;
+    uint8_t immediate_bytes;
+};
+
+enum {
+    PREFIX_CLASSES = 4,
+    FORM_COUNT = PREFIX_CLASSES * 2 * 2 * 256 * 16
+};
+
+static RUN_SHARED struct form forms[FORM_COUNT];
+static ZydisDecoder decoder;
+
+void decode_init(void)
+{
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    /* These extensions are off for the guest, which leaves their instructions no-ops. */
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_CET, ZYAN_FALSE);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_CLDEMOTE, ZYAN_FALSE);
+}
+
+static int64_t read_signed(const uint8_t *bytes, size_t size)
+{
+    int32_t value;
+
+    if (size == 1)
+        return (int8_t)*bytes;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+/* Opcodes for which the form does not settle everything. */
+static bool is_irregular(bool escaped, uint8_t opcode)
+{
+    if (escaped) /* system groups, 3DNow!, control registers, three-byte maps */
+        return opcode <= 0x07 || opcode == 0x0f || (opcode & 0xf8) == 0x20 || opcode == 0x38 ||
+               opcode == 0x3a;
+    return opcode == 0x87 || opcode == 0x90 || opcode == 0x8f || (opcode & 0xf8) == 0xd8;
+}
+
+/* Null unless the instruction has only everyday prefixes. Sets `rex` and `opcode_at`. */
+static struct form *find_form(struct instruction *instruction)
+{
+    const uint8_t *at = instruction->bytes;
+
+    if (*at == 0x64 || *at == 0x3e)
+        at++;
+
+    size_t prefix = *at == 0x66 ? 1 : *at == 0xf2 ? 2 : *at == 0xf3 ? 3 : 0;
+    at += prefix != 0;
+    if ((*at & 0xf0) == REX)
+        instruction->rex = *at++ & 0x0f;
+
+    bool escaped = *at == 0x0f;
+    at += escaped;
+    if (is_irregular(escaped, *at))
+        return NULL;
+    instruction->opcode_at = at - instruction->bytes;
+
+    size_t page = (prefix * 2 + escaped) * 2 + !!(instruction->rex & REX_W);
+    return &forms[(page * 256 + at[0]) * 16 + (size_t)(at[1] >= 0xc0) * 8 + (at[1] >> 3 & 7)];
+}
+
+static bool may_name_stolen(unsigned field, bool extended)
+{
+    return extended && (field & 6) == 2;
+}
+
+/* False if it may use r10 or r11: only Zydis knows how. */
+static bool decode_by_form(struct instruction *instruction, struct form form)
+{
+    const uint8_t *at = instruction->bytes + instruction->opcode_at;
+    unsigned rex = instruction->rex, base = *at++;
+    const uint8_t *displacement = NULL;
+
+    if (form.has_modrm) {
+        unsigned modrm = *at++, mod = modrm >> 6;
+
+        base = modrm & 7;
+        if (may_name_stolen(modrm >> 3, rex & REX_R))
+            return false;
+        if (mod != 3 && base == RSP) {
+            if (may_name_stolen(*at >> 3, rex & REX_X))
+                return false;
+            base = *at++ & 7;
+        } else if (mod == 0 && base == RBP) {
+            displacement = at;
+        }
+        at += mod == 1 ? 1 : mod == 2 || (mod == 0 && base == RBP) ? 4 : 0;
+    }
+    if (may_name_stolen(base, rex & REX_B))
+        return false;
+
+    instruction->length = at + form.immediate_bytes - instruction->bytes;
+    instruction->kind = form.kind;
+    instruction->fuses = form.fuses;
+    if (displacement) {
+        instruction->rip_relative = true;
+        instruction->target = instruction_end(instruction) + read_signed(displacement, 4);
+    } else if (instruction_is_direct_branch(instruction)) {
+        instruction->target = instruction_end(instruction) + read_signed(at, form.immediate_bytes);
+    }
+    return true;
+}
+
+static void learn_form(struct form *form, const struct instruction *instruction,
+                       const ZydisDecodedInstruction *zydis)
+{
+    bool has_modrm = zydis->attributes & ZYDIS_ATTRIB_HAS_MODRM;
+    int immediate_bytes = has_modrm ? (zydis->raw.imm[0].size + zydis->raw.imm[1].size) / 8
+                                    : zydis->length - instruction->opcode_at - 1;
+
+    *form = (struct form){true, has_modrm, instruction->fuses, instruction->kind, immediate_bytes};
+}
+
+static uint8_t extension_bits(const ZydisDecodedInstruction *zydis)
+{
+    const ZydisDecodedInstructionRaw *raw = &zydis->raw;
+
+    switch (zydis->encoding) {
+    case ZYDIS_INSTRUCTION_ENCODING_VEX:
+        return !raw->vex.X * REX_X | !raw->vex.B * REX_B;
+    case ZYDIS_INSTRUCTION_ENCODING_EVEX:
+        return !raw->evex.X * REX_X | !raw->evex.B * REX_B;
+    case ZYDIS_INSTRUCTION_ENCODING_XOP:
+        return !raw->xop.X * REX_X | !raw->xop.B * REX_B;
+    default:
+        return raw->rex.W * REX_W | raw->rex.R * REX_R | raw->rex.X * REX_X | raw->rex.B * REX_B;
+    }
+}
+
+enum reg decode_general_register(ZydisRegister reg)
+{
+    if (reg < ZYDIS_REGISTER_AL || reg > ZYDIS_REGISTER_R15)
+        return REG_COUNT;
+    return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) - ZYDIS_REGISTER_RAX;
+}
+
+static uint32_t register_bit(ZydisRegister reg)
+{
+    return 1U << decode_general_register(reg) & ((1U << REG_COUNT) - 1);
+}
+
+static uint32_t operand_registers(const ZydisDecodedOperand *operand)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        return register_bit(operand->mem.base) | register_bit(operand->mem.index);
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_bit(operand->reg.value) : 0;
+}
+
+static void describe_operand(struct instruction *instruction, const struct full_instruction *full,
+                             const ZydisDecodedOperand *operand)
+{
+    uint8_t stolen = operand_registers(operand) >> R10 & (STOLEN_R10 | STOLEN_R11);
+    bool is_register = operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
+
+    if (is_register && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+        instruction->writes |= stolen;
+    if (!is_register || !classify_replaces_whole_register(full, operand))
+        instruction->reads |= stolen;
+
+    if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+        (operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP)) {
+        instruction->rip_relative = true;
+        instruction->target = instruction_end(instruction) + operand->mem.disp.value;
+    } else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative) {
+        instruction->target = instruction_end(instruction) + operand->imm.value.s;
+    }
+}
+
+static void describe(struct instruction *instruction, const struct full_instruction *full)
+{
+    const ZydisDecodedInstruction *zydis = &full->zydis;
+    int after_opcode = zydis->attributes & ZYDIS_ATTRIB_HAS_MODRM ? zydis->raw.modrm.offset
+                       : zydis->raw.imm[0].size                   ? zydis->raw.imm[0].offset
+                       : zydis->raw.disp.size                     ? zydis->raw.disp.offset
+                                                                  : zydis->length;
+
+    instruction->length = zydis->length;
+    instruction->opcode_at = after_opcode - 1;
+    instruction->rex = extension_bits(zydis);
+    instruction->short_address = zydis->address_width == 32;
+    for (int i = 0; i < zydis->operand_count; i++)
+        describe_operand(instruction, full, &full->operands[i]);
+    classify(instruction, full);
+}
+
+void decode(struct instruction *instruction, guest_addr address, const uint8_t *bytes,
+            size_t available)
+{
+    *instruction = (struct instruction){
+        .address = address, .bytes = bytes, .padded = available > LONGEST_INSTRUCTION};
+
+    struct form *form = available >= LONGEST_INSTRUCTION ? find_form(instruction) : NULL;
+    if (LIKELY(form && form->known && decode_by_form(instruction, *form)))
+        return;
+
+    struct full_instruction full;
+    int form_opcode_at = instruction->opcode_at;
+    ZyanStatus status =
+        ZydisDecoderDecodeFull(&decoder, bytes, available, &full.zydis, full.operands);
+    if (!ZYAN_SUCCESS(status)) {
+        instruction->special = status == ZYDIS_STATUS_NO_MORE_DATA           ? SPECIAL_TRUNCATED
+                               : status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG ? SPECIAL_TOO_LONG
+                                                                             : SPECIAL_INVALID;
+        return;
+    }
+    describe(instruction, &full);
+    /* The opcode is elsewhere if what the form took for it is a rarer prefix. */
+    if (form && instruction->opcode_at == form_opcode_at && !instruction->special)
+        learn_form(form, instruction, &full.zydis);
+}
+
+void decode_full(const struct instruction *instruction, struct full_instruction *full)
+{
+    ZyanStatus status = ZydisDecoderDecodeFull(&decoder, instruction->bytes, instruction->length,
+                                               &full->zydis, full->operands);
+
+    CHECK(ZYAN_SUCCESS(status), "the instruction at %#lx no longer decodes", instruction->address);
+}
+
+uint32_t decode_used_registers(const struct instruction *instruction)
+{
+    struct full_instruction full;
+    uint32_t used = 0;
+
+    decode_full(instruction, &full);
+    for (int i = 0; i < full.zydis.operand_count; i++)
+        used |= operand_registers(&full.operands[i]);
+    return used;
+}

@@ -1,0 +1,205 @@
+/* Encodes the few instructions that the translator adds. One call makes one instruction, and none
+ * of them touches the flags. The caller has made room. */
+#pragma once
+
+#include <string.h>
+
+#include "engine/x86/decode/decode.h"
+
+enum {
+    JUMP_BYTES = 5,
+    LONGEST_CHARGE_BYTES = 7,
+    SIB_RSP = 0x24
+};
+
+struct emitter {
+    uint8_t *at;
+};
+
+static inline bool fits_8_bits(int64_t value)
+{
+    return value == (int8_t)value;
+}
+
+static inline bool fits_32_bits(int64_t value)
+{
+    return value == (int32_t)value;
+}
+
+static inline void emit_bytes(struct emitter *e, const void *bytes, size_t size)
+{
+    memcpy(e->at, bytes, size);
+    e->at += size;
+}
+
+#define EMIT(e, ...)                                                                               \
+    emit_bytes(e, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+static inline void emit_32(struct emitter *e, uint32_t value)
+{
+    emit_bytes(e, &value, sizeof value);
+}
+
+static inline void emit_64(struct emitter *e, uint64_t value)
+{
+    emit_bytes(e, &value, sizeof value);
+}
+
+static inline uint8_t modrm(unsigned mod, unsigned reg, unsigned rm)
+{
+    return mod << 6 | (reg & 7) << 3 | (rm & 7);
+}
+
+/* The REX prefix for a 64-bit operation on these registers. */
+static inline uint8_t rex_wide(enum reg reg, enum reg rm)
+{
+    return REX | REX_W | (reg >= R8 ? REX_R : 0) | (rm >= R8 ? REX_B : 0);
+}
+
+/* Aims the 32-bit displacement that ends an instruction at `end`. */
+static inline void patch_32(uint8_t *end, const void *target)
+{
+    int32_t distance = (int32_t)((const uint8_t *)target - end);
+
+    memcpy(end - sizeof distance, &distance, sizeof distance);
+}
+
+static inline void emit_distance(struct emitter *e, const void *target)
+{
+    e->at += 4;
+    patch_32(e->at, target);
+}
+
+/* ModRM and displacement for [base + displacement]; `base` is not rsp or r12. */
+static inline void emit_based(struct emitter *e, enum reg reg, enum reg base, int32_t displacement)
+{
+    if (fits_8_bits(displacement)) {
+        EMIT(e, modrm(1, reg, base), displacement);
+    } else {
+        EMIT(e, modrm(2, reg, base));
+        emit_32(e, displacement);
+    }
+}
+
+/* mov reg, [rip + slot] */
+static inline void emit_load(struct emitter *e, enum reg reg, const uint64_t *slot)
+{
+    EMIT(e, rex_wide(reg, RAX), 0x8b, modrm(0, reg, RBP));
+    emit_distance(e, slot);
+}
+
+/* mov [rip + slot], reg */
+static inline void emit_store(struct emitter *e, uint64_t *slot, enum reg reg)
+{
+    EMIT(e, rex_wide(reg, RAX), 0x89, modrm(0, reg, RBP));
+    emit_distance(e, slot);
+}
+
+/* mov dword [rip + place], value */
+static inline void emit_store_32(struct emitter *e, void *place, uint32_t value)
+{
+    EMIT(e, 0xc7, modrm(0, 0, RBP));
+    emit_distance(e, (uint8_t *)place - sizeof value);
+    emit_32(e, value);
+}
+
+/* mov reg, value */
+static inline void emit_constant(struct emitter *e, enum reg reg, uint64_t value)
+{
+    if (value > UINT32_MAX) {
+        EMIT(e, rex_wide(RAX, reg), 0xb8 | (reg & 7));
+        emit_64(e, value);
+        return;
+    }
+    if (reg >= R8)
+        EMIT(e, REX | REX_B);
+    EMIT(e, 0xb8 | (reg & 7));
+    emit_32(e, value);
+}
+
+/* lea reg, [reg + amount] */
+static inline void emit_add(struct emitter *e, enum reg reg, int32_t amount)
+{
+    EMIT(e, rex_wide(reg, reg), 0x8d);
+    if (reg == RSP) {
+        EMIT(e, modrm(2, RSP, RSP), SIB_RSP);
+        emit_32(e, amount);
+    } else {
+        emit_based(e, reg, reg, amount);
+    }
+}
+
+/* mov dword [rsp + offset], value; or with REX_W qword, sign-extended */
+static inline void emit_store_on_stack_32(struct emitter *e, int8_t offset, uint32_t value)
+{
+    EMIT(e, 0xc7, modrm(1, 0, RSP), SIB_RSP, offset);
+    emit_32(e, value);
+}
+
+/* mov qword [rsp + offset], value; a wide one goes in halves */
+static inline void emit_store_on_stack(struct emitter *e, int8_t offset, uint64_t value)
+{
+    if (fits_32_bits((int64_t)value))
+        EMIT(e, REX | REX_W);
+    else
+        emit_store_on_stack_32(e, (int8_t)(offset + 4), value >> 32);
+    emit_store_on_stack_32(e, offset, value);
+}
+
+/* push value, and for a wide one its upper half over that */
+static inline void emit_push(struct emitter *e, uint64_t value)
+{
+    EMIT(e, 0x68);
+    emit_32(e, value);
+    if (!fits_32_bits((int64_t)value))
+        emit_store_on_stack_32(e, 4, value >> 32);
+}
+
+/* pop r10 */
+static inline void emit_pop_scratch(struct emitter *e)
+{
+    EMIT(e, REX | REX_B, 0x58 | (R10 & 7));
+}
+
+/* movzx r10d, byte [r11 + displacement] */
+static inline void emit_touch_counter(struct emitter *e, int32_t displacement)
+{
+    EMIT(e, REX | REX_R | REX_B, 0x0f, 0xb6);
+    emit_based(e, R10, R11, displacement);
+}
+
+/* jmp target */
+static inline void emit_jump(struct emitter *e, const uint8_t *target)
+{
+    EMIT(e, 0xe9);
+    emit_distance(e, target);
+}
+
+/* jmp [rip + slot] */
+static inline void emit_jump_through(struct emitter *e, const uint64_t *slot)
+{
+    EMIT(e, 0xff, modrm(0, 4, RBP));
+    emit_distance(e, slot);
+}
+
+/* call target */
+static inline void emit_call_to(struct emitter *e, const uint8_t *target)
+{
+    EMIT(e, 0xe8);
+    emit_distance(e, target);
+}
+
+/* jmp gs:[r10 + r10*8], and push gs:[r10 + r10*4]. A fault at these is known by their bytes. */
+#define TABLE_JUMP_BYTES 0x65, 0x43, 0xff, 0x24, 0xd2
+#define TABLE_PUSH_BYTES 0x65, 0x43, 0xff, 0x34, 0x92
+
+static inline void emit_table_jump(struct emitter *e)
+{
+    EMIT(e, TABLE_JUMP_BYTES);
+}
+
+/* not r10 ; push gs:[r10 + r10*4] ; ret */
+static inline void emit_table_return(struct emitter *e)
+{
+    EMIT(e, rex_wide(RAX, R10), 0xf7, modrm(3, 2, R10), TABLE_PUSH_BYTES, 0xc3);
+}

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "engine/x86/cpu.h"
-
-/* As given to cpu_init. */
-extern struct cpu_machine machine;

@@ -1,0 +1,283 @@
+/* The loop around translated code: find or make the code for the guest's next instruction, and run
+ * it. Whatever is rare or has to end at an exact instruction is stepped instead: translated alone,
+ * run, and thrown away. */
+#include "engine/x86/state/registers.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "engine/code/table.h"
+#include "engine/memory/reserve.h"
+#include "engine/memory/shared.h"
+#include "engine/x86/decode/classify.h"
+#include "engine/x86/decode/fetch.h"
+#include "engine/x86/instrument/instrument.h"
+#include "engine/x86/run/emulate.h"
+#include "engine/x86/run/leave.h"
+#include "engine/x86/state/cpuid.h"
+#include "engine/x86/state/fault.h"
+#include "engine/x86/state/machine.h"
+#include "engine/x86/state/switch.h"
+#include "engine/x86/state/xstate.h"
+#include "engine/x86/translate/link.h"
+#include "engine/x86/translate/translate.h"
+
+#define WINDOW_BYTES (2 * MIB)
+#define WINDOW_GUARD_BYTES (4 * GIB) /* more than any stretch of code with no stopping point */
+
+struct cpu_machine machine;
+
+const char *cpu_init(const struct cpu_machine *given)
+{
+    machine = *given;
+    if (!switch_init())
+        return "fsgsbase";
+    if (!xstate_init())
+        return "xsaveopt";
+    decode_init();
+    cache_init();
+    table_init();
+    units_init();
+    instrument_init();
+    reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES, WINDOW_BYTES + WINDOW_GUARD_BYTES, PROT_NONE,
+                   MAP_PRIVATE);
+    return cpuid_init();
+}
+
+/* Fork does not copy these pages, and would leave each to a fault of its own. With a guard page
+ * below, they cannot become a huge page, whose zeroes would not be the same few lines of cache. */
+void cpu_enter_process(void)
+{
+    reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES + PAGE_BYTES, WINDOW_BYTES - PAGE_BYTES,
+                   PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE);
+    instrument_enter_process();
+}
+
+void cpu_reset(struct cpu *cpu, guest_addr entry, guest_addr stack)
+{
+    *cpu = (struct cpu){.regs[RSP] = stack, .rip = entry, .flags = FLAGS_INITIAL};
+    cpu_reset_state(cpu);
+}
+
+static void enter(struct run *run, const uint8_t *code, int32_t lag)
+{
+    struct cpu *cpu = run->cpu;
+    uint64_t window = MIN(instrument_window(), WINDOW_BYTES - PAGE_BYTES);
+    uint64_t counter = LAYOUT_WINDOW_END - MIN(budget_left(run), window);
+    uint64_t trap_flag = cpu->flags & FLAG_TRAP;
+
+    if (instrument_watch & WATCH_STRETCHES)
+        instrument_enter_code(counter, run->stop->instructions);
+    run->counter_at_zero = counter - run->stop->instructions;
+    run->generation = units_generation;
+    SLOTS->guest_r10 = cpu->regs[R10];
+    SLOTS->guest_r11 = cpu->regs[R11];
+    SLOTS->x87_rip = cpu->x87_rip;
+    SLOTS->fs_base = cpu->fs_base;
+    SLOTS->ticks_less_count = run->first_ticks - run->counter_at_zero;
+    SLOTS->left_from = 0;
+    switch_frame.cpu = cpu;
+    switch_frame.code = code;
+    switch_frame.counter = counter - lag;
+    switch_frame.components = xstate_live_components();
+    switch_enter();
+    cpu->regs[R10] = SLOTS->guest_r10;
+    cpu->regs[R11] = SLOTS->guest_r11;
+    cpu->x87_rip = SLOTS->x87_rip;
+    cpu->flags |= trap_flag;
+}
+
+static enum next run_code(struct run *run, const uint8_t *code, int32_t lag)
+{
+    enter(run, code, lag);
+    return leave_translated_code(run);
+}
+
+/* Ever more rarely, so that short tests get many flushes and large programs still end. */
+static void flush_for_debugging(void)
+{
+    static RUN_SHARED uint64_t interval, countdown;
+
+    if (countdown-- == 0) {
+        countdown = interval += 1 + interval / 16;
+        units_flush();
+    }
+}
+
+static enum next run_translated(struct run *run, enum next how)
+{
+    guest_addr rip = run->cpu->rip;
+
+    if (UNLIKELY(machine.debug & DEBUG_FLUSH))
+        flush_for_debugging();
+
+    struct unit *unit = unit_for(rip);
+    struct entry *entry;
+    if (!unit)
+        return NEXT_STEP;
+    if (how == NEXT_LINK && run->generation == units_generation)
+        entry = link_exit(unit, run->exit);
+    else if (how == NEXT_PUBLISH)
+        entry = link_indirect(unit, rip);
+    else if (how == NEXT_PUBLISH_RETURN)
+        entry = link_return(unit, rip);
+    else
+        entry = link_nothing(unit, rip);
+    return run_code(run, entry_code(entry), entry->lag);
+}
+
+static void accept_beyond_model(const struct instruction *instruction)
+{
+    struct full_instruction full;
+
+    decode_full(instruction, &full);
+    machine.beyond_model(ZydisMnemonicGetString(full.zydis.mnemonic));
+    classify_accept_extension(&full);
+    xstate_widen();
+    units_flush();
+}
+
+static enum next step_natively(struct run *run, const struct instruction *instruction)
+{
+    struct cpu *cpu = run->cpu;
+    uint64_t before = run->stop->instructions;
+
+    switch_frame.segments = instruction->special != SPECIAL_NONE;
+    enum next next = run_code(run, translate_step(instruction), 0);
+    switch_frame.segments = false;
+    if (run->stop->instructions == before || next == NEXT_STOP)
+        return next;
+    if (instruction->special == SPECIAL_X87_POINTER)
+        emulate_x87_pointer(cpu, instruction);
+    return NEXT_LOOK_UP;
+}
+
+/* Returns NEXT_LOOK_UP if the instruction completed, NEXT_STEP to try again, or NEXT_STOP. */
+static enum next execute(struct run *run, const struct instruction *instruction)
+{
+    switch (instruction->special) {
+    case SPECIAL_TRUNCATED:
+        return stop_for_fault(run, fault_access(instruction->target, ACCESS_FETCH));
+    case SPECIAL_TOO_LONG:
+        return stop_for_fault(run, fault_protection(0));
+    case SPECIAL_INVALID:
+        return stop_for_fault(run, fault_invalid_instruction(instruction->address));
+    case SPECIAL_BEYOND_MODEL:
+        accept_beyond_model(instruction);
+        return NEXT_STEP;
+    case SPECIAL_EMULATED:
+        return emulate(run->cpu, instruction, run->stop) ? NEXT_LOOK_UP : NEXT_STOP;
+    default:
+        return step_natively(run, instruction);
+    }
+}
+
+static bool is_push_flags(const struct instruction *instruction)
+{
+    const uint8_t *opcode = instruction->bytes + instruction->opcode_at;
+
+    return *opcode == 0x9c && (instruction->opcode_at == 0 || opcode[-1] == 0x66);
+}
+
+/* The guest's trap flag is never in the processor. */
+static enum next raise_trace_trap(struct run *run, const struct instruction *instruction)
+{
+    struct cpu *cpu = run->cpu;
+    uint16_t flags = cpu->flags;
+
+    if (is_push_flags(instruction))
+        guest_write(cpu->regs[RSP], &flags, sizeof flags);
+    return stop_for_fault(run, (struct fault){SIGTRAP, TRAP_TRACE, cpu->rip, TRAP_NUMBER_DEBUG, 0});
+}
+
+static enum next step(struct run *run, const struct instruction *instruction)
+{
+    bool traced = run->cpu->flags & FLAG_TRAP;
+
+    if (instrument_watch)
+        instrument_before_step(run->cpu, instruction, run->stop->instructions);
+
+    enum next next = execute(run, instruction);
+
+    return traced && next == NEXT_LOOK_UP ? raise_trace_trap(run, instruction) : next;
+}
+
+static enum next run_stepped(struct run *run, enum next how)
+{
+    uint8_t bytes[LONGEST_INSTRUCTION];
+    struct instruction instruction;
+
+    fetch_instruction(&instruction, run->cpu->rip, bytes);
+
+    enum next next = step(run, &instruction);
+    if (next != NEXT_LOOK_UP)
+        return next == NEXT_STEP ? how : next;
+    if (instruction_is_indirect_branch(&instruction) ||
+        instruction_is_direct_branch(&instruction)) {
+        bool taken =
+            instruction_is_indirect_branch(&instruction) || run->cpu->rip == instruction.target;
+
+        return taken && instruction_is_stopping_point(&instruction)
+                   ? at_stopping_point(run, NEXT_LOOK_UP)
+                   : NEXT_LOOK_UP;
+    }
+    return how == NEXT_STEP_TO_BRANCH ? how : NEXT_LOOK_UP;
+}
+
+static void catch_up(const struct run *run)
+{
+    if (UNLIKELY(probes_active))
+        instrument_catch_up(run->cpu, run->stop->instructions);
+}
+
+static void start_run(struct run *run, struct cpu *cpu, uint64_t budget, struct stop *stop)
+{
+    *run = (struct run){.cpu = cpu, .stop = stop, .budget = budget, .first_ticks = machine.ticks()};
+    stop->instructions = 0;
+    stop->reason = STOP_BUDGET;
+    cpu->flags &= ~(uint64_t)FLAG_RESUME;
+    catch_up(run);
+}
+
+/* The processor marks a faulting instruction, but not one that traps after it is done. */
+static void finish_run(struct run *run)
+{
+    uint64_t trap = run->stop->fault.trap_number;
+
+    if (run->stop->reason == STOP_FAULT && trap != TRAP_NUMBER_DEBUG &&
+        trap != TRAP_NUMBER_BREAKPOINT && trap != TRAP_NUMBER_OVERFLOW)
+        run->cpu->flags |= FLAG_RESUME;
+}
+
+void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
+{
+    struct run run;
+
+    start_run(&run, cpu, budget, stop);
+    for (enum next next = NEXT_LOOK_UP; next != NEXT_STOP; catch_up(&run)) {
+        /* Code that checks its own bytes reads them unaligned. */
+        if (next == NEXT_STEP || next == NEXT_STEP_TO_BRANCH ||
+            UNLIKELY(cpu->flags & (FLAG_TRAP | FLAG_ALIGNMENT)))
+            next = run_stepped(&run, next);
+        else if (next == NEXT_RESUME && run.generation == units_generation)
+            next = run_code(&run, (const uint8_t *)(uintptr_t)run.site->host, run.site->lag);
+        else
+            next = run_translated(&run, next);
+    }
+    finish_run(&run);
+}
+
+void cpu_step(struct cpu *cpu, uint64_t count, struct stop *stop)
+{
+    struct run run;
+
+    start_run(&run, cpu, count, stop);
+    for (bool goes_on = true; goes_on && budget_left(&run) > 0; catch_up(&run)) {
+        uint8_t bytes[LONGEST_INSTRUCTION];
+        struct instruction instruction;
+
+        fetch_instruction(&instruction, cpu->rip, bytes);
+        goes_on = instruction.kind != KIND_SYSCALL && step(&run, &instruction) != NEXT_STOP;
+    }
+    finish_run(&run);
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "engine/x86/state/registers.h"
+
+/* As given to cpu_init. */
+extern struct cpu_machine machine;

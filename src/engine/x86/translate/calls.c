@@ -1,0 +1,165 @@
+/* The plain form has the fewest instructions, but leaves returns to the indirect branch predictor:
+ *
+ *     call f    push guest_return ; jmp f
+ *     ret       pop r10 ; jmp gs:[r10*9]
+ *
+ * Large programs overwhelm that, so they get real pairs. Each puts a host address on the stack for
+ * a moment, and its target puts the guest's back, in a dead slot too: a collector might read it.
+ *
+ *     call f    mov r10, guest_return ; call f
+ *               prologue: mov [rsp], r10
+ *     call X    mov r10, X ; call thunk
+ *               thunk: mov [rsp], guest_return ; jmp gs:[r10*9]
+ *     ret       pop r10 ; not r10 ; push gs:[r10*5] ; ret
+ *               landing: mov [rsp-8], guest_return
+ *
+ * Either form of return finds its way after either form of call. */
+#include "engine/x86/translate/calls.h"
+
+void emit_prologue(struct emitter *e)
+{
+    EMIT(e, rex_wide(R10, RSP), 0x89, modrm(0, R10, RSP), SIB_RSP);
+}
+
+void emit_landing(struct emitter *e, guest_addr address)
+{
+    emit_store_on_stack(e, -8, address);
+}
+
+size_t landing_bytes(guest_addr address)
+{
+    uint8_t code[2 * LONGEST_INSTRUCTION];
+    struct emitter e = {code};
+
+    emit_landing(&e, address);
+    return e.at - code;
+}
+
+static bool is_paired(const struct superblock *block)
+{
+    return block->unit && block->unit->pairs_returns;
+}
+
+static void emit_plain_call(struct superblock *block, const struct instruction *call)
+{
+    struct builder *b = &block->b;
+
+    builder_site(b, call->address, REG_COUNT);
+    emit_push(&b->out, instruction_end(call));
+    b->lag++;
+    if (call->kind == KIND_CALL)
+        emit_goto(block, call->target);
+    else
+        emit_goto_indirect(block);
+}
+
+static const uint8_t *direct_callee(struct superblock *block, guest_addr target)
+{
+    struct builder *b = &block->b;
+    const struct entry *entry = superblock_find_entry(block, target);
+    struct emitter prologue = {b->arena->cold};
+    const uint8_t *start = prologue.at;
+
+    if (entry && entry->has_prologue)
+        return entry_code(entry) - PROLOGUE_BYTES;
+    emit_prologue(&prologue);
+    b->arena->cold = prologue.at;
+    builder_exit(b, EXIT_CALL, target)->patch = (uintptr_t)b->out.at + JUMP_BYTES;
+    return start;
+}
+
+/* The `call` that an earlier translation of this one made. Only from there is its return predicted.
+ */
+static const uint8_t *earlier_call(const struct superblock *block, const struct instruction *call)
+{
+    const struct entry *landing = superblock_find_entry(block, instruction_end(call));
+
+    if (!landing || landing->call_bytes != call->length || block->unit->checks_itself)
+        return NULL;
+    return entry_code(landing) - landing_bytes(instruction_end(call)) - JUMP_BYTES;
+}
+
+static void emit_paired_call(struct superblock *block, int index)
+{
+    struct step *step = &block->steps[index];
+    const struct instruction *call = &step->instruction;
+    struct builder *b = &block->b;
+    bool is_near = call->kind == KIND_CALL && superblock_can_link(block, call->target);
+    const uint8_t *earlier = earlier_call(block, call);
+
+    builder_set_lag(b, -1);
+    if (call->kind == KIND_CALL)
+        emit_constant(&b->out, R10, is_near ? instruction_end(call) : call->target);
+    if (earlier) {
+        emit_jump(&b->out, earlier);
+        return;
+    }
+    builder_site(b, call->address, REG_COUNT);
+    b->lag++;
+    emit_call_to(&b->out, is_near ? direct_callee(block, call->target) : b->out.at);
+    if (!is_near) {
+        step->branch_end = b->out.at;
+        step->next_waiting = (int16_t)block->first_far_call;
+        block->first_far_call = index;
+    }
+}
+
+void emit_call(struct superblock *block, int index)
+{
+    const struct instruction *call = &block->steps[index].instruction;
+    guest_addr next = instruction_end(call);
+    struct builder *b = &block->b;
+
+    if (call->kind == KIND_CALL_INDIRECT)
+        builder_load_target(b, call);
+    if (is_paired(block))
+        emit_paired_call(block, index);
+    else
+        emit_plain_call(block, call);
+    builder_join(b);
+    b->lag = 0;
+    if (index + 1 == block->count)
+        return;
+
+    const uint8_t *landing = b->out.at;
+    if (is_paired(block))
+        emit_landing(&b->out, next);
+
+    struct entry *entry = entries_set(&block->unit->entries, next, b->out.at, 0);
+    if (is_paired(block)) {
+        entry->call_bytes = call->length;
+        unit_publish_return(block->unit, next, entry, landing);
+    } else {
+        unit_publish(block->unit, next, entry);
+    }
+}
+
+void emit_call_thunks(struct superblock *block)
+{
+    struct builder *b = &block->b;
+
+    for (int i = block->first_far_call; i != NO_STEP; i = block->steps[i].next_waiting) {
+        const struct instruction *call = &block->steps[i].instruction;
+
+        patch_32(block->steps[i].branch_end, b->out.at);
+        emit_store_on_stack(&b->out, 0, instruction_end(call));
+        builder_site(b, call->address, REG_COUNT);
+        emit_goto_indirect(block);
+    }
+}
+
+void emit_return(struct superblock *block, const struct instruction *instruction)
+{
+    struct builder *b = &block->b;
+    uint16_t pops = instruction_return_pops(instruction);
+
+    builder_site(b, instruction->address, REG_COUNT);
+    emit_pop_scratch(&b->out);
+    b->lag++;
+    if (pops)
+        emit_add(&b->out, RSP, pops);
+    if (pops || !is_paired(block))
+        emit_goto_indirect(block);
+    else
+        emit_table_return(&b->out);
+}

@@ -1,0 +1,87 @@
+#include "engine/x86/translate/superblock.h"
+
+#include "engine/x86/state/machine.h"
+
+/* Up to here, copying code that is translated already is better than jumping to it. */
+enum {
+    DUPLICATED_INSTRUCTIONS = 24
+};
+
+/* Returns go to one place only, so what follows a call is translated there once. */
+static bool has_landing(const struct superblock *block, guest_addr address)
+{
+    const struct entry *entry = superblock_find_entry(block, address);
+
+    return entry && (block->unit->pairs_returns ? entry->call_bytes != 0 : entry->lag == 0);
+}
+
+static bool continues_after(const struct superblock *block, const struct instruction *last,
+                            int most)
+{
+    if (block->count == most || machine.debug & DEBUG_SINGLE_BLOCKS || superblock_leaves_at(last) ||
+        !unit_contains(block->unit, block->end))
+        return false;
+    if (instruction_is_call(last))
+        return !has_landing(block, block->end);
+    return instruction_falls_through(last) &&
+           (block->count < DUPLICATED_INSTRUCTIONS || !superblock_find_entry(block, block->end));
+}
+
+static void start(struct superblock *block, struct unit *unit, guest_addr address)
+{
+    block->unit = unit;
+    block->count = 0;
+    block->end = address;
+    block->first_far_call = NO_STEP;
+}
+
+static struct step *add_step(struct superblock *block)
+{
+    struct step *step = &block->steps[block->count++];
+
+    step->target = step->first_waiting = NO_STEP;
+    step->is_target = step->has_lag = step->short_branch = false;
+    return step;
+}
+
+static int find_step(const struct superblock *block, guest_addr address)
+{
+    int low = 0;
+
+    if (address < block->steps[0].instruction.address || address >= block->end)
+        return NO_STEP;
+    for (int left = block->count; left > 1; left -= left / 2)
+        low += block->steps[low + left / 2].instruction.address <= address ? left / 2 : 0;
+    return block->steps[low].instruction.address == address ? low : NO_STEP;
+}
+
+void superblock_decode(struct superblock *block, struct unit *unit, guest_addr address, int most)
+{
+    int branch_count = 0;
+    struct step *branches[MOST_INSTRUCTIONS];
+    struct instruction *last;
+
+    start(block, unit, address);
+    do {
+        struct step *step = branches[branch_count] = add_step(block);
+
+        last = &step->instruction;
+        decode(last, block->end, guest_pointer(block->end), unit->readable_end - block->end);
+        block->end += last->length;
+        branch_count += instruction_is_direct_branch(last) & (last->kind != KIND_CALL);
+    } while (continues_after(block, last, most));
+
+    for (int i = 0; i < branch_count; i++) {
+        int target = find_step(block, branches[i]->instruction.target);
+
+        branches[i]->target = (int16_t)target;
+        if (target != NO_STEP)
+            block->steps[target].is_target = true;
+    }
+}
+
+void superblock_of_one(struct superblock *block, const struct instruction *instruction)
+{
+    start(block, NULL, instruction_end(instruction));
+    add_step(block)->instruction = *instruction;
+}

@@ -1,0 +1,126 @@
+#include "engine/code/table.h"
+
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "engine/code/arena.h"
+#include "engine/memory/reserve.h"
+#include "engine/memory/shared.h"
+#include "engine/x86/emit/emit.h"
+#include "engine/x86/state/switch.h"
+
+#define SLICES_BYTES TIB
+
+enum {
+    JUMP_STRIDE = 9,
+    RETURN_STRIDE = 5
+};
+
+struct part {
+    char *start;
+    size_t size;
+};
+
+static char *slices;
+static RUN_SHARED size_t slices_used_bytes;
+
+static struct part jumps_of(guest_addr start, guest_addr end)
+{
+    return (struct part){(char *)(LAYOUT_TABLE + start * JUMP_STRIDE), (end - start) * JUMP_STRIDE};
+}
+
+static struct part returns_of(guest_addr start, guest_addr end)
+{
+    return (struct part){(char *)(LAYOUT_TABLE - end * RETURN_STRIDE),
+                         (end - start) * RETURN_STRIDE};
+}
+
+static void map_empty(struct part part, int flags)
+{
+    reserve_memory((uintptr_t)part.start, part.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | flags);
+    madvise(part.start, part.size, MADV_NOHUGEPAGE);
+}
+
+void table_init(void)
+{
+    map_empty(jumps_of(LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
+    map_empty(returns_of(LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
+    slices = reserve_memory(0, SLICES_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED);
+    madvise(slices, SLICES_BYTES, MADV_NOHUGEPAGE);
+    emit_jump_through(&(struct emitter){(uint8_t *)TABLE_RETURN_MISS}, &SLOTS->to_miss);
+}
+
+static void put_jump(char *entry, const uint8_t *host)
+{
+    memcpy(entry, &host, sizeof host);
+}
+
+/* Entries that lie across two pages are left out: they belong to neither. */
+static void fill_page_around(char *entry)
+{
+    char *page = (char *)ALIGN_DOWN((uintptr_t)entry, PAGE_BYTES);
+
+    for (entry = page + (entry - page) % JUMP_STRIDE; entry + JUMP_STRIDE <= page + PAGE_BYTES;
+         entry += JUMP_STRIDE)
+        put_jump(entry, switch_miss);
+}
+
+void table_set_jump(guest_addr address, const uint8_t *host)
+{
+    char *entry = jumps_of(address, address + 1).start;
+    uint64_t old;
+
+    if (!table_covers(address))
+        return;
+    /* The spare byte first, since a read and then a write of a new page would fault twice. */
+    entry[JUMP_STRIDE - 1] = 0;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    memcpy(&old, entry, sizeof old);
+    if (!old && (uintptr_t)entry % PAGE_BYTES <= PAGE_BYTES - JUMP_STRIDE)
+        fill_page_around(entry);
+    put_jump(entry, host ? host : switch_miss);
+}
+
+void table_set_return(guest_addr address, const uint8_t *host)
+{
+    uint32_t entry = host ? (uintptr_t)host : TABLE_RETURN_MISS;
+
+    if (table_covers(address))
+        memcpy(returns_of(address, address + 1).start, &entry, sizeof entry);
+}
+
+char *table_new_slice(guest_addr start, guest_addr end)
+{
+    size_t size = jumps_of(start, end).size + returns_of(start, end).size;
+
+    if (size > SLICES_BYTES - slices_used_bytes)
+        return NULL;
+    slices_used_bytes += size;
+    return slices + slices_used_bytes - size;
+}
+
+/* With no old size, `mremap` makes a second view. */
+static void map_view(char *slice, struct part part)
+{
+    if (mremap(slice, 0, part.size, MREMAP_MAYMOVE | MREMAP_FIXED, part.start) == MAP_FAILED)
+        die_errno("cannot map a part of the jump table");
+}
+
+void table_attach_slice(char *slice, guest_addr start, guest_addr end, bool with_returns)
+{
+    map_view(slice, jumps_of(start, end));
+    if (with_returns)
+        map_view(slice + jumps_of(start, end).size, returns_of(start, end));
+}
+
+void table_detach_slice(guest_addr start, guest_addr end)
+{
+    map_empty(jumps_of(start, end), MAP_FIXED);
+    map_empty(returns_of(start, end), MAP_FIXED);
+}
+
+void table_clear_slices(void)
+{
+    if (madvise(slices, slices_used_bytes, MADV_REMOVE))
+        die_errno("cannot clear the jump table");
+}

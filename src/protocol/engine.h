@@ -1,0 +1,155 @@
+/* All that the front end and the engine share: settings in, counts out.
+ *
+ * The front end fills a `struct engine_record` in a memfd, and starts `steady-engine FD` with an
+ * empty environment and an 8 MiB stack limit. The engine's first process supervises the run: it
+ * fills in the outcome, leaves nothing running, and exits with 0. Any other end is the engine's own
+ * failure; status 125 means that it has printed the cause. ENGINE_SIGNAL_TIMEOUT, SIGINT, SIGTERM,
+ * SIGHUP, SIGQUIT or the death of the front end make it end the run early. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "protocol/probes.h"
+
+/* The version of the virtual machine. A change that moves right counts raises it. */
+#define ENGINE_MODEL 1
+
+#define ENGINE_NAME "steady-engine" /* in libexec/steady */
+#define ENGINE_SIGNAL_TIMEOUT SIGALRM
+
+/* The working directory's name under --portable. Its parents stand for the real ones. */
+#define ENGINE_PORTABLE_DIRECTORY "/portable/up3/up2/up1/steady-cwd"
+
+enum {
+    ENGINE_DEFAULT_CORES = 4,
+    ENGINE_MAX_CORES = 256,
+    /* 2035-01-01: after real file times, and well before 2038, which MariaDB refuses. */
+    ENGINE_DEFAULT_EPOCH_S = 2051222400,
+    ENGINE_MAX_ROWS = 1 << 20,
+    ENGINE_MAX_CAVEATS = 32,
+    ENGINE_TEMPORARY_ROOTS = 3,
+    ENGINE_NAME_BYTES = 64,
+    ENGINE_PATH_BYTES = 4096,
+    ENGINE_STRINGS_BYTES = 4 << 20,
+};
+
+enum cpu_model {
+    CPU_X86_64_V2,
+    CPU_X86_64_V3,
+    CPU_X86_64_V4,
+    CPU_HOST,
+};
+
+enum counter {
+    COUNTER_INSTRUCTIONS,
+    COUNTER_SYSCALLS,
+    COUNTER_CONTEXT_SWITCHES,
+    /* The rest need probes, and are valid only if asked for. */
+    COUNTER_REP_ITERATIONS,
+    COUNTER_BRANCHES,
+    COUNTER_BRANCH_MISSES,
+    COUNTER_LOADS,
+    COUNTER_STORES,
+    COUNTER_I1_MISSES,
+    COUNTER_D1_LOAD_MISSES,
+    COUNTER_D1_STORE_MISSES,
+    COUNTER_LL_FETCH_MISSES,
+    COUNTER_LL_LOAD_MISSES,
+    COUNTER_LL_STORE_MISSES,
+    COUNTER_ITLB_MISSES,
+    COUNTER_DTLB_LOAD_MISSES,
+    COUNTER_DTLB_STORE_MISSES,
+    /* Weighted sums of those above. */
+    COUNTER_LL_REFERENCES,
+    COUNTER_LL_MISSES,
+    COUNTER_ESTIMATED_CYCLES,
+    COUNTER_COUNT,
+};
+
+/* For tests and bug reports; none may change a count. From the comma list in $STEADY_DEBUG. */
+enum engine_debug {
+    DEBUG_SINGLE_BLOCKS = 1 << 0,  /* "single": one instruction a block */
+    DEBUG_FLUSH = 1 << 1,          /* "flush": empty the code cache constantly */
+    DEBUG_SYSCALLS = 1 << 2,       /* "syscalls": log each system call to stderr */
+    DEBUG_PAIRED_RETURNS = 1 << 3, /* "paired": calls and returns as in a large program */
+};
+
+struct engine_settings {
+    uint64_t seed;
+    int64_t epoch_s;
+    enum cpu_model cpu;
+    uint32_t cores;
+    uint32_t debug;
+    int32_t digest_fd; /* takes the lines of digest_protocol.h; 0 for none */
+    bool portable;
+    bool host_network;
+    bool no_cache;
+    bool half_speed; /* all work takes twice the time, which shows up work sized by the clock */
+    struct probe_settings probes;
+    char only[ENGINE_PATH_BYTES];    /* --only, or empty */
+    char program[ENGINE_PATH_BYTES]; /* already found through the user's PATH */
+    uint32_t argument_count, environment_count;
+    char strings[ENGINE_STRINGS_BYTES]; /* arguments, then environment; each ends in a NUL */
+};
+
+/* What one thread did while it ran one program: `execve` starts a new row. Rows are in order of
+ * creation. The last two possible rows take all threads beyond the limit. */
+struct engine_row {
+    int32_t pid, tid;
+    uint32_t image; /* equal for the rows of one process running one program */
+    bool selected;  /* false if --only leaves it out */
+    char program[ENGINE_NAME_BYTES];
+    char thread_name[16];
+    uint64_t counters[COUNTER_COUNT];
+};
+
+/* Something that could make the count vary. */
+struct engine_caveat {
+    char kind[32];  /* a stable name for scripts, such as "terminal-input" */
+    char text[480]; /* what happened, and the way out */
+};
+
+/* A stretch that the program marked, over all threads. Regions are in order of first entry. */
+struct engine_region {
+    char name[REGION_NAME_BYTES];
+    uint64_t entries;
+    uint64_t counters[COUNTER_COUNT];
+};
+
+enum engine_end {
+    END_UNFINISHED,
+    END_EXITED,      /* the first process ended: see `wait_status` */
+    END_NOT_FOUND,   /* from here on, `message` says why */
+    END_CANNOT_RUN,  /* unreadable, truncated, 32-bit or foreign */
+    END_FAILED,      /* a host without the CPU's features, a killed host process, a refusal */
+    END_DEADLOCK,    /* `message` goes on with who waits for what, a line each */
+    END_TIMED_OUT,   /* likewise */
+    END_INTERRUPTED, /* by the signal in `wait_status` */
+};
+
+struct engine_outcome {
+    enum engine_end end;
+    int32_t wait_status;
+    uint64_t instructions; /* of all rows; kept current during the run, to show progress */
+    int64_t virtual_ns;    /* how far the virtual clock moved */
+    char message[16384];
+    /* Those still to be finished (see private_directory.h): by the front end, if the engine dies.
+     */
+    char private_directories[ENGINE_TEMPORARY_ROOTS][512];
+    uint32_t caveat_count;
+    struct engine_caveat caveats[ENGINE_MAX_CAVEATS];
+    uint64_t function_entries; /* of --function, from outside it */
+    bool switched_stacks;      /* within that function, or anywhere in a call graph */
+    uint32_t region_count;
+    struct engine_region regions[MAX_REGIONS];
+    uint32_t row_count;
+    struct engine_row rows[ENGINE_MAX_ROWS];
+};
+
+/* Large, but only the pages in use take memory. */
+struct engine_record {
+    uint64_t size; /* of this struct, which catches an engine from another build */
+    struct engine_settings settings;
+    struct engine_outcome outcome;
+};

@@ -1,0 +1,93 @@
+#include "report/page/html.h"
+#include "base/embed.h"
+#include "report/compare/compare.h"
+#include "report/compare/outline.h"
+#include "report/page/flame.h"
+
+EMBED_TEXT(compare_style, "report/compare/compare.css");
+EMBED_TEXT(compare_script, "report/compare/compare.js");
+
+static const char *const tone_classes[] = {
+    [TONE_PLAIN] = "",  [TONE_FAINT] = "faint",     [TONE_GOOD] = "good",
+    [TONE_BAD] = "bad", [TONE_WARNING] = "warning",
+};
+
+static void put_element(FILE *stream, const char *tag, const char *text)
+{
+    fprintf(stream, "<%s>", tag);
+    html_put_text(stream, text);
+    fprintf(stream, "</%s>", tag);
+}
+
+static void write_verdict(FILE *stream, enum tone tone, const char *text)
+{
+    fprintf(stream, "<header class=\"%s\">", tone_classes[tone]);
+    put_element(stream, "h1", text);
+    fputs("</header>\n", stream);
+}
+
+static void write_heading(FILE *stream, const char *code)
+{
+    put_element(stream, "h2", code);
+}
+
+static void write_line(FILE *stream, enum tone tone, const char *text, const char *code)
+{
+    fprintf(stream, "<p class=\"%s\">", tone_classes[tone]);
+    html_put_text(stream, text);
+    if (code)
+        put_element(stream, "code", code);
+    fputs("</p>\n", stream);
+}
+
+static void write_verbatim(FILE *stream, const char *text)
+{
+    put_element(stream, "pre", text);
+}
+
+static void write_table(FILE *stream, const struct table *table)
+{
+    fputs("<div class=\"table\"><table>\n<thead>", stream);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const struct cell *cell = &table->cells.items[i];
+        size_t column = i % table->columns;
+        bool is_heading = i < table->columns;
+
+        fprintf(stream, "%s%s<%s class=\"%s %s\">", i == table->columns ? "</thead><tbody>" : "",
+                column ? "" : "<tr>", is_heading ? "th" : "td",
+                table->kinds[column] == 'n'   ? "number"
+                : table->kinds[column] == 'w' ? "words"
+                                              : "code",
+                tone_classes[cell->tone]);
+        html_put_text(stream, cell->text);
+        fprintf(stream, "</%s>%s", is_heading ? "th" : "td",
+                column == table->columns - 1 ? "</tr>\n" : "");
+    }
+    fputs("</tbody></table></div>\n", stream);
+}
+
+static void write_pictures(FILE *stream, const struct comparison *comparison)
+{
+    const struct profile *a = comparison->sides[SIDE_A].profile;
+    const struct profile *b = comparison->sides[SIDE_B].profile;
+
+    fputs("<div class=\"charts\">", stream);
+    html_put_json(stream, compare_to_json(comparison));
+    fputs("</div>\n", stream);
+    if (!a || !b || (comparison->name && !comparison->functions.count))
+        return;
+    fprintf(stream, "<h3>Where the counts went at seed %llu</h3>\n",
+            (unsigned long long)b->result.runs.items[0].seed);
+    flame_write(stream, b, a, 0);
+}
+
+void compare_write_html(FILE *stream, const struct comparison_report *report)
+{
+    html_begin_page(stream, report->is_suite ? "steady check" : "steady compare");
+    fprintf(stream, "<style>\n%s</style>\n", compare_style);
+    compare_outline(stream, report,
+                    &(struct medium){true, write_verdict, write_heading, write_line, write_verbatim,
+                                     write_table, write_pictures});
+    fprintf(stream, "<script>\n%s</script>\n", compare_script);
+    html_end_page(stream);
+}

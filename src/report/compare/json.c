@@ -1,0 +1,275 @@
+/* Our own JSON, and those of other tools. */
+#include <math.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "base/macros.h"
+#include "protocol/engine.h"
+#include "report/compare/compare.h"
+#include "result/json_text.h"
+
+/* Whole numbers stay whole, and what JSON cannot say is null. */
+static json_t *number(double value)
+{
+    if (!isfinite(value))
+        return json_null();
+    return value == round(value) && fabs(value) < 0x1p62 ? json_integer((json_int_t)value)
+                                                         : json_real(value);
+}
+
+static void dump(FILE *stream, json_t *document)
+{
+    CHECK(document, "the report has no form in JSON");
+    json_dumpf(document, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', stream);
+    json_decref(document);
+}
+
+static json_t *samples_to_json(struct series samples, double divisor)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < samples.count; i++)
+        json_array_append_new(list, number(samples.values[i] / divisor));
+    return list;
+}
+
+static json_t *texts_to_json(const string_list *texts)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < texts->count; i++)
+        json_array_append_new(list, json_text(texts->items[i]));
+    return list;
+}
+
+static json_t *side_to_json(const struct event_change *change, enum side side)
+{
+    return json_pack("{so so so}", "value", number(change->typical[side]), "spread",
+                     number(change->spread[side]), "samples",
+                     samples_to_json(change->samples[side], 1));
+}
+
+static json_t *change_to_json(const struct event_change *change)
+{
+    json_t *seeds = change->seeds ? json_array() : NULL;
+
+    for (size_t i = 0; seeds && i < change->samples[SIDE_B].count; i++)
+        json_array_append_new(seeds, json_integer((json_int_t)change->seeds[i]));
+    return json_pack("{so so ss? sb so so so so? so so}", "name", json_text(change->event->name),
+                     "unit", json_text(change->event->unit), "verdict",
+                     change->verdict ? verdict_name(change->verdict) : NULL, "over_limit",
+                     change->over_limit, "change", number(change->estimate.change), "low",
+                     number(change->estimate.interval.low), "high",
+                     number(change->estimate.interval.high), "seeds", seeds, "a",
+                     side_to_json(change, SIDE_A), "b", side_to_json(change, SIDE_B));
+}
+
+static json_t *optional_text(const char *text)
+{
+    return text ? json_text(text) : json_null();
+}
+
+json_t *compare_to_json(const struct comparison *comparison)
+{
+    json_t *events = json_array(), *functions = json_array();
+    bool is_measured = comparison->changes.count;
+
+    for (size_t i = 0; i < comparison->changes.count; i++)
+        json_array_append_new(events, change_to_json(&comparison->changes.items[i]));
+    for (size_t i = 0; i < comparison->functions.count; i++) {
+        const struct function_change *function = &comparison->functions.items[i];
+
+        json_array_append_new(functions, json_pack("{so sI sI}", "name", json_text(function->name),
+                                                   function->was_unlisted ? "a_at_most" : "a",
+                                                   (json_int_t)function->cost[SIDE_A], "b",
+                                                   (json_int_t)function->cost[SIDE_B]));
+    }
+    return json_pack(
+        "{so so so ss sb so ss? so so so so so}", "name", optional_text(comparison->name), "a",
+        optional_text(comparison->sides[SIDE_A].result.command), "b",
+        optional_text(is_measured ? comparison->sides[SIDE_B].result.command : NULL), "verdict",
+        comparison_outcome(comparison), "over_limit", comparison_is_over_limit(comparison), "limit",
+        number(is_measured ? comparison->limit : NAN), "sample",
+        is_measured ? comparison->sample_name : NULL, "failure", optional_text(comparison->failure),
+        "events", events, "functions", functions, "differences",
+        texts_to_json(&comparison->differences), "warnings", texts_to_json(&comparison->warnings));
+}
+
+void compare_write_json(FILE *stream, const struct comparison_report *report)
+{
+    json_t *comparisons = json_array();
+    size_t count = 0;
+    struct change_estimate mean = comparison_report_mean(report, &count);
+
+    for (size_t i = 0; i < report->comparisons.count; i++)
+        json_array_append_new(comparisons, compare_to_json(report->comparisons.items[i]));
+    dump(stream, json_pack("{ss si s{so so so} so}", "format", "steady-comparison", "version", 1,
+                           "geometric_mean", "change", number(mean.change), "low",
+                           number(mean.interval.low), "high", number(mean.interval.high),
+                           "comparisons", comparisons));
+}
+
+/* One benchmark or command. It has no changes if it failed. */
+struct subject {
+    char *name;
+    const struct comparison *comparison;
+    enum side side;
+};
+
+typedef void subject_adder(json_t *document, const struct subject *subject);
+
+static json_t *collect(json_t *document, const struct comparison_report *report, subject_adder *add)
+{
+    for (size_t i = 0; i < report->comparisons.count; i++) {
+        const struct comparison *comparison = report->comparisons.items[i];
+        const struct measurement *sides = comparison->sides;
+
+        for (enum side side = report->is_suite ? SIDE_B : SIDE_A;
+             side < SIDES && comparison->state != COMPARISON_REMOVED; side++) {
+            struct subject subject = {NULL, comparison, side};
+
+            if (report->is_suite)
+                subject.name = xstrdup(comparison->name);
+            else if (strcmp(sides[SIDE_A].result.command, sides[SIDE_B].result.command) == 0)
+                subject.name = xasprintf("%c: %s", "AB"[side], sides[side].result.command);
+            else
+                subject.name = xstrdup(sides[side].result.command);
+            add(document, &subject);
+            free(subject.name);
+        }
+    }
+    return document;
+}
+
+#define FOR_EACH_CHANGE(change, subject)                                                           \
+    for (const struct event_change *change = (subject)->comparison->changes.items;                 \
+         change &&                                                                                 \
+         change < (subject)->comparison->changes.items + (subject)->comparison->changes.count;     \
+         change++)
+
+static bool is_wall_time(const struct event_change *change)
+{
+    return strcmp(change->event->name, "duration_time") == 0;
+}
+
+static struct summary summarise(const struct event_change *change, enum side side)
+{
+    return stats_summarise(change->samples[side].values, change->samples[side].count);
+}
+
+static void add_to_bencher(json_t *document, const struct subject *subject)
+{
+    json_t *measures = json_object();
+
+    FOR_EACH_CHANGE(change, subject) {
+        struct summary summary = summarise(change, subject->side);
+
+        json_set_member(measures, is_wall_time(change) ? "latency" : change->event->name,
+                        json_pack("{so so so}", "value", number(change->typical[subject->side]),
+                                  "lower_value", number(summary.min), "upper_value",
+                                  number(summary.max)));
+    }
+    if (json_object_size(measures))
+        json_set_member(document, subject->name, json_incref(measures));
+    json_decref(measures);
+}
+
+void compare_write_bencher(FILE *stream, const struct comparison_report *report)
+{
+    dump(stream, collect(json_object(), report, add_to_bencher));
+}
+
+/* The action tells series apart by name alone, so all but the usual events get a suffix. */
+static json_t *series_name(const struct subject *subject, const struct event_change *change,
+                           bool needs_suffix)
+{
+    char *name = needs_suffix ? xasprintf("%s.%s", subject->name, change->event->name)
+                              : xstrdup(subject->name);
+    json_t *text = json_text(name);
+
+    free(name);
+    return text;
+}
+
+static void add_to_github(json_t *document, const struct subject *subject)
+{
+    FOR_EACH_CHANGE(change, subject) {
+        struct summary summary = summarise(change, subject->side);
+        bool is_usual = is_wall_time(change) || strcmp(change->event->name, "instructions") == 0;
+
+        json_array_append_new(
+            document,
+            json_pack("{so so so so so}", "name", series_name(subject, change, !is_usual), "unit",
+                      json_text(*change->event->unit ? change->event->unit : change->event->name),
+                      "value", number(change->typical[subject->side]), "range",
+                      json_sprintf("± %.0f", summary.count > 1 ? summary.stddev : 0), "extra",
+                      json_sprintf("%zu %ss", summary.count, subject->comparison->sample_name)));
+    }
+}
+
+void compare_write_github(FILE *stream, const struct comparison_report *report)
+{
+    dump(stream, collect(json_array(), report, add_to_github));
+}
+
+/* LNT refuses a metric that its schema lacks, and the usual schema has no counts. So a count goes
+ * in the place of a time, in billions, under a name that says what it is. */
+static void add_to_lnt(json_t *tests, const struct subject *subject)
+{
+    if (subject->comparison->failure)
+        json_array_append_new(
+            tests, json_pack("{so si}", "name", json_text(subject->name), "execution_status", 1));
+    FOR_EACH_CHANGE(change, subject) {
+        bool is_memory = strcmp(change->event->unit, "bytes") == 0;
+
+        json_array_append_new(
+            tests, json_pack("{so so}", "name", series_name(subject, change, !is_wall_time(change)),
+                             is_memory ? "mem_bytes" : "execution_time",
+                             samples_to_json(change->samples[subject->side], is_memory ? 1 : 1e9)));
+    }
+}
+
+void compare_write_lnt(FILE *stream, const struct comparison_report *report)
+{
+    bool is_native = !report->is_suite &&
+                     report->comparisons.items[0]->sides[SIDE_B].result.kind == RESULT_NATIVE;
+    time_t now = time(NULL);
+    struct utsname system;
+    char date[32];
+
+    uname(&system);
+    strftime(date, sizeof date, "%FT%T", gmtime(&now));
+    dump(stream,
+         json_pack("{ss s{so} s{so ss ss} so}", "format_version", "2", "machine", "name",
+                   is_native ? json_text(system.nodename)
+                             : json_sprintf("steady-model-%d", ENGINE_MODEL),
+                   "run", "llvm_project_revision",
+                   report->revision ? json_text(report->revision) : json_sprintf("%ld", now),
+                   "start_time", date, "end_time", date, "tests",
+                   collect(json_array(), report, add_to_lnt)));
+}
+
+static void add_to_lit(json_t *tests, const struct subject *subject)
+{
+    const struct comparison *comparison = subject->comparison;
+    json_t *metrics = json_object();
+    bool has_failed =
+        comparison->failure || (subject->side == SIDE_B && comparison_is_over_limit(comparison));
+
+    FOR_EACH_CHANGE(change, subject)
+        json_set_member(metrics, is_wall_time(change) ? "exec_time" : change->event->name,
+                        number(change->typical[subject->side] /
+                               (strcmp(change->event->unit, "ns") == 0 ? NS_PER_SECOND : 1)));
+    json_array_append_new(tests,
+                          json_pack("{so ss so so}", "name", json_text(subject->name), "code",
+                                    has_failed ? "FAIL" : "PASS", "output",
+                                    json_text(comparison->failure ?: ""), "metrics", metrics));
+}
+
+void compare_write_lit(FILE *stream, const struct comparison_report *report)
+{
+    dump(stream, json_pack("{s[iii] si so}", "__version__", 14, 0, 0, "elapsed", 0, "tests",
+                           collect(json_array(), report, add_to_lit)));
+}

@@ -1,0 +1,226 @@
+#include "report/stat/stat.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/terminal.h"
+#include "report/stat/summary.h"
+
+enum {
+    VALUE_WIDTH = 18,
+    NAME_WIDTH = 26,
+};
+
+static struct grouped_digits format_value(struct result_value value, struct stat_style style)
+{
+    struct grouped_digits shown = group_digits(value.count);
+
+    if (value.state != VALUE_COUNTED)
+        snprintf(shown.text, sizeof shown.text, "%s", stat_unknown_text(value.state));
+    else if (style.plain_numbers)
+        snprintf(shown.text, sizeof shown.text, "%" PRIu64, value.count);
+    return shown;
+}
+
+static void write_heading(FILE *stream, const struct result *result, struct stat_style style)
+{
+    fputs("\n Performance counter stats for '", stream);
+    terminal_put_text(stream, result->command);
+    fputc('\'', stream);
+    if (style.repeated)
+        fprintf(stream, " (%zu run%s)", result->runs.count, result->runs.count == 1 ? "" : "s");
+    fputs(":\n\n", stream);
+}
+
+static int column_width(const struct result *result, size_t event)
+{
+    return MAX(VALUE_WIDTH, (int)strlen(result->events.items[event].name) + 2);
+}
+
+static void write_rows(FILE *stream, const struct result *result, struct stat_style style)
+{
+    stat_row_list rows = stat_rows_create(result, style.rows);
+    bool threads = style.rows == STAT_PER_THREAD;
+
+    fputs(terminal_colour(stream, COLOUR_DIM), stream);
+    for (size_t event = 0; event < result->events.count; event++)
+        fprintf(stream, "%*s", column_width(result, event), result->events.items[event].name);
+    fprintf(stream, "     pid%s  program%s%s\n", threads ? "     tid" : "",
+            threads ? " (thread)" : "", terminal_colour(stream, COLOUR_RESET));
+    for (const struct result_row *row = rows.items; row < rows.items + rows.count; row++) {
+        for (size_t event = 0; event < result->events.count; event++)
+            fprintf(stream, "%*s", column_width(result, event),
+                    format_value(row->values[event], style).text);
+        fprintf(stream, " %7d", row->pid);
+        if (threads)
+            fprintf(stream, " %7d", row->tid);
+        fputs("  ", stream);
+        terminal_put_text(stream, row->program);
+        if (threads && *row->thread_name && strcmp(row->thread_name, row->program) != 0) {
+            fputs(" (", stream);
+            terminal_put_text(stream, row->thread_name);
+            fputc(')', stream);
+        }
+        fputc('\n', stream);
+    }
+    fputc('\n', stream);
+    stat_rows_free(&rows);
+}
+
+static void write_regions(FILE *stream, const struct result *result, struct stat_style style)
+{
+    const struct result_run *run = &result->runs.items[0];
+
+    fprintf(stream, "\n%s", terminal_colour(stream, COLOUR_DIM));
+    for (size_t event = 0; event < result->events.count; event++)
+        fprintf(stream, "%*s", column_width(result, event), result->events.items[event].name);
+    fprintf(stream, "     entries  region%s\n", terminal_colour(stream, COLOUR_RESET));
+    for (size_t i = 0; i < run->regions.count; i++) {
+        const struct result_region *region = &run->regions.items[i];
+
+        for (size_t event = 0; event < result->events.count; event++)
+            fprintf(stream, "%*s", column_width(result, event),
+                    format_value(region->values[event], style).text);
+        fprintf(stream, " %11s  ", format_value(result_counted(region->entries), style).text);
+        terminal_put_text(stream, region->name);
+        fputc('\n', stream);
+    }
+}
+
+static void write_total(FILE *stream, const struct result *result, size_t index,
+                        struct stat_style style)
+{
+    const struct result_event *event = &result->events.items[index];
+    struct stat_summary summary = stat_summarise(result, index);
+    bool has_spread = style.repeated && summary.mean.state == VALUE_COUNTED;
+    const char *note = event->simulated ? "# simulated" : "";
+
+    fprintf(stream, "%s%*s%s      %-*s", terminal_colour(stream, COLOUR_BOLD), VALUE_WIDTH,
+            format_value(summary.mean, style).text, terminal_colour(stream, COLOUR_RESET),
+            *note || has_spread ? NAME_WIDTH : 0, event->name);
+    fputs(note, stream);
+    if (has_spread)
+        fprintf(stream, "%*s( +-%6.2f%% )", 14 - (int)strlen(note), "", summary.error_percent);
+    fputc('\n', stream);
+}
+
+static double seconds(double ns)
+{
+    return ns / NS_PER_SECOND;
+}
+
+static void write_times(FILE *stream, const struct result *result, struct stat_style style)
+{
+    struct stat_summary elapsed = stat_summarise_elapsed(result);
+    double mean_s = seconds((double)elapsed.mean.count);
+
+    fputc('\n', stream);
+    for (size_t i = 0; style.list_times && i < result->runs.count; i++)
+        fprintf(stream, "%*.9f seconds in run %zu\n", VALUE_WIDTH,
+                seconds((double)result->runs.items[i].elapsed_ns), i + 1);
+    fprintf(stream, "%*.9f seconds on the virtual clock\n", VALUE_WIDTH,
+            seconds((double)result->runs.items[0].virtual_ns));
+    if (style.repeated)
+        fprintf(stream, "%*.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n", VALUE_WIDTH,
+                mean_s, mean_s * elapsed.error_percent / 100, elapsed.error_percent);
+    else
+        fprintf(stream, "%*.9f seconds time elapsed\n\n", VALUE_WIDTH, mean_s);
+}
+
+bool stat_is_repeatable(const struct result *result)
+{
+    return result->caveats.count == 0 && result_runs_agree(result);
+}
+
+static void write_disagreement(FILE *stream, const struct result *result)
+{
+    fprintf(stream, "the %zu runs differ", result->runs.count);
+    for (size_t event = 0; event < result->events.count; event++) {
+        struct stat_summary summary = stat_summarise(result, event);
+
+        if (summary.least != summary.most) {
+            fprintf(stream, " (%s from %s to %s)", result->events.items[event].name,
+                    group_digits(summary.least).text, group_digits(summary.most).text);
+            break;
+        }
+    }
+    fputs("; 'steady verify' finds the cause\n", stream);
+}
+
+void stat_write_verdict(FILE *stream, const struct result *result, const char *prefix)
+{
+    const char *reset = terminal_colour(stream, COLOUR_RESET);
+    const char *yellow = terminal_colour(stream, COLOUR_YELLOW);
+    size_t runs = result->runs.count;
+
+    if (stat_is_repeatable(result)) {
+        fprintf(stream, "%s%sRepeatable%s: ", prefix, terminal_colour(stream, COLOUR_GREEN), reset);
+        if (runs > 1)
+            fprintf(stream, "all %zu runs agreed", runs);
+        else
+            fputs("the same inputs give the same counts", stream);
+        fprintf(stream, " (seed %" PRIu64 ", model %u)\n", result->runs.items[0].seed,
+                result->model);
+        return;
+    }
+    for (size_t i = 0; i < result->caveats.count; i++) {
+        fprintf(stream, "%s%sNot repeatable%s: ", prefix, yellow, reset);
+        terminal_put_text(stream, result->caveats.items[i].text);
+        fputc('\n', stream);
+    }
+    if (!result_runs_agree(result)) {
+        fprintf(stream, "%s%sNot repeatable%s: ", prefix, yellow, reset);
+        write_disagreement(stream, result);
+    } else if (runs > 1) {
+        fprintf(stream, "%sEven so, all %zu runs agreed.\n", prefix, runs);
+    }
+}
+
+static void write_choice(FILE *stream, const struct result *result, const char *setting,
+                         const char *before, const char *after)
+{
+    const char *name = result_find_fact(&result->settings, setting);
+
+    if (name) {
+        fprintf(stream, " %s '", before);
+        terminal_put_text(stream, name);
+        fprintf(stream, "' %s.\n", after);
+    }
+}
+
+void stat_write_notes(FILE *stream, const struct result *result)
+{
+    int exit_status = result->runs.items[result->runs.count - 1].exit_status;
+    size_t unsupported = 0;
+
+    write_choice(stream, result, "only", "Only processes that ran", "were counted");
+    write_choice(stream, result, "function", "Only the function", "and what it calls were counted");
+    write_choice(stream, result, "region", "Only the region", "was counted");
+    if (result->uses_shell)
+        fputs(" The command ran under a shell, whose work is counted too.\n", stream);
+    if (exit_status)
+        fprintf(stream, " The command ended with status %d.\n", exit_status);
+    for (size_t event = 0; event < result->events.count; event++)
+        if (result->runs.items[0].values[event].state == VALUE_NOT_SUPPORTED)
+            fprintf(stream, "%s%s",
+                    unsupported++ ? "," : " Only a native run has these: steady time -e ",
+                    result->events.items[event].name);
+    if (unsupported)
+        fputc('\n', stream);
+}
+
+void stat_write_text(FILE *stream, const struct result *result, struct stat_style style)
+{
+    write_heading(stream, result, style);
+    if (style.rows != STAT_TOTALS)
+        write_rows(stream, result, style);
+    for (size_t event = 0; event < result->events.count; event++)
+        write_total(stream, result, event, style);
+    if (result->runs.items[0].regions.count)
+        write_regions(stream, result, style);
+    write_times(stream, result, style);
+    stat_write_verdict(stream, result, " ");
+    stat_write_notes(stream, result);
+    fputc('\n', stream);
+}

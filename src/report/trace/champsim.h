@@ -1,0 +1,19 @@
+/* ChampSim's trace record. */
+#pragma once
+
+#include "protocol/probes.h"
+
+/* 0 marks an empty slot. */
+struct champsim_record {
+    uint64_t address;
+    uint8_t is_branch, taken;
+    uint8_t written[2], read[4]; /* registers */
+    uint64_t stores[2], loads[4];
+};
+
+/* Fills in the registers, and whether it is a branch: all that is the same at each execution. */
+void champsim_describe(struct champsim_record *record,
+                       const struct instruction_record *instruction);
+
+/* Drops an access for which there is no slot. */
+void champsim_add_access(struct champsim_record *record, const struct access_record *access);

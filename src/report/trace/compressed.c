@@ -1,0 +1,89 @@
+#include "report/trace/compressed.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/macros.h"
+#include "base/output_file.h"
+
+struct compressed_file {
+    struct output_file *output;
+    struct archive *archive;
+    bool is_discarded;
+};
+
+static const struct filter {
+    const char *suffix;
+    int (*add)(struct archive *archive);
+    const char *options;
+} filters[] = {
+    {".gz", archive_write_add_filter_gzip, "!timestamp,compression-level=4"},
+    /* Higher levels are ten times slower on traces. */
+    {".xz", archive_write_add_filter_xz, "compression-level=2"},
+    {".zst", archive_write_add_filter_zstd, ""},
+    {".bz2", archive_write_add_filter_bzip2, ""},
+};
+
+static la_ssize_t write_output(struct archive *archive, void *context, const void *data,
+                               size_t bytes)
+{
+    const struct compressed_file *file = context;
+
+    (void)archive;
+    if (!file->is_discarded && fwrite(data, 1, bytes, file->output->stream) != bytes)
+        die_errno("cannot write '%s'", file->output->path);
+    return (la_ssize_t)bytes;
+}
+
+static void check(const struct compressed_file *file, bool succeeded)
+{
+    if (!succeeded)
+        die("cannot compress '%s': %s", file->output->path, archive_error_string(file->archive));
+}
+
+struct compressed_file *compressed_open(const char *path)
+{
+    struct compressed_file *file = xcalloc(1, sizeof *file);
+    struct archive_entry *entry = archive_entry_new();
+    const char *suffix = strrchr(path, '.');
+
+    *file = (struct compressed_file){output_file_open(path), archive_write_new(), false};
+    for (size_t i = 0; suffix && i < COUNT_OF(filters); i++)
+        if (strcmp(suffix, filters[i].suffix) == 0)
+            check(file,
+                  filters[i].add(file->archive) == ARCHIVE_OK &&
+                      archive_write_set_options(file->archive, filters[i].options) == ARCHIVE_OK);
+    archive_entry_set_filetype(entry, AE_IFREG);
+    check(file,
+          archive_write_set_format_raw(file->archive) == ARCHIVE_OK &&
+              archive_write_set_bytes_per_block(file->archive, 0) == ARCHIVE_OK &&
+              archive_write_open(file->archive, file, NULL, write_output, NULL) == ARCHIVE_OK &&
+              archive_write_header(file->archive, entry) == ARCHIVE_OK);
+    archive_entry_free(entry);
+    return file;
+}
+
+void compressed_write(struct compressed_file *file, const void *data, size_t bytes)
+{
+    check(file, archive_write_data(file->archive, data, bytes) == (la_ssize_t)bytes);
+}
+
+void compressed_commit(struct compressed_file *file)
+{
+    check(file, archive_write_close(file->archive) == ARCHIVE_OK);
+    archive_write_free(file->archive);
+    output_file_commit(file->output);
+    free(file);
+}
+
+void compressed_discard(struct compressed_file *file)
+{
+    file->is_discarded = true;
+    archive_write_free(file->archive);
+    output_file_discard(file->output);
+    free(file);
+}
