@@ -28,7 +28,7 @@ def verdict(a: str, b: str, seed: int, budget: str, directory: Path) -> str:
 def main() -> None:
     times = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     with tempfile.TemporaryDirectory() as name:
-        source = ROOT / "tests/compared/sleeper.c"
+        source = ROOT / "tests/commands/compared/sleeper.c"
         subprocess.run(["cc", "-O2", source, "-o", "sleeper"], cwd=name, check=True)
         for case, (a, b, share) in CASES.items():
             budget = "1s" if a == b else "20s"

@@ -6,7 +6,7 @@ from collections import Counter, namedtuple
 
 from harness import ROOT, TESTS, measure, run, steady
 
-PROGRAMS = TESTS / "probes"
+PROGRAMS = TESTS / "engine/probes"
 INCLUDE = f"-I{ROOT / 'include'}"
 EVERY_EVENT = (
     "instructions,syscalls,rep-iterations,branches,branch-misses,L1-dcache-loads,L1-dcache-stores,"

@@ -7,7 +7,7 @@ import pytest
 
 from harness import ROOT, TESTS, compile_program, directive, measure, needs_engine, run
 
-GUESTS = TESTS / "guests"
+GUESTS = TESTS / "engine/guests"
 SKIPPED = 77
 
 

@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 KERNEL = ROOT / "build" / "guest" / "vmlinuz"
 BUSYBOX = ROOT / "build" / "guest" / "busybox"
 QEMU = "qemu-system-x86_64"

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from outside.suites import Suite
+from upstream.suites import Suite
 
 EVENT = re.compile(r"^(?:=== (?:RUN|CONT) +|--- (PASS|FAIL|SKIP): )([^\s/]+)", re.MULTILINE)
 
@@ -33,7 +33,7 @@ def environment(folder: Path, scratch: Path) -> dict[str, str]:
 
 def run_once(suite: Suite, folder: Path, command: list[str], log: Path, patience_s: float) -> bool:
     """Adds the command's output to `log`. Returns false if it had to be ended for its silence."""
-    with tempfile.TemporaryDirectory(prefix="steady-outside-") as name, log.open("ab") as output:
+    with tempfile.TemporaryDirectory(prefix="steady-upstream-") as name, log.open("ab") as output:
         scratch = Path(name)
         scratch.chmod(0o755)
         with subprocess.Popen(

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 TESTS = ROOT / "tests"
 BUILD = Path(os.environ.get("STEADY_BUILD", ROOT / "build"))
 STEADY = BUILD / "bin" / "steady"
@@ -104,7 +104,7 @@ def compile_program(source, output, *flags, compiler="gcc"):
     """Builds one source file, with the flags on its `// flags:` line."""
     done = run(
         compiler, "-O1", "-g", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread",
-        f"-I{TESTS / 'guests'}", source, "-o", output, *directive(source, "flags"), *flags,
+        f"-I{TESTS / 'engine/guests'}", source, "-o", output, *directive(source, "flags"), *flags,
     )
     assert done.returncode == 0, done.stderr
     return Path(output)

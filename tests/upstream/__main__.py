@@ -8,16 +8,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from outside.runner import ISOLATION, run_tests
-from outside.suites import SUITES, Suite
+from upstream.runner import ISOLATION, run_tests
+from upstream.suites import SUITES, Suite
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
+BUILD = Path(__file__).resolve().parents[2] / "build"
 REQUIRED_PERCENT = 98
 
 
 def parse_arguments() -> argparse.Namespace:
     names = [suite.name for suite in SUITES]
-    parser = argparse.ArgumentParser(prog="./dev outside", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev upstream", description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(names)}")
     parser.add_argument("-k", "--only", default="", metavar="REGEX", help="choose tests by name")
     parser.add_argument(
@@ -46,7 +46,7 @@ def passing_natively(suite: Suite, folder: Path, arguments: argparse.Namespace) 
 
 def compare(suite: Suite, arguments: argparse.Namespace) -> list[str]:
     """Prints the suite's row, and gives the verdicts under steady of what passes natively."""
-    folder = BUILD / "outside" / suite.name.replace("/", "-")
+    folder = BUILD / "upstream" / suite.name.replace("/", "-")
     folder.mkdir(parents=True, exist_ok=True)
     tests = passing_natively(suite, folder, arguments)
     prefix = [str(arguments.steady.resolve()), "stat", "--"]
@@ -62,16 +62,16 @@ def compare(suite: Suite, arguments: argparse.Namespace) -> list[str]:
 def main() -> int:
     arguments = parse_arguments()
     if subprocess.run([*ISOLATION, "true"], check=False).returncode:
-        sys.exit("outside: the suites need namespaces of their own, which this machine refuses")
+        sys.exit("upstream: the suites need namespaces of their own, which this machine refuses")
     print(f"{'tests that pass':28}{'natively':>8}{'steady':>8}", flush=True)
     chosen = [suite for suite in SUITES if suite.name in arguments.suites or not arguments.suites]
     verdicts = [verdict for suite in chosen for verdict in compare(suite, arguments)]
     if not verdicts:
-        sys.exit(f"outside: no chosen test passes natively; the logs are in {BUILD / 'outside'}")
+        sys.exit(f"upstream: no chosen test passes natively; the logs are in {BUILD / 'upstream'}")
     passed, hung = verdicts.count("pass"), verdicts.count("hang")
     percent = 100 * passed / len(verdicts)
     print(f"{'all':28}{len(verdicts):8}{passed:8}  {percent:.1f}%, {hung} hung")
-    print(f"The logs are in {BUILD / 'outside'}.")
+    print(f"The logs are in {BUILD / 'upstream'}.")
     return int(hung > 0 or percent < REQUIRED_PERCENT)
 
 

@@ -168,7 +168,7 @@ def beside_a_bystander(command):
 @pytest.fixture(scope="module")
 def unruly(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("unruly")
-    program = compile_program(TESTS / "unruly" / "unruly.c", directory / "unruly")
+    program = compile_program(TESTS / "engine/unruly/unruly.c", directory / "unruly")
     stat = f"{STEADY} stat --timeout 5m"
     cases = {name: f"{stat} -r2 -- {program} {name}" for name in UNRULY}
     cases["host-limit"] = (

@@ -15,7 +15,7 @@ from probing import check_forms_of_probes
 
 pytestmark = needs_engine
 
-HERE = TESTS / "translator"
+HERE = TESTS / "engine/translator"
 PROGRAMS = sorted((HERE / "programs").iterdir())
 MODES = [None, "single", "single,flush", "paired", "paired,single,flush"]
 # Low addresses take the translator's fast paths; those beyond 4 GB fit no 32-bit field.

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(bool(virtual_machine.obstacle()), reason=virtual
 @pytest.mark.parametrize("version", [1, 2])
 def test_quiet_in_a_guest(version):
     status, output = virtual_machine.run_script(
-        f"PATH={BUILD}/bin:$PATH\n{(TESTS / 'quiet_in_guest.sh').read_text()}",
+        f"PATH={BUILD}/bin:$PATH\n{(TESTS / 'slow/quiet_in_guest.sh').read_text()}",
         [*virtual_machine.steady_files(BUILD), Path("/bin/cp")],
         cpu="Nehalem", smp="6,cores=3,threads=2",
         kernel_arguments=["steady_test_guest", f"cgroup_version={version}"])

@@ -237,7 +237,7 @@ class TestLink:
             assert done.stdout in ("crt1.o a.o b.o x.a c.o\n", "crt1.o b.o a.o x.a c.o\n")
 
     def test_nothing_to_reorder_is_said(self, tmp_path):
-        source = TESTS / "compared/planted.c"
+        source = TESTS / "commands/compared/planted.c"
         done = steady("link", "--", "cc", "-fuse-ld=bfd", source, "-o", tmp_path / "a")
         assert done.returncode == 0 and "add -fuse-ld=lld" in done.stderr
 

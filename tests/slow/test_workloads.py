@@ -77,7 +77,7 @@ def test_a_portable_count_survives_a_copy(name, tmp_path):
 
 @pytest.mark.parametrize("name", ["pipeline", "go"])
 def test_a_restricted_host_counts_the_same(name, tmp_path):
-    restrict = compile_program(TESTS / "tools" / "restrict.c", tmp_path / "restrict")
+    restrict = compile_program(TESTS / "slow/restrict.c", tmp_path / "restrict")
     assert run(restrict, "setarch", "-R", "true").returncode != 0
     command = EVERY[f"repeat/{name}"]
     assert_same(count(command), count(command, prefix=[restrict]))
