@@ -24,6 +24,16 @@ if(STEADY_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+file(GLOB_RECURSE layered_files CONFIGURE_DEPENDS src/*.[chS])
+add_custom_command(
+  OUTPUT layers.checked
+  COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/src -P
+          ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake
+  COMMAND ${CMAKE_COMMAND} -E touch layers.checked
+  DEPENDS ${layered_files} src/layers.txt cmake/CheckLayers.cmake
+  COMMENT "Checking the layers")
+add_custom_target(layers ALL DEPENDS layers.checked)
+
 file(GLOB base_sources CONFIGURE_DEPENDS src/base/*.c)
 add_library(steady-base STATIC ${base_sources})
 set_target_properties(steady-base PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -38,7 +48,7 @@ add_link_options(LINKER:--as-needed)
 set(front_libraries steady-base)
 function(add_front_folder folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.c src/${folder}/*.S)
-  list(FILTER sources EXCLUDE REGEX "[/_]main\\.c$|/cli/light/[^/]*$")
+  list(FILTER sources EXCLUDE REGEX "[/_]main\\.c$")
   if(sources)
     add_library(steady-${folder} STATIC ${sources})
     target_link_libraries(steady-${folder} PUBLIC ${front_libraries} ${ARGN})
@@ -62,8 +72,8 @@ add_front_folder(cli)
 # Makes sqrt one instruction, so that `steady stat` need not load libm.
 target_compile_options(steady-report PRIVATE -fno-math-errno)
 
-# src/cli/light/main.c says why there are two.
-add_executable(steady src/cli/light/main.c src/cli/light/no_probe_link.c)
+# src/cli/light_main.c says why there are two.
+add_executable(steady src/cli/light_main.c)
 add_executable(steady-tools src/cli/main.c)
 target_link_libraries(steady ${front_libraries})
 target_link_libraries(steady-tools ${front_libraries})
@@ -74,7 +84,7 @@ install(TARGETS steady-tools DESTINATION libexec/steady)
 add_subdirectory(src/native/helpers)
 install(FILES include/steady.h TYPE INCLUDE)
 
-add_executable(steady-timeit src/cli/timeit_main.c src/cli/light/no_probe_link.c)
+add_executable(steady-timeit src/cli/timeit_main.c)
 target_link_libraries(steady-timeit ${front_libraries})
 install(TARGETS steady-timeit)
 

@@ -1,6 +1,9 @@
 # The manual, shell completion, and the Debian package.
 find_program(SCDOC scdoc)
 if(SCDOC)
+  add_executable(expand-manual src/manual/main.c)
+  target_link_libraries(expand-manual ${front_libraries})
+  set_target_properties(expand-manual PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/man)
   file(GLOB manual_sources CONFIGURE_DEPENDS docs/man/*.scd)
   file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/man)
   foreach(source ${manual_sources})
@@ -9,9 +12,10 @@ if(SCDOC)
     set(output ${CMAKE_BINARY_DIR}/man/${page}.gz)
     add_custom_command(
       OUTPUT ${output}
-      COMMAND ${SCDOC} < ${source} > man/${page}
+      COMMAND expand-manual < ${source} > man/${page}.scd
+      COMMAND ${SCDOC} < man/${page}.scd > man/${page}
       COMMAND gzip -9nf man/${page}
-      DEPENDS ${source}
+      DEPENDS ${source} expand-manual
       WORKING_DIRECTORY ${CMAKE_BINARY_DIR})
     list(APPEND manual_pages ${output})
     install(FILES ${output} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
@@ -20,7 +24,7 @@ if(SCDOC)
 endif()
 
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE PATTERN *.py EXCLUDE)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS
         PATTERN build EXCLUDE PATTERN *.baseline.yaml EXCLUDE PATTERN *.html EXCLUDE)
 install(FILES completion/steady.bash RENAME steady

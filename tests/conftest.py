@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 
 import pytest
 
@@ -37,8 +38,17 @@ def browser():
         yield driver
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_terminal_summary(terminalreporter):
-    """Leaves the totals where CI looks for them."""
+    """Counts the skips by reason, and leaves the totals where CI looks for them."""
+    skips = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in skips.most_common():
+        terminalreporter.write_line(f"skipped {count}: {reason.removeprefix('Skipped: ')}")
     counts = {kind: len(reports) for kind, reports in terminalreporter.stats.items()}
     failed = counts.get("failed", 0) + counts.get("error", 0)
     terminalreporter.write_line(f"totals: {counts.get('passed', 0)} passed, {failed} failed")

@@ -20,9 +20,7 @@ It changes nothing, needs no privileges, and exits with 0 whatever it finds.
 
 # OPTIONS
 
-*--json*
-	Report as JSON.
-
+@options doctor@
 # SEE ALSO
 
 *steady-quiet*(1), *steady-time*(1), and _/usr/share/doc/steady/docs/quiet.md_.

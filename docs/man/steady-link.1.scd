@@ -15,6 +15,9 @@ variables, with lld or mold. With another linker it picks the order of the objec
 files. When the command compiles, it gets *-ffunction-sections* and
 *-fdata-sections*. The exit status is the command's.
 
+# OPTIONS
+
+@options link@
 # EXAMPLE
 
 ```

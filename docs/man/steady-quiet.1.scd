@@ -22,25 +22,7 @@ ends. Only one *steady quiet* runs at a time.
 
 # OPTIONS
 
-*--cpus* _list_
-	Reserve these CPUs, such as *2,4-5*. The default is one or two of the last
-	cores.
-
-*--tmpfs* _directory_
-	Run on a copy of _directory_ in memory. The original never changes; files
-	written in the copy are saved under _/var/tmp_. It can be repeated.
-
-*--skip* _list_
-	Leave these alone: *governor*, *turbo*, *aslr*, *huge-pages*, *swap*, *pmu*,
-	*interrupts*, *isolation*, *smt*.
-
-*-n*, *--dry-run*
-	List the changes. Make none, and run nothing.
-
-*--restore*
-	Undo the changes of a *steady quiet* that was killed. The next run does so
-	too.
-
+@options quiet@
 # EXIT STATUS
 
 The command's own, or 128+N if signal N killed it. 125 for bad usage, if another

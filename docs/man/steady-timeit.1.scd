@@ -17,39 +17,7 @@ are separate words.
 
 # OPTIONS
 
-*-p*, *--posix*
-	Report on three lines.
-
-*--summary* _file_
-	Write the exit status and the times to _file_ instead.
-
-*--report-maxrss*
-	Add the peak memory, in bytes.
-
-*-t*, *--timeout* _seconds_
-	Kill the program after this real time.
-
-*-c*, *--chdir* _directory_
-	Run the program there. The files named in other options are not affected.
-
-*--redirect-input*, *--redirect-stdout*, *--redirect-stderr* _file_
-	Redirect one stream.
-
-*--redirect-output* _file_
-	Redirect standard output and error both.
-
-*--append-exitstatus*
-	Add "exit N" to the redirected standard output, and exit with 0.
-
-*--limit-cpu* _seconds_
-	Set that resource limit.
-
-*--limit-stack-size*, *--limit-data-size*, *--limit-rss-size*, *--limit-file-size*, *--limit-core* _bytes_
-	Likewise.
-
-*--limit-file-count*, *--limit-subprocess-count* _n_
-	Likewise.
-
+@options timeit@
 # ENVIRONMENT
 
 *STEADY_TIMEIT*

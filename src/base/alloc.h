@@ -27,3 +27,6 @@ char *xasprintf(const char *format, ...) __asm__("steady_xasprintf") PRINTF_LIKE
         }                                                                                          \
         (vector)->items[(vector)->count++] = (__VA_ARGS__);                                        \
     } while (0)
+
+/* The texts belong to someone else. */
+typedef VECTOR(const char *) text_list;

@@ -1,3 +1,4 @@
+/* The limit on open descriptors. */
 #pragma once
 
 #include <sys/resource.h>

@@ -1,3 +1,4 @@
+/* Builds a file, such as a style sheet, into the executable. */
 #pragma once
 
 /* Defines `name` as the text of the file at `path`, written from src/, with a NUL after it. */

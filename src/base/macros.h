@@ -1,3 +1,4 @@
+/* Small macros and units that any file may use. */
 #pragma once
 
 #include <stddef.h>

@@ -1,3 +1,4 @@
+/* Binary search in sorted arrays. */
 #pragma once
 
 #include <stddef.h>

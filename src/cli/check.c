@@ -10,63 +10,16 @@
 #include "cli/verdict_outputs.h"
 #include "compare/plan.h"
 
-// clang-format off
-static const char help[] =
-    "Usage: steady check [OPTION...] [SUITE]\n"
-    "       steady check [OPTION...] --merge SHARD...\n\n"
-    "Counts the benchmarks in SUITE (steady.yaml), and fails if one has grown beyond\n"
-    "its limit since the baseline. An option here overrides the suite's settings.\n\n"
-    "  -u, --update           write the baseline\n"
-    "      --baseline FILE    the baseline (NAME.baseline.yaml beside NAME.yaml)\n"
-    "      --fail-above PERCENT  the limit (1%)\n"
-    "      --filter PATTERN   only the benchmarks whose names match; * and ? work\n"
-    "  -e, --event LIST       what to count (instructions)\n"
-    "      --seeds N          use exactly N seeds; otherwise 6, or more as needed\n"
-    "      --max-seeds N      the most that may be needed (48)\n"
-    "  -j, --jobs N           run N benchmarks at once\n"
-    "      --show-output      show what the commands print\n\n"
-    "On several machines:\n"
-    "      --shard I/N        run only the Ith of N parts, counting from 1\n"
-    "      --save FILE        write that part's counts\n"
-    "      --merge            judge, or --update from, the files of all the parts\n"
-    "      --suite FILE       the suite, when the operands are those files\n\n"
-    VERDICT_OPTIONS_HELP
-    EXACT_OPTIONS_HELP;
-// clang-format on
-
-enum {
-    OPTION_BASELINE = 256,
-    OPTION_SUITE,
-    OPTION_FILTER,
-    OPTION_SHOW_OUTPUT,
-    OPTION_SHARD,
-    OPTION_SAVE,
-    OPTION_MERGE,
+struct check_options {
+    struct check_request request;
+    struct verdict_outputs outputs;
+    bool merges;
 };
 
-static const struct option long_options[] = {
-    {"update", no_argument, NULL, 'u'},
-    {"baseline", required_argument, NULL, OPTION_BASELINE},
-    {"suite", required_argument, NULL, OPTION_SUITE},
-    {"fail-above", required_argument, NULL, SUITE_KEY_FAIL_ABOVE},
-    {"filter", required_argument, NULL, OPTION_FILTER},
-    {"event", required_argument, NULL, 'e'},
-    {"seeds", required_argument, NULL, SUITE_KEY_SEEDS},
-    {"max-seeds", required_argument, NULL, SUITE_KEY_MAX_SEEDS},
-    {"jobs", required_argument, NULL, 'j'},
-    {"show-output", no_argument, NULL, OPTION_SHOW_OUTPUT},
-    {"shard", required_argument, NULL, OPTION_SHARD},
-    {"save", required_argument, NULL, OPTION_SAVE},
-    {"merge", no_argument, NULL, OPTION_MERGE},
-    VERDICT_LONG_OPTIONS,
-    EXACT_LONG_OPTIONS,
-    {0},
-};
-
-static const struct cli_syntax syntax = {"ue:j:", long_options, help};
-
-static void read_shard(struct check_request *request, const char *text)
+static void read_shard(const struct option_use *use)
 {
+    struct check_request *request = use->target;
+    const char *text = use->value;
     char *index = xstrdup(text), *count = strchr(index, '/');
 
     if (!count)
@@ -77,47 +30,61 @@ static void read_shard(struct check_request *request, const char *text)
     free(index);
 }
 
-static void add_setting(struct check_request *request, int code, const char *value)
-{
-    const struct option *key = suite_keys;
+#define OPTIONS struct check_options
+static const struct option_row checking_rows[] = {
+    {"update", 'u', NULL, "write the baseline, unless a benchmark fails", SETS(request.updates)},
+    {"baseline", 0, "FILE", "the baseline (NAME.baseline.yaml beside NAME.yaml)",
+     SETS(request.baseline_path)},
+    {"filter", 0, "PATTERN", "only the benchmarks whose names match; * and ? work",
+     SETS(request.filter)},
+    {"jobs", 'j', "N", "run N benchmarks at once", SETS(request.jobs), .least = 1,
+     .most = MOST_JOBS},
+    {"show-output", 0, NULL, "show what the commands print", SETS(request.shows_output)},
+    {0},
+};
 
-    while (key->val != code)
-        key++;
-    VECTOR_PUSH(&request->settings,
-                (struct suite_setting){key->name, code, xstrdup(value ?: "true"), 0});
+static const struct option_row shard_rows[] = {
+    {"shard", 0, "I/N", "run only the Ith of N parts, counting from 1",
+     CALLS_ON(request, read_shard)},
+    {"save", 0, "FILE", "write that part's counts", SETS(request.save_path)},
+    {"merge", 0, NULL, "judge, or --update from, the files of all the parts", SETS(merges),
+     .more = "The parts must have had the same options."},
+    {"suite", 0, "FILE", "the suite, when the operands are those files", SETS(request.suite_path)},
+    {0},
+};
+
+/* An option that is also a key of the suite is applied to each benchmark, after the suite's own. */
+static bool keep_setting(const struct option_group *group, const struct option_use *use,
+                         void *context)
+{
+    struct check_options *options = context;
+    struct suite_key key = suite_key_named(use->row->name);
+
+    (void)group;
+    if (key.row != use->row)
+        return false;
+    VECTOR_PUSH(&options->request.settings,
+                (struct suite_setting){key, xstrdup(use->value ?: "true"), 0});
+    return true;
 }
 
-static void apply_option(struct check_request *request, int code, const char *value)
-{
-    switch (code) {
-    case 'u':
-        request->updates = true;
-        break;
-    case 'j':
-        request->jobs = option_count("--jobs", value, 1, MOST_JOBS);
-        break;
-    case OPTION_BASELINE:
-        request->baseline_path = value;
-        break;
-    case OPTION_SUITE:
-        request->suite_path = value;
-        break;
-    case OPTION_FILTER:
-        request->filter = value;
-        break;
-    case OPTION_SHOW_OUTPUT:
-        request->shows_output = true;
-        break;
-    case OPTION_SHARD:
-        read_shard(request, value);
-        break;
-    case OPTION_SAVE:
-        request->save_path = value;
-        break;
-    default:
-        add_setting(request, code == 'e' ? SUITE_KEY_EVENTS : code, value);
-    }
-}
+const struct cli_syntax check_syntax = {
+    .introduction =
+        "Usage: steady check [OPTION...] [SUITE]\n"
+        "       steady check [OPTION...] --merge SHARD...\n\n"
+        "Counts the benchmarks in SUITE (steady.yaml), and fails if one has grown beyond\n"
+        "its limit since the baseline. An option here overrides the suite's settings.\n",
+    .groups =
+        (const struct option_group[]){
+            {"Checking", checking_rows, 0},
+            {"In place of the suite's keys", suite_limit_rows, 0},
+            {"On several machines", shard_rows, 0},
+            VERDICT_OPTION_GROUP(offsetof(struct check_options, outputs)),
+            EXACT_OPTION_GROUPS(0),
+            {0},
+        },
+    .filter = keep_setting,
+};
 
 static void read_operands(struct check_request *request, char **operands, bool merges)
 {
@@ -142,17 +109,13 @@ static void read_operands(struct check_request *request, char **operands, bool m
 
 int check_main(int argc, char **argv)
 {
-    struct check_request request = {.jobs = 1};
-    struct verdict_outputs outputs = {0};
-    bool merges = false;
+    struct check_options options = {.request.jobs = 1};
 
-    for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;) {
-        if (code == OPTION_MERGE)
-            merges = true;
-        else if (!verdict_outputs_apply(&outputs, code, optarg))
-            apply_option(&request, code, optarg);
-    }
-    read_operands(&request, argv + optind, merges);
+    cli_read_options(argc, argv, &check_syntax, &options);
+
+    struct check_request request = options.request;
+
+    read_operands(&request, argv + optind, options.merges);
 
     char *default_baseline = check_default_baseline(request.suite_path);
     struct comparison_report report = {.is_suite = true, .is_update = request.updates};
@@ -160,7 +123,7 @@ int check_main(int argc, char **argv)
     request.baseline_path = request.baseline_path ?: default_baseline;
     check_run(&request, &report);
 
-    int status = verdict_outputs_finish(&outputs, &report);
+    int status = verdict_outputs_finish(&options.outputs, &report);
 
     if (request.updates && !request.shards)
         warn_user(status ? "'%s' is left as it was" : "wrote '%s'", request.baseline_path);

@@ -15,34 +15,6 @@
 #include "compare/saved.h"
 #include "compare/sweep.h"
 
-// clang-format off
-static const char help[] =
-    "Usage: steady compare [OPTION...] 'COMMAND A' 'COMMAND B'\n"
-    "       steady compare [OPTION...] A.json B.json\n\n"
-    "Measures both commands over the same layouts and schedules, and says whether B is\n"
-    "slower than A, with a 95% interval.\n\n"
-    "  -e, --event LIST       what to judge (instructions; wall time with --native)\n"
-    "      --fail-above PERCENT  exit with 1 if B is surely slower by more than this\n"
-    "      --tolerance PERCENT   the widest bound for 'no difference' (1%; 2% native)\n"
-    "      --seeds N          use exactly N seeds; otherwise 6, or more as needed\n"
-    "      --max-seeds N      the most that may be needed (48)\n"
-    "  -j, --jobs N           run N exact samples at once\n"
-    "      --build COMMAND    rebuild for each seed, which replaces {seed}\n"
-    "  -p, --prepare COMMAND  run this before each run\n"
-    "                         (give either twice for one of A's and one of B's)\n"
-    "      --input FILE       standard input for each run\n"
-    "      --show-output      show what the commands print\n"
-    "  -S, --shell SHELL      run the commands under SHELL; -N, never under one\n\n"
-    "Time and hardware counters:\n"
-    "      --native           run the commands as they are, in alternation\n"
-    "  -r, --runs N           exactly N runs a side; with --build, for each layout (5)\n"
-    "      --budget TIME      stop adding runs after this long (20s; 5m with --build)\n"
-    "  -w, --warmup N         untimed runs of each build (1)\n"
-    "      --pin CPUS         run on these CPUs only\n\n"
-    VERDICT_OPTIONS_HELP
-    EXACT_OPTIONS_HELP;
-// clang-format on
-
 enum {
     FIRST_RUNS = 10,
     MOST_RUNS = 1280,
@@ -51,44 +23,6 @@ enum {
     BUDGET_WITH_BUILD_S = 300,
 };
 
-enum {
-    OPTION_FAIL_ABOVE = 256,
-    OPTION_TOLERANCE,
-    OPTION_SEEDS,
-    OPTION_MAX_SEEDS,
-    OPTION_BUILD,
-    OPTION_INPUT,
-    OPTION_SHOW_OUTPUT,
-    OPTION_NATIVE,
-    OPTION_BUDGET,
-    OPTION_PIN,
-};
-
-static const struct option long_options[] = {
-    {"event", required_argument, NULL, 'e'},
-    {"fail-above", required_argument, NULL, OPTION_FAIL_ABOVE},
-    {"tolerance", required_argument, NULL, OPTION_TOLERANCE},
-    {"seeds", required_argument, NULL, OPTION_SEEDS},
-    {"max-seeds", required_argument, NULL, OPTION_MAX_SEEDS},
-    {"jobs", required_argument, NULL, 'j'},
-    {"build", required_argument, NULL, OPTION_BUILD},
-    {"prepare", required_argument, NULL, 'p'},
-    {"pre", required_argument, NULL, 'p'},
-    {"input", required_argument, NULL, OPTION_INPUT},
-    {"show-output", no_argument, NULL, OPTION_SHOW_OUTPUT},
-    {"shell", required_argument, NULL, 'S'},
-    {"native", no_argument, NULL, OPTION_NATIVE},
-    {"runs", required_argument, NULL, 'r'},
-    {"budget", required_argument, NULL, OPTION_BUDGET},
-    {"warmup", required_argument, NULL, 'w'},
-    {"pin", required_argument, NULL, OPTION_PIN},
-    VERDICT_LONG_OPTIONS,
-    EXACT_LONG_OPTIONS,
-    {0},
-};
-
-static const struct cli_syntax syntax = {"e:j:p:S:Nr:w:", long_options, help};
-
 struct compare_options {
     struct plan plan;
     struct native_plan native;
@@ -96,8 +30,8 @@ struct compare_options {
     char *events; /* all lists, joined by commas */
     size_t seeds, most_seeds, runs, jobs;
     bool is_native;
-    /* The last option of each kind that was given, or 0. */
-    int exact_only, native_only, measuring;
+    /* The last option of each kind that was given, or null. */
+    const struct option_row *exact_only, *native_only, *measuring;
 };
 
 /* The first is for both sides, and a second is B's. */
@@ -109,90 +43,104 @@ static void set_hook(const char **of_a, const char **of_b, const char *option, c
     *of_b = value;
 }
 
-static bool apply_native_option(struct compare_options *options, int code, const char *value)
+static void set_build(const struct option_use *use)
 {
-    if (code == OPTION_BUDGET)
-        options->native.budget_ns = option_duration_ns("--budget", value, NS_PER_SECOND) ?: 1;
-    else if (code == 'w')
-        options->native.warmups = option_count("--warmup", value, 0, MOST_SAMPLES);
-    else if (code == OPTION_PIN)
-        options->native.pin = value;
-    else
+    struct side_plan *sides = use->target;
+
+    set_hook(&sides[SIDE_A].build, &sides[SIDE_B].build, use->name, use->value);
+}
+
+static void set_prepare(const struct option_use *use)
+{
+    struct side_plan *sides = use->target;
+
+    set_hook(&sides[SIDE_A].prepare, &sides[SIDE_B].prepare, use->name, use->value);
+}
+
+static void set_budget(const struct option_use *use)
+{
+    *(int64_t *)use->target = option_duration_ns(use->name, use->value, NS_PER_SECOND) ?: 1;
+}
+
+#define OPTIONS struct compare_options
+static const struct option_row judging_rows[] = {
+    {"event", 'e', "LIST", "what to judge (instructions; wall time with --native)",
+     CALLS_ON(events, option_join)},
+    {"fail-above", 0, "PERCENT", "exit with 1 if B is surely slower by more than this",
+     CALLS_ON(plan.criteria.limit, option_set_share),
+     .more = "That is when an event's whole interval lies above it."},
+    {"tolerance", 0, "PERCENT", "the widest bound for 'no difference' (1%; 2% native)",
+     CALLS_ON(plan.criteria.tolerance, option_set_share)},
+    {"native", 0, NULL, "time the commands as they are, in alternation", SETS(is_native),
+     .more = "Of the exact options, only --seed and --timeout then apply."},
+    {0},
+};
+
+static const struct option_row measuring_rows[] = {
+    {"seeds", 0, "N", "use exactly N seeds; otherwise 6, or more as needed", SETS(seeds),
+     .least = 1, .most = MOST_SAMPLES},
+    {"max-seeds", 0, "N", "the most that may be needed (48)", SETS(most_seeds), .least = 1,
+     .most = MOST_SAMPLES},
+    {"runs", 'r', "N", "exactly N runs a side; with --native --build, for each layout (5)",
+     SETS(runs), .least = 1, .most = MOST_SAMPLES},
+    {"jobs", 'j', "N", "run N exact samples at once", SETS(jobs), .least = 1, .most = MOST_JOBS},
+    {"build", 0, "COMMAND",
+     "rebuild for each seed, which replaces {seed}; given twice, it is A's and then B's",
+     CALLS_ON(plan.sides, set_build), .more = "See steady-link(1)."},
+    {"prepare", 'p', "COMMAND", "run this before each run; given twice, it is A's and then B's",
+     CALLS_ON(plan.sides, set_prepare), .alias = "pre"},
+    {"input", 0, "FILE", "standard input for each run", SETS(plan.input)},
+    {"show-output", 0, NULL, "show what the commands print", SETS(plan.shows_output)},
+    SHELL_OPTIONS(plan.shell),
+    {0},
+};
+
+static const struct option_row native_rows[] = {
+    {"budget", 0, "TIME", "stop adding runs after this long (20s; 5m with --build)",
+     CALLS_ON(native.budget_ns, set_budget)},
+    {"warmup", 'w', "N", "untimed runs of each build (1)", SETS(native.warmups),
+     .most = MOST_SAMPLES},
+    {"pin", 0, "CPUS", "run on these CPUs only", SETS(native.pin)},
+    {0},
+};
+
+/* Which options make sense is known only once the operands are. */
+static bool note_kind(const struct option_group *group, const struct option_use *use, void *context)
+{
+    struct compare_options *options = context;
+
+    if (group->rows == judging_rows || group->rows == verdict_option_rows)
         return false;
-    return true;
+    options->measuring = use->row;
+    if (group->rows == native_rows)
+        options->native_only = use->row;
+    else if (group->rows != measuring_rows && !(use->row->traits & OPTION_NATIVE_TOO))
+        options->exact_only = use->row;
+    return false;
 }
 
-static void apply_measuring_option(struct compare_options *options, int code, const char *value)
+const struct cli_syntax compare_syntax = {
+    .introduction =
+        "Usage: steady compare [OPTION...] 'COMMAND A' 'COMMAND B'\n"
+        "       steady compare [OPTION...] A.json B.json\n\n"
+        "Measures both commands over the same layouts and schedules, and says whether B is\n"
+        "slower than A, with a 95% interval.\n",
+    .groups =
+        (const struct option_group[]){
+            {"Judging", judging_rows, 0},
+            {"Measuring", measuring_rows, 0},
+            {"With --native", native_rows, 0},
+            VERDICT_OPTION_GROUP(offsetof(struct compare_options, outputs)),
+            EXACT_OPTION_GROUPS(offsetof(struct compare_options, plan.exact)),
+            {0},
+        },
+    .filter = note_kind,
+};
+
+static void refuse_option(const struct option_row *row, const char *reason)
 {
-    struct side_plan *sides = options->plan.sides;
-
-    switch (code) {
-    case OPTION_SEEDS:
-        options->seeds = option_count("--seeds", value, 1, MOST_SAMPLES);
-        break;
-    case OPTION_MAX_SEEDS:
-        options->most_seeds = option_count("--max-seeds", value, 1, MOST_SAMPLES);
-        break;
-    case 'r':
-        options->runs = option_count("--runs", value, 1, MOST_SAMPLES);
-        break;
-    case 'j':
-        options->jobs = option_count("--jobs", value, 1, MOST_JOBS);
-        options->exact_only = options->jobs > 1 ? code : options->exact_only;
-        break;
-    case OPTION_BUILD:
-        set_hook(&sides[SIDE_A].build, &sides[SIDE_B].build, "--build", value);
-        break;
-    case 'p':
-        set_hook(&sides[SIDE_A].prepare, &sides[SIDE_B].prepare, "--prepare", value);
-        break;
-    case OPTION_INPUT:
-        options->plan.input = value;
-        break;
-    case OPTION_SHOW_OUTPUT:
-        options->plan.shows_output = true;
-        break;
-    case 'S':
-    case 'N':
-        options->plan.shell = code == 'S' ? value : "none";
-        break;
-    case OPTION_NATIVE:
-        options->is_native = true;
-        break;
-    default:
-        if (apply_native_option(options, code, value))
-            options->native_only = code;
-        else if (exact_options_apply(&options->plan.exact, code, value) &&
-                 code != EXACT_OPTION_SEED && code != EXACT_OPTION_TIMEOUT)
-            options->exact_only = code;
-    }
-}
-
-static void apply_option(struct compare_options *options, int code, const char *value)
-{
-    char *earlier = options->events;
-
-    if (code == 'e') {
-        options->events = earlier ? xasprintf("%s,%s", earlier, value) : xstrdup(value);
-        free(earlier);
-    } else if (code == OPTION_FAIL_ABOVE) {
-        options->plan.criteria.limit = option_percent("--fail-above", value) / 100;
-    } else if (code == OPTION_TOLERANCE) {
-        options->plan.criteria.tolerance = option_percent("--tolerance", value) / 100;
-    } else if (!verdict_outputs_apply(&options->outputs, code, value)) {
-        apply_measuring_option(options, code, value);
-        options->measuring = code;
-    }
-}
-
-static void refuse_option(int code, const char *reason)
-{
-    const struct option *option = long_options;
-
-    while (option->name && option->val != code)
-        option++;
-    if (code)
-        die("--%s %s", option->name ?: "shell", reason);
+    if (row)
+        die("--%s %s", row->name ?: "shell", reason);
 }
 
 static void name_events(struct compare_options *options)
@@ -213,8 +161,7 @@ static int compare_saved(struct compare_options *options, struct comparison *com
         die("'%s' is taken for a saved result, since it is not a program, but '%s' is not; give "
             "two commands or two results",
             paths[saved_is_named(paths[SIDE_B])], paths[saved_is_named(paths[SIDE_A])]);
-    if (options->measuring != OPTION_NATIVE)
-        refuse_option(options->measuring, "is for measuring, and these results are saved already");
+    refuse_option(options->measuring, "is for measuring, and these results are saved already");
     name_events(options);
     saved_compare(paths, options->plan.criteria, comparison);
     return EXIT_CANNOT_MEASURE;
@@ -227,6 +174,8 @@ static int compare_natively(struct compare_options *options, struct comparison *
     size_t chosen = builds ? options->seeds : options->runs ?: options->seeds;
     struct stat input;
 
+    if (options->jobs > 1)
+        die("--jobs is for exact counts, and does not go with --native");
     refuse_option(options->exact_only, "is for exact counts, and does not go with --native");
     name_events(options);
     plan_set_samples(plan, chosen, builds ? FIRST_SEEDS : FIRST_RUNS,
@@ -251,7 +200,7 @@ static int compare_exactly(struct compare_options *options, struct comparison *c
     struct sweep sweep = {
         .plan = plan,
         .comparison = comparison,
-        .always_profiles = verdict_outputs_have_html(&options->outputs),
+        .always_profiles = options->outputs.has_html,
         .input = input,
         .failure_status = EXIT_CANNOT_MEASURE,
     };
@@ -278,8 +227,7 @@ int compare_main(int argc, char **argv)
     struct comparison *comparison = xcalloc(1, sizeof *comparison);
     struct comparison_report report = {0};
 
-    for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;)
-        apply_option(&options, code, optarg);
+    cli_read_options(argc, argv, &compare_syntax, &options);
     if (argc - optind != SIDES)
         die("there must be two commands, each in quotes, as in: steady compare './old x' './new "
             "x'");

@@ -6,27 +6,39 @@
 #include "host/doctor.h"
 #include "report/doctor.h"
 
-static const char help[] =
-    "Usage: steady doctor [--json]\n\n"
-    "Lists what makes native timings noisy on this machine, with the cost and the cure\n"
-    "of each, and measures the noise. It changes nothing.\n\n"
-    "      --json   report as JSON\n";
+struct doctor_options {
+    bool json;
+};
 
-static const struct option long_options[] = {{"json", no_argument, NULL, 'j'}, {0}};
-static const struct cli_syntax syntax = {"", long_options, help};
+#define OPTIONS struct doctor_options
+static const struct option_row rows[] = {
+    {"json", 0, NULL, "report as JSON", SETS(json)},
+    {0},
+};
+
+const struct cli_syntax doctor_syntax = {
+    .introduction =
+        "Usage: steady doctor [--json]\n\n"
+        "Lists what makes native timings noisy on this machine, with the cost and the cure\n"
+        "of each, and measures the noise. It changes nothing.\n",
+    .groups =
+        (const struct option_group[]){
+            {"Options", rows, 0},
+            {0},
+        },
+};
 
 int doctor_main(int argc, char **argv)
 {
-    bool json = false;
+    struct doctor_options options = {0};
 
-    while (cli_next_option(argc, argv, &syntax) != -1)
-        json = true;
+    cli_read_options(argc, argv, &doctor_syntax, &options);
     if (optind < argc)
         die("unexpected '%s': doctor examines the machine, not a command", argv[optind]);
 
     struct findings findings = doctor_examine();
 
-    (json ? doctor_write_json : doctor_write_text)(stdout, &findings);
+    (options.json ? doctor_write_json : doctor_write_text)(stdout, &findings);
     doctor_free(&findings);
     if (fflush(stdout) != 0)
         die_errno("cannot write the report");

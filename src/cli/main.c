@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cli/cli.h"
+#include "exact/probe_link.h"
 #include "protocol/engine.h"
 
 struct subcommand {
@@ -47,6 +48,7 @@ static bool is_any(const char *word, const char *bare, const char *brief)
 
 int main(int argc, char **argv)
 {
+    exact_links = &probe_link_service;
     cli_hold_closed_streams();
     if (argc < 2) {
         print_help(stderr);

@@ -13,45 +13,6 @@
 #include "report/profile/profile.h"
 #include "report/stat/stat.h"
 
-// clang-format off
-static const char help[] =
-    "Usage: steady profile [OPTION...] -- PROGRAM [ARGUMENT...]\n"
-    "       steady profile [OPTION...] 'COMMAND'\n\n"
-    "Shows which functions and lines the counts of 'steady stat' come from.\n\n"
-    "Counting:\n"
-    "  -e, --event LIST       what to count (instructions); the first orders the list\n"
-    "      --flat             self costs only, which is faster\n"
-    "  -S, --shell SHELL      run the command under SHELL; -N, never under one\n\n"
-    "The report:\n"
-    "      --format FORMAT    text, callgrind, folded or html (as FILE's name says, or text)\n"
-    "  -o, --output FILE      where to write it: by default standard error for text, or\n"
-    "                         callgrind.out, profile.folded or profile.html\n"
-    "      --lines            list source lines instead of functions\n"
-    "      --inclusive        order the list by inclusive cost\n"
-    "      --top N            how many rows to list (25); 0 is all\n"
-    "      --quiet            no list on standard error\n\n"
-    EXACT_OPTIONS_HELP;
-// clang-format on
-
-enum {
-    OPTION_FLAT = 256,
-    OPTION_LINES,
-    OPTION_INCLUSIVE,
-    OPTION_TOP,
-};
-
-static const struct option long_options[] = {
-    {"event", required_argument, NULL, 'e'},
-    {"flat", no_argument, NULL, OPTION_FLAT},
-    {"lines", no_argument, NULL, OPTION_LINES},
-    {"inclusive", no_argument, NULL, OPTION_INCLUSIVE},
-    {"top", required_argument, NULL, OPTION_TOP},
-    SINGLE_RUN_LONG_OPTIONS,
-    {0},
-};
-
-static const struct cli_syntax syntax = {"+e:" SINGLE_RUN_SHORT_OPTIONS, long_options, help};
-
 enum format {
     FORMAT_TEXT,
     FORMAT_CALLGRIND,
@@ -71,28 +32,47 @@ struct profile_options {
     bool flat;
 };
 
-static void apply_option(struct profile_options *options, int code, const char *value)
+static void set_top(const struct option_use *use)
 {
-    switch (code) {
-    case 'e':
-        exact_events_add(&options->run.exact.events, value);
-        break;
-    case OPTION_FLAT:
-        options->flat = true;
-        break;
-    case OPTION_LINES:
-        options->style.by_line = true;
-        break;
-    case OPTION_INCLUSIVE:
-        options->style.by_inclusive = true;
-        break;
-    case OPTION_TOP:
-        options->style.most_rows = option_count("--top", value, 0, INT64_MAX) ?: SIZE_MAX;
-        break;
-    default:
-        single_run_apply(&options->run, code, value);
-    }
+    *(size_t *)use->target = option_count(use->name, use->value, 0, INT64_MAX) ?: SIZE_MAX;
 }
+
+#define OPTIONS struct profile_options
+static const struct option_row counting_rows[] = {
+    {"event", 'e', "LIST", "what to count (instructions); the first orders the list",
+     CALLS_ON(run.exact.events, exact_add_events)},
+    {"flat", 0, NULL, "self costs only, which is faster", SETS(flat)},
+    SHELL_OPTIONS(run.shell),
+    {0},
+};
+
+static const struct option_row report_rows[] = {
+    {"format", 0, "FORMAT", "text, callgrind, folded or html (as FILE's name says, or text)",
+     SETS(run.format_name)},
+    {"output", 'o', "FILE",
+     "where to write it: by default standard error for text, or callgrind.out, profile.folded or "
+     "profile.html",
+     SETS(run.output)},
+    {"lines", 0, NULL, "list source lines instead of functions", SETS(style.by_line)},
+    {"inclusive", 0, NULL, "order the list by inclusive cost", SETS(style.by_inclusive)},
+    {"top", 0, "N", "how many rows to list (25); 0 is all", CALLS_ON(style.most_rows, set_top)},
+    {"quiet", 0, NULL, "no list on standard error", SETS(run.quiet)},
+    {0},
+};
+
+const struct cli_syntax profile_syntax = {
+    .introduction = "Usage: steady profile [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+                    "       steady profile [OPTION...] 'COMMAND'\n\n"
+                    "Shows which functions and lines the counts of 'steady stat' come from.\n",
+    .groups =
+        (const struct option_group[]){
+            {"Counting", counting_rows, 0},
+            {"The report", report_rows, 0},
+            EXACT_OPTION_GROUPS(offsetof(struct profile_options, run.exact)),
+            {0},
+        },
+    .ends_at_operand = true,
+};
 
 static enum format choose_format(const struct profile_options *options)
 {
@@ -109,8 +89,7 @@ static struct profile_options read_options(int argc, char **argv)
     struct profile_options options = {.run.exact = exact_options_default(), .style.most_rows = 25};
     exact_events *events = &options.run.exact.events;
 
-    for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;)
-        apply_option(&options, code, optarg);
+    cli_read_options(argc, argv, &profile_syntax, &options);
     if (options.flat && options.style.by_inclusive)
         die("--flat has no inclusive costs to order by; choose one");
     if (events->count == 0)

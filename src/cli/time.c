@@ -9,14 +9,15 @@
 #include "result/result_file.h"
 
 /* One command with one combination of the parameters' values. */
-struct place {
+struct benchmark_slot {
     size_t index, count; /* among all benchmarks, where --reference comes first */
     size_t combination;
     const parameter_list *parameters;
 };
 
 /* The value of an option that is given once, or once for each command; allocated, or null. */
-static char *value_for(const struct place *place, const char *option, const text_list *values)
+static char *value_for(const struct benchmark_slot *place, const char *option,
+                       const text_list *values)
 {
     if (values->count > 1 && values->count != place->count)
         die("%s is given %zu times; give it once, or once for each of the %zu commands", option,
@@ -28,7 +29,7 @@ static char *value_for(const struct place *place, const char *option, const text
 }
 
 static struct command_line command_from_words(const struct time_options *options,
-                                              const struct place *place)
+                                              const struct benchmark_slot *place)
 {
     VECTOR(char *) words = {0};
 
@@ -47,7 +48,8 @@ static struct command_line command_from_words(const struct time_options *options
 /* Under hyperfine's shell an empty command times the shell itself, and a missing program is a
  * status that -i ignores. */
 static struct command_line command_from_text(const struct time_options *options,
-                                             const struct place *place, const char *template)
+                                             const struct benchmark_slot *place,
+                                             const char *template)
 {
     char *text = parameters_substitute(place->parameters, place->combination, template);
     struct command_line command = command_line_from_string(*text ? text : ":", options->shell);
@@ -65,7 +67,7 @@ static struct command_line command_from_text(const struct time_options *options,
 }
 
 static void set_hooks(struct benchmark *benchmark, const struct time_options *options,
-                      const struct place *place)
+                      const struct benchmark_slot *place)
 {
     for (int hook = 0; hook < HOOK_COUNT; hook++) {
         char *text = value_for(place, hook_options[hook], &options->hooks[hook]);
@@ -90,7 +92,7 @@ static void set_output(struct native_settings *settings, char *where)
 
 /* Without parameters, names go to the first commands. With them, one name can serve for all. */
 static void set_name(struct result *result, const struct time_options *options,
-                     const struct place *place)
+                     const struct benchmark_slot *place)
 {
     size_t skipped = options->reference != NULL, index = place->index - skipped;
     const char *name = options->reference_name;
@@ -109,7 +111,7 @@ static void set_name(struct result *result, const struct time_options *options,
 
 /* A null `text` stands for the words after "--". */
 static void set_up(struct benchmark *benchmark, const struct time_options *options,
-                   const struct place *place, const char *text)
+                   const struct benchmark_slot *place, const char *text)
 {
     benchmark->command =
         text ? command_from_text(options, place, text) : command_from_words(options, place);
@@ -128,15 +130,15 @@ static void set_up(struct benchmark *benchmark, const struct time_options *optio
     }
 }
 
-struct session {
+struct time_session {
     size_t count;
     struct benchmark *benchmarks;
     struct output_file **saves;   /* for each benchmark, or null */
     struct output_file **exports; /* for each export */
 };
 
-static void open_save(struct session *session, const struct time_options *options,
-                      const struct place *place)
+static void open_save(struct time_session *session, const struct time_options *options,
+                      const struct benchmark_slot *place)
 {
     char *path = value_for(place, "--save", &options->saves);
 
@@ -149,12 +151,12 @@ static void open_save(struct session *session, const struct time_options *option
     free(path);
 }
 
-static struct session create_session(struct time_options *options)
+static struct time_session create_session(struct time_options *options)
 {
     size_t templates = options->commands.count + (options->words != NULL);
     size_t skipped = options->reference != NULL;
     size_t count = skipped + templates * parameters_combinations(&options->parameters);
-    struct session session = {
+    struct time_session session = {
         .count = count,
         .benchmarks = xcalloc(count, sizeof *session.benchmarks),
         .saves = xcalloc(count, sizeof *session.saves),
@@ -162,13 +164,14 @@ static struct session create_session(struct time_options *options)
     };
 
     for (size_t i = 0; i < count; i++) {
-        struct place place = {i, count, 0, &(parameter_list){0}};
+        struct benchmark_slot place = {i, count, 0, &(parameter_list){0}};
         const char *text = options->reference;
 
         if (i >= skipped) {
             size_t template = (i - skipped) % templates;
 
-            place = (struct place){i, count, (i - skipped) / templates, &options->parameters};
+            place =
+                (struct benchmark_slot){i, count, (i - skipped) / templates, &options->parameters};
             text = template <options->commands.count ? options->commands.items[template] : NULL;
         }
         set_up(&session.benchmarks[i], options, &place, text);
@@ -182,7 +185,7 @@ static struct session create_session(struct time_options *options)
 }
 
 /* Files come first: they must not be lost to a closed pipe on standard output. */
-static void write_reports(const struct session *session, const struct time_options *options)
+static void write_reports(const struct time_session *session, const struct time_options *options)
 {
     struct time_report report = options->report;
 
@@ -217,7 +220,7 @@ static void write_reports(const struct session *session, const struct time_optio
         die_errno("cannot write the report");
 }
 
-static void free_session(struct session *session)
+static void free_session(struct time_session *session)
 {
     for (size_t i = 0; i < session->count; i++) {
         struct benchmark *benchmark = &session->benchmarks[i];
@@ -240,7 +243,7 @@ int time_main(int argc, char **argv)
 
     interrupt_catch();
 
-    struct session session = create_session(&options);
+    struct time_session session = create_session(&options);
     int status = timing_run(&options.plan, session.benchmarks, session.count);
 
     write_reports(&session, &options);

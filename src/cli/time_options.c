@@ -10,138 +10,87 @@
 #include "base/terminal.h"
 #include "cli/cli.h"
 
-static const char help[] =
-    "Usage: steady time [OPTION...] 'COMMAND'...\n"
-    "       steady time [OPTION...] -- PROGRAM [ARGUMENT...]\n\n"
-    "Times commands as they are, interleaved, and reads hardware counters. It takes the\n"
-    "options of hyperfine.\n\n"
-    "Runs:\n"
-    "  -r, --runs N             exactly N runs; otherwise 3 seconds' worth\n"
-    "  -m, --min-runs N         at least N (10); -M, --max-runs N: at most N\n"
-    "  -w, --warmup N           N untimed runs first\n"
-    "      --timeout TIME       stop if a run takes longer: 30s, 5m; bare numbers are ms\n"
-    "  -i, --ignore-failure[=LIST]  go on after any exit status, or those listed\n"
-    "      --sequential         finish each command before the next\n"
-    "      --seed N             pick the order of runs and the first layout (0)\n\n"
-    "Measuring:\n"
-    "  -e, --event LIST         counters, by perf's or libpfm4's names, or\n"
-    "                           instructions:corrected\n"
-    "      --layouts N          cycle through N seeded memory layouts, with ASLR off\n"
-    "      --pin CPUS           run on these CPUs only: 3, or 2,4-5\n\n"
-    "Commands:\n"
-    "  -s, --setup COMMAND      before each command's runs; -c, --cleanup: after them\n"
-    "  -p, --prepare COMMAND    before each run; -C, --conclude: after it\n"
-    "  -L, --parameter-list VAR A,B     time each value, put in place of {VAR}\n"
-    "  -P, --parameter-scan VAR MIN MAX likewise; -D, --parameter-step-size STEP\n"
-    "  -S, --shell SHELL        always run under SHELL; -N, never under one\n"
-    "      --input FILE         standard input for each run (null)\n"
-    "      --output WHERE       null (default), pipe, inherit or a file\n"
-    "      --show-output        the same as --output inherit\n\n"
-    "The report:\n"
-    "  -n, --command-name NAME  name a command\n"
-    "      --reference COMMAND  compare the others with this; --reference-name NAME\n"
-    "  -u, --time-unit UNIT     microsecond, millisecond or second\n"
-    "      --sort ORDER         auto, command or mean-time\n"
-    "      --style STYLE        auto, basic, full, nocolor, color or none\n"
-    "      --export-json FILE   also -csv, -markdown, -asciidoc, -orgmode; '-' is stdout\n"
-    "      --save FILE          save all values, for 'steady compare'; one for each command\n";
-
 enum {
-    DEFAULT_MIN_RUNS = 10,
-    OPERAND = 1,
-    OPTION_TIMEOUT = 256,
-    OPTION_IGNORE_LISTED,
-    OPTION_SEQUENTIAL,
-    OPTION_SEED,
-    OPTION_LAYOUTS,
-    OPTION_PIN,
-    OPTION_INPUT,
-    OPTION_OUTPUT,
-    OPTION_SHOW_OUTPUT,
-    OPTION_REFERENCE,
-    OPTION_REFERENCE_NAME,
-    OPTION_SORT,
-    OPTION_STYLE,
-    OPTION_SAVE,
-    OPTION_JSON,
-    OPTION_CSV,
-    OPTION_MARKDOWN,
-    OPTION_ASCIIDOC,
-    OPTION_ORGMODE,
+    DEFAULT_MIN_RUNS = 10
 };
 
-static const struct option long_options[] = {
-    {"runs", required_argument, NULL, 'r'},
-    {"min-runs", required_argument, NULL, 'm'},
-    {"max-runs", required_argument, NULL, 'M'},
-    {"warmup", required_argument, NULL, 'w'},
-    {"timeout", required_argument, NULL, OPTION_TIMEOUT},
-    {"ignore-failure", optional_argument, NULL, OPTION_IGNORE_LISTED},
-    {"sequential", no_argument, NULL, OPTION_SEQUENTIAL},
-    {"seed", required_argument, NULL, OPTION_SEED},
-    {"event", required_argument, NULL, 'e'},
-    {"layouts", required_argument, NULL, OPTION_LAYOUTS},
-    {"pin", required_argument, NULL, OPTION_PIN},
-    {"setup", required_argument, NULL, 's'},
-    {"cleanup", required_argument, NULL, 'c'},
-    {"prepare", required_argument, NULL, 'p'},
-    {"conclude", required_argument, NULL, 'C'},
-    {"parameter-list", required_argument, NULL, 'L'},
-    {"parameter-scan", required_argument, NULL, 'P'},
-    {"parameter-step-size", required_argument, NULL, 'D'},
-    {"shell", required_argument, NULL, 'S'},
-    {"input", required_argument, NULL, OPTION_INPUT},
-    {"output", required_argument, NULL, OPTION_OUTPUT},
-    {"show-output", no_argument, NULL, OPTION_SHOW_OUTPUT},
-    {"command-name", required_argument, NULL, 'n'},
-    {"reference", required_argument, NULL, OPTION_REFERENCE},
-    {"reference-name", required_argument, NULL, OPTION_REFERENCE_NAME},
-    {"time-unit", required_argument, NULL, 'u'},
-    {"sort", required_argument, NULL, OPTION_SORT},
-    {"style", required_argument, NULL, OPTION_STYLE},
-    {"save", required_argument, NULL, OPTION_SAVE},
-    {"export-json", required_argument, NULL, OPTION_JSON},
-    {"export-csv", required_argument, NULL, OPTION_CSV},
-    {"export-markdown", required_argument, NULL, OPTION_MARKDOWN},
-    {"export-asciidoc", required_argument, NULL, OPTION_ASCIIDOC},
-    {"export-orgmode", required_argument, NULL, OPTION_ORGMODE},
-    {"version", no_argument, NULL, 'V'},
-    {0},
-};
-
-/* The leading '-' keeps operands in their place, since -L and -P take more than one value. */
-static const struct cli_syntax syntax = {"-r:m:M:w:ie:s:c:p:C:L:P:D:S:Nn:u:V", long_options, help};
-
-struct reader {
-    int argc;
-    char **argv;
+struct time_reader {
     struct time_options options;
     uint64_t runs;
     const char *scan[3], *step;
 };
 
-static const char *next_value(struct reader *reader, const char *usage)
+static const char *next_value(const struct option_use *use)
 {
-    if (optind >= reader->argc)
-        die("a value is missing; it is %s", usage);
-    return reader->argv[optind++];
+    if (!use->words[optind])
+        die("a value is missing; it is -%c %s", use->row->letter, use->row->value);
+    return use->words[optind++];
 }
 
-static void ignore_failures(struct timing_plan *plan, const char *list)
+static void set_timeout(const struct option_use *use)
 {
-    if (!list || strcmp(list, "all-non-zero") == 0) {
+    *(int64_t *)use->target = option_duration_ns(use->name, use->value, NS_PER_MS);
+}
+
+static void ignore_failures(const struct option_use *use)
+{
+    struct timing_plan *plan = use->target;
+
+    if (!use->value || strcmp(use->value, "all-non-zero") == 0) {
         memset(plan->ignored_statuses, true, sizeof plan->ignored_statuses);
         return;
     }
 
-    char *copy = xstrdup(list), *rest = copy;
+    char *copy = xstrdup(use->value), *rest = copy;
 
     for (char *item; (item = strsep(&rest, ","));)
-        plan->ignored_statuses[option_count("--ignore-failure", item, 0, 255)] = true;
+        plan->ignored_statuses[option_count(use->name, item, 0, 255)] = true;
     free(copy);
 }
 
-static void apply_style(struct time_options *options, const char *value)
+static void add_list(const struct option_use *use)
+{
+    parameters_add_list(use->target, use->value, next_value(use));
+}
+
+static void set_scan(const struct option_use *use)
+{
+    const char **scan = use->target;
+
+    if (scan[0])
+        die("only one --parameter-scan is allowed; use -L for the others");
+    scan[0] = use->value;
+    scan[1] = next_value(use);
+    scan[2] = next_value(use);
+}
+
+static void set_input(const struct option_use *use)
+{
+    *(const char **)use->target = strcmp(use->value, "null") == 0 ? NULL : use->value;
+}
+
+static void show_output(const struct option_use *use)
+{
+    option_add_text(&(struct option_use){.target = use->target, .value = "inherit"});
+}
+
+static void set_unit(const struct option_use *use)
+{
+    static const char *const units[] = {"microsecond", "millisecond", "second", NULL};
+    struct time_report *report = use->target;
+
+    report->unit = TIME_UNIT_MICROSECOND + option_choice(use->name, use->value, units);
+}
+
+static void set_order(const struct option_use *use)
+{
+    static const char *const orders[] = {"auto", "command", "mean-time", NULL};
+    struct time_report *report = use->target;
+
+    report->order = option_choice(use->name, use->value, orders);
+}
+
+static void set_style(const struct option_use *use)
 {
     enum {
         AUTO,
@@ -152,7 +101,8 @@ static void apply_style(struct time_options *options, const char *value)
         NONE
     };
     static const char *const styles[] = {"auto", "basic", "full", "nocolor", "color", "none", NULL};
-    int style = option_choice("--style", value, styles);
+    struct time_options *options = use->target;
+    int style = option_choice(use->name, use->value, styles);
 
     if (style != AUTO)
         terminal_force_colour(style == FULL || style == COLOUR);
@@ -160,149 +110,135 @@ static void apply_style(struct time_options *options, const char *value)
     options->silent |= style == NONE;
 }
 
-static void add_export(struct time_options *options, int code, const char *path)
+static void add_save(const struct option_use *use)
 {
-    static void (*const writers[])(FILE *, const struct time_report *) = {
-        time_write_json,     time_write_csv,     time_write_markdown,
-        time_write_asciidoc, time_write_orgmode,
-    };
+    struct time_options *options = use->target;
 
-    VECTOR_PUSH(&options->exports, (struct time_export){writers[code - OPTION_JSON], path});
-    options->silent |= strcmp(path, "-") == 0;
+    VECTOR_PUSH(&options->saves, use->value);
+    options->silent |= strcmp(use->value, "-") == 0;
 }
 
-static void apply_report_option(struct time_options *options, int code, const char *value)
-{
-    static const char *const units[] = {"microsecond", "millisecond", "second", NULL};
-    static const char *const orders[] = {"auto", "command", "mean-time", NULL};
-
-    switch (code) {
-    case 'n':
-        VECTOR_PUSH(&options->names, value);
-        break;
-    case OPTION_REFERENCE:
-        options->reference = value;
-        break;
-    case OPTION_REFERENCE_NAME:
-        options->reference_name = value;
-        break;
-    case 'u':
-        options->report.unit = TIME_UNIT_MICROSECOND + option_choice("--time-unit", value, units);
-        break;
-    case OPTION_SORT:
-        options->report.order = option_choice("--sort", value, orders);
-        break;
-    case OPTION_STYLE:
-        apply_style(options, value);
-        break;
-    case OPTION_SAVE:
-        VECTOR_PUSH(&options->saves, value);
-        options->silent |= strcmp(value, "-") == 0;
-        break;
-    case 'V':
-        puts("steady " STEADY_VERSION);
-        exit(EXIT_SUCCESS);
-    default:
-        add_export(options, code, value);
+#define EXPORT_HANDLER(format)                                                                     \
+    static void add_##format(const struct option_use *use)                                         \
+    {                                                                                              \
+        struct time_options *options = use->target;                                                \
+                                                                                                   \
+        VECTOR_PUSH(&options->exports, (struct time_export){time_write_##format, use->value});     \
+        options->silent |= strcmp(use->value, "-") == 0;                                           \
     }
-}
 
-static void apply_command_option(struct reader *reader, int code, const char *value)
+EXPORT_HANDLER(json)
+EXPORT_HANDLER(csv)
+EXPORT_HANDLER(markdown)
+EXPORT_HANDLER(asciidoc)
+EXPORT_HANDLER(orgmode)
+
+static void print_version(const struct option_use *use)
 {
-    static const char hook_letters[] = "spCc"; /* in the order of `enum hook` */
-    struct time_options *options = &reader->options;
-
-    switch (code) {
-    case OPERAND:
-        VECTOR_PUSH(&options->commands, value);
-        break;
-    case 's':
-    case 'p':
-    case 'C':
-    case 'c':
-        VECTOR_PUSH(&options->hooks[strchr(hook_letters, code) - hook_letters], value);
-        break;
-    case 'L':
-        parameters_add_list(&options->parameters, value, next_value(reader, "-L VAR A,B"));
-        break;
-    case 'P':
-        if (reader->scan[0])
-            die("only one --parameter-scan is allowed; use -L for the others");
-        for (size_t i = 0; i < COUNT_OF(reader->scan); i++)
-            reader->scan[i] = i ? next_value(reader, "-P VAR MIN MAX") : value;
-        break;
-    case 'D':
-        reader->step = value;
-        break;
-    case 'S':
-    case 'N':
-        options->shell = code == 'N' ? "none" : value;
-        break;
-    case OPTION_INPUT:
-        options->settings.input_path = strcmp(value, "null") == 0 ? NULL : value;
-        break;
-    case OPTION_OUTPUT:
-    case OPTION_SHOW_OUTPUT:
-        VECTOR_PUSH(&options->outputs, code == OPTION_OUTPUT ? value : "inherit");
-        break;
-    default:
-        apply_report_option(options, code, value);
-    }
+    (void)use;
+    puts("steady " STEADY_VERSION);
+    exit(EXIT_SUCCESS);
 }
 
-static void add_events(struct native_settings *settings, const char *list)
+static void add_command(void *context, const char *word)
 {
-    char *old = (char *)settings->events;
+    struct time_reader *reader = context;
 
-    settings->events = old ? xasprintf("%s,%s", old, list) : xstrdup(list);
-    free(old);
+    VECTOR_PUSH(&reader->options.commands, word);
 }
 
-static void apply_option(struct reader *reader, int code, const char *value)
-{
-    struct timing_plan *plan = &reader->options.plan;
-    struct native_settings *settings = &reader->options.settings;
+#define OPTIONS struct time_reader
+static const struct option_row run_rows[] = {
+    {"runs", 'r', "N", "exactly N runs; otherwise 3 seconds' worth", SETS(runs), .least = 1,
+     .most = INT_MAX},
+    {"min-runs", 'm', "N", "at least N runs (10)", SETS(options.plan.min_runs), .least = 1,
+     .most = INT_MAX},
+    {"max-runs", 'M', "N", "at most N runs", SETS(options.plan.max_runs), .least = 1,
+     .most = INT_MAX},
+    {"warmup", 'w', "N", "N untimed runs first", SETS(options.plan.warmups), .most = INT_MAX},
+    {"timeout", 0, "TIME", "stop if a run takes longer: 30s, 5m; bare numbers are ms",
+     CALLS_ON(options.settings.timeout_ns, set_timeout)},
+    {"ignore-failure", 'i', "LIST", "go on after any exit status, or those listed",
+     CALLS_ON(options.plan, ignore_failures), .traits = OPTION_VALUE_OPTIONAL},
+    {"sequential", 0, NULL, "finish each command before the next", SETS(options.plan.sequential),
+     .more = "--setup and --cleanup imply it."},
+    {"seed", 0, "N", "pick the order of runs and the first layout (0)", SETS(options.plan.seed),
+     .most = INT64_MAX - INT_MAX},
+    {0},
+};
 
-    switch (code) {
-    case 'r':
-        reader->runs = option_count("--runs", value, 1, INT_MAX);
-        break;
-    case 'm':
-        plan->min_runs = option_count("--min-runs", value, 1, INT_MAX);
-        break;
-    case 'M':
-        plan->max_runs = option_count("--max-runs", value, 1, INT_MAX);
-        break;
-    case 'w':
-        plan->warmups = option_count("--warmup", value, 0, INT_MAX);
-        break;
-    case OPTION_TIMEOUT:
-        settings->timeout_ns = option_duration_ns("--timeout", value, NS_PER_MS);
-        break;
-    case 'i':
-    case OPTION_IGNORE_LISTED:
-        ignore_failures(plan, code == 'i' ? NULL : value);
-        break;
-    case OPTION_SEQUENTIAL:
-        plan->sequential = true;
-        break;
-    case OPTION_SEED:
-        plan->seed = option_count("--seed", value, 0, INT64_MAX - INT_MAX);
-        break;
-    case 'e':
-        add_events(settings, value);
-        break;
-    case OPTION_LAYOUTS:
-        plan->layouts = option_count("--layouts", value, 1, INT_MAX);
-        settings->seeded_layout = true;
-        break;
-    case OPTION_PIN:
-        settings->pin = value;
-        break;
-    default:
-        apply_command_option(reader, code, value);
-    }
-}
+static const struct option_row measuring_rows[] = {
+    {"event", 'e', "LIST", "counters, by perf's or libpfm4's names, or instructions:corrected",
+     CALLS_ON(options.settings.events, option_join),
+     .more = "That one is instructions:u less hardware interrupts and page faults."},
+    {"layouts", 0, "N", "cycle through N seeded memory layouts, with ASLR off",
+     SETS(options.plan.layouts), .least = 1, .most = INT_MAX,
+     .more = "They move the stack, environment and heap. With 1, the layout is fixed."},
+    {"pin", 0, "CPUS", "run on these CPUs only: 3, or 2,4-5", SETS(options.settings.pin)},
+    {0},
+};
+
+static const struct option_row command_rows[] = {
+    {"setup", 's', "COMMAND", "run this before each command's runs",
+     SETS(options.hooks[HOOK_SETUP])},
+    {"cleanup", 'c', "COMMAND", "run this after each command's runs",
+     SETS(options.hooks[HOOK_CLEANUP])},
+    {"prepare", 'p', "COMMAND", "run this before each run", SETS(options.hooks[HOOK_PREPARE])},
+    {"conclude", 'C', "COMMAND", "run this after each run", SETS(options.hooks[HOOK_CONCLUDE])},
+    {"parameter-list", 'L', "VAR A,B", "time each value, put in place of {VAR}",
+     CALLS_ON(options.parameters, add_list), .more = "Several lists give every combination."},
+    {"parameter-scan", 'P', "VAR MIN MAX", "the same for a range of numbers",
+     CALLS_ON(scan, set_scan)},
+    {"parameter-step-size", 'D', "STEP", "the step of that range", SETS(step)},
+    SHELL_OPTIONS(options.shell),
+    {"input", 0, "FILE", "standard input for each run (null)",
+     CALLS_ON(options.settings.input_path, set_input)},
+    {"output", 0, "WHERE", "null (default), pipe, inherit or a file", SETS(options.outputs),
+     .more = "With inherit, errors are shown too."},
+    {"show-output", 0, NULL, "the same as --output inherit",
+     CALLS_ON(options.outputs, show_output)},
+    {0},
+};
+
+static const struct option_row report_rows[] = {
+    {"command-name", 'n', "NAME", "name the next command that has no name", SETS(options.names)},
+    {"reference", 0, "COMMAND", "compare the others with this, and not with the fastest",
+     SETS(options.reference)},
+    {"reference-name", 0, "NAME", "name that command", SETS(options.reference_name)},
+    {"time-unit", 'u', "UNIT", "microsecond, millisecond or second",
+     CALLS_ON(options.report, set_unit)},
+    {"sort", 0, "ORDER", "auto, command or mean-time", CALLS_ON(options.report, set_order)},
+    {"style", 0, "STYLE", "auto, basic, full, nocolor, color or none", CALLS_ON(options, set_style),
+     .more = "It chooses whether there is colour, a progress bar, or any report."},
+    {"export-json", 0, "FILE", "hyperfine's JSON; - is standard output, in place of the report",
+     CALLS_ON(options, add_json)},
+    {"export-csv", 0, "FILE", "its CSV", CALLS_ON(options, add_csv)},
+    {"export-markdown", 0, "FILE", "its table in Markdown", CALLS_ON(options, add_markdown)},
+    {"export-asciidoc", 0, "FILE", "its table in AsciiDoc", CALLS_ON(options, add_asciidoc)},
+    {"export-orgmode", 0, "FILE", "its table for Org mode", CALLS_ON(options, add_orgmode)},
+    {"save", 0, "FILE", "save all values, for 'steady compare'; one for each command",
+     CALLS_ON(options, add_save)},
+    {"version", 'V', CALLS(print_version)},
+    {0},
+};
+
+/* Operands are taken in their place, since -L and -P take more than one value. */
+const struct cli_syntax time_syntax = {
+    .introduction =
+        "Usage: steady time [OPTION...] 'COMMAND'...\n"
+        "       steady time [OPTION...] -- PROGRAM [ARGUMENT...]\n\n"
+        "Times commands as they are, interleaved, and reads hardware counters. It takes the\n"
+        "options of hyperfine.\n",
+    .groups =
+        (const struct option_group[]){
+            {"Runs", run_rows, 0},
+            {"Measuring", measuring_rows, 0},
+            {"Commands", command_rows, 0},
+            {"The report", report_rows, 0},
+            {0},
+        },
+    .take_operand = add_command,
+};
 
 static void settle_runs(struct timing_plan *plan, uint64_t runs)
 {
@@ -332,11 +268,11 @@ static void take_rest(struct time_options *options, char **rest)
 
 struct time_options time_options_read(int argc, char **argv)
 {
-    struct reader reader = {argc, argv, .options.plan.shows_progress = true};
+    struct time_reader reader = {.options.plan.shows_progress = true};
     struct time_options *options = &reader.options;
 
-    for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;)
-        apply_option(&reader, code, optarg);
+    cli_read_options(argc, argv, &time_syntax, &reader);
+    options->settings.seeded_layout = options->plan.layouts > 0;
     take_rest(options, argv + optind);
     settle_runs(&options->plan, reader.runs);
     if (reader.scan[0])

@@ -5,8 +5,6 @@
 #include "native/timing.h"
 #include "report/time/time.h"
 
-typedef VECTOR(const char *) text_list;
-
 struct time_export {
     void (*write)(FILE *stream, const struct time_report *report);
     const char *path;

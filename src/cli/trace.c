@@ -14,44 +14,6 @@
 
 #define DEFAULT_INTERVAL 100000000
 
-// clang-format off
-static const char help[] =
-    "Usage: steady trace [OPTION...] -- PROGRAM [ARGUMENT...]\n"
-    "       steady trace [OPTION...] 'COMMAND'\n\n"
-    "Writes the instructions that 'steady stat' counts, in the order that they ran.\n\n"
-    "The trace:\n"
-    "      --format FORMAT    text, champsim, bbv (SimPoint), din or xdin (Dinero); by\n"
-    "                         default the one in FILE's name, or text\n"
-    "  -o, --output FILE      where to write it (trace.txt, trace.champsim.xz, trace.bb,\n"
-    "                         trace.din); .gz, .xz, .zst and .bz2 compress; with -, the\n"
-    "                         program's own output goes to standard error\n"
-    "      --skip N           leave out the first N instructions: 2500000, 50M, 1e12\n"
-    "      --count N          write N instructions at most\n"
-    "      --stop             end the program once --count is reached\n"
-    "      --interval N       the instructions in each bbv vector (100M)\n"
-    "      --quiet            no summary on standard error\n"
-    "  -S, --shell SHELL      run the command under SHELL; -N, never under one\n\n"
-    EXACT_OPTIONS_HELP;
-// clang-format on
-
-enum {
-    OPTION_SKIP = 256,
-    OPTION_COUNT,
-    OPTION_STOP,
-    OPTION_INTERVAL,
-};
-
-static const struct option long_options[] = {
-    {"skip", required_argument, NULL, OPTION_SKIP},
-    {"count", required_argument, NULL, OPTION_COUNT},
-    {"stop", no_argument, NULL, OPTION_STOP},
-    {"interval", required_argument, NULL, OPTION_INTERVAL},
-    SINGLE_RUN_LONG_OPTIONS,
-    {0},
-};
-
-static const struct cli_syntax syntax = {"+" SINGLE_RUN_SHORT_OPTIONS, long_options, help};
-
 /* In the order of `enum trace_format`. */
 static const char *const format_names[] = {"text", "champsim", "bbv", "din", "xdin", NULL};
 static const struct {
@@ -71,25 +33,39 @@ struct trace_options {
     enum trace_format format;
 };
 
-static void apply_option(struct trace_options *options, int code, const char *value)
-{
-    switch (code) {
-    case OPTION_SKIP:
-        options->window.skip = option_count("--skip", value, 0, INT64_MAX);
-        break;
-    case OPTION_COUNT:
-        options->window.count = option_count("--count", value, 1, INT64_MAX);
-        break;
-    case OPTION_STOP:
-        options->window.ends_run = true;
-        break;
-    case OPTION_INTERVAL:
-        options->window.interval = option_count("--interval", value, 1, INT64_MAX);
-        break;
-    default:
-        single_run_apply(&options->run, code, value);
-    }
-}
+#define OPTIONS struct trace_options
+static const struct option_row rows[] = {
+    {"format", 0, "FORMAT",
+     "text, champsim, bbv (SimPoint), din or xdin (Dinero); by default the one in FILE's name, or "
+     "text",
+     SETS(run.format_name)},
+    {"output", 'o', "FILE",
+     "where to write it (trace.txt, trace.champsim.xz, trace.bb, trace.din); .gz, .xz, .zst and "
+     ".bz2 compress; with -, the program's own output goes to standard error",
+     SETS(run.output)},
+    {"skip", 0, "N", "leave out the first N instructions: 2500000, 50M, 1e12", SETS(window.skip)},
+    {"count", 0, "N", "write N instructions at most", SETS(window.count), .least = 1},
+    {"stop", 0, NULL, "end the program once --count is reached", SETS(window.ends_run)},
+    {"interval", 0, "N", "the instructions in each bbv vector (100M)", SETS(window.interval),
+     .least = 1},
+    {"quiet", 0, NULL, "no summary on standard error", SETS(run.quiet)},
+    SHELL_OPTIONS(run.shell),
+    {0},
+};
+
+const struct cli_syntax trace_syntax = {
+    .introduction =
+        "Usage: steady trace [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+        "       steady trace [OPTION...] 'COMMAND'\n\n"
+        "Writes the instructions that 'steady stat' counts, in the order that they ran.\n",
+    .groups =
+        (const struct option_group[]){
+            {"The trace", rows, 0},
+            EXACT_OPTION_GROUPS(offsetof(struct trace_options, run.exact)),
+            {0},
+        },
+    .ends_at_operand = true,
+};
 
 static enum trace_format choose_format(const struct trace_options *options)
 {
@@ -106,8 +82,7 @@ static struct trace_options read_options(int argc, char **argv)
     struct trace_options options = {.run.exact = exact_options_default(),
                                     .window.count = UINT64_MAX};
 
-    for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;)
-        apply_option(&options, code, optarg);
+    cli_read_options(argc, argv, &trace_syntax, &options);
     options.format = choose_format(&options);
     if (options.window.ends_run && options.window.count == UINT64_MAX)
         die("--stop needs a --count to stop at");

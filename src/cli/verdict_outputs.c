@@ -3,33 +3,54 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
 #include "report/compare/compare.h"
 
-/* In the order of `enum verdict_option`. */
-static void (*const writers[])(FILE *stream, const struct comparison_report *report) = {
-    compare_write_html,   compare_write_markdown, compare_write_json, compare_write_bencher,
-    compare_write_github, compare_write_lnt,      compare_write_lit,
-};
-
-bool verdict_outputs_apply(struct verdict_outputs *outputs, int code, const char *value)
+/* Opens the file at once, so that a bad path costs no time. */
+static void add_output(const struct option_use *use,
+                       void (*write)(FILE *stream, const struct comparison_report *report))
 {
-    if (code == VERDICT_OPTION_REVISION)
-        outputs->revision = value;
-    if (code < VERDICT_OPTION_HTML || code >= VERDICT_OPTION_REVISION)
-        return code == VERDICT_OPTION_REVISION;
+    struct verdict_outputs *outputs = use->target;
 
-    struct output_file **file = &outputs->files[code - VERDICT_OPTION_HTML];
+    for (size_t i = 0; i < outputs->files.count; i++) {
+        const struct verdict_output *other = &outputs->files.items[i];
 
-    if (*file)
-        die("one kind of report is asked for twice: '%s' and '%s'", (*file)->path, value);
-    for (size_t i = 0; i < COUNT_OF(writers); i++)
-        if (outputs->files[i] && strcmp(outputs->files[i]->path, value) == 0)
-            die("two reports cannot both go to '%s'", value);
-    *file = output_file_open(value);
-    outputs->takes_stdout |= strcmp(value, "-") == 0;
-    return true;
+        if (other->write == write)
+            die("one kind of report is asked for twice: '%s' and '%s'", other->file->path,
+                use->value);
+        if (strcmp(other->file->path, use->value) == 0)
+            die("two reports cannot both go to '%s'", use->value);
+    }
+    VECTOR_PUSH(&outputs->files, (struct verdict_output){output_file_open(use->value), write});
+    outputs->takes_stdout |= strcmp(use->value, "-") == 0;
+    outputs->has_html |= write == compare_write_html;
 }
+
+#define OUTPUT_HANDLER(format)                                                                     \
+    static void add_##format(const struct option_use *use)                                         \
+    {                                                                                              \
+        add_output(use, compare_write_##format);                                                   \
+    }
+
+OUTPUT_HANDLER(html)
+OUTPUT_HANDLER(markdown)
+OUTPUT_HANDLER(json)
+OUTPUT_HANDLER(bencher)
+OUTPUT_HANDLER(github)
+OUTPUT_HANDLER(lit)
+OUTPUT_HANDLER(lnt)
+
+#define OPTIONS struct verdict_outputs
+const struct option_row verdict_option_rows[] = {
+    {"html", 0, "FILE", "one page, with charts and a differential flame graph", CALLS(add_html)},
+    {"export-markdown", 0, "FILE", "for a pull request", CALLS(add_markdown)},
+    {"export-json", 0, "FILE", "verdicts, intervals and samples", CALLS(add_json)},
+    {"export-bencher", 0, "FILE", "Bencher's metric format", CALLS(add_bencher)},
+    {"export-github", 0, "FILE", "for github-action-benchmark", CALLS(add_github)},
+    {"export-lit", 0, "FILE", "lit's JSON, for the LLVM test-suite's compare.py", CALLS(add_lit)},
+    {"export-lnt", 0, "FILE", "LNT's JSON", CALLS(add_lnt)},
+    {"revision", 0, "N", "the run's order, for LNT", SETS(revision)},
+    {0},
+};
 
 static int exit_status(const struct comparison_report *report)
 {
@@ -50,12 +71,11 @@ int verdict_outputs_finish(struct verdict_outputs *outputs, struct comparison_re
 
     report->revision = outputs->revision;
     /* Files come first: they must not be lost to a closed pipe on standard output. */
-    for (size_t i = 0; i < COUNT_OF(writers); i++) {
-        if (outputs->files[i]) {
-            writers[i](outputs->files[i]->stream, report);
-            output_file_commit(outputs->files[i]);
-        }
+    for (size_t i = 0; i < outputs->files.count; i++) {
+        outputs->files.items[i].write(outputs->files.items[i].file->stream, report);
+        output_file_commit(outputs->files.items[i].file);
     }
+    free(outputs->files.items);
     /* A status other than 0 always comes with its reason. */
     if (!outputs->takes_stdout || status)
         compare_write_text(outputs->takes_stdout ? stderr : stdout, report);

@@ -7,47 +7,41 @@
 #include "base/interrupt.h"
 #include "base/output_file.h"
 #include "cli/cli.h"
-#include "exact/exact.h"
+#include "exact/repeat.h"
 #include "report/verify.h"
-
-// clang-format off
-static const char help[] =
-    "Usage: steady verify [OPTION...] -- PROGRAM [ARGUMENT...]\n"
-    "       steady verify [OPTION...] 'COMMAND'\n\n"
-    "Runs a command twice, and compares its counts, its output and all that it saw.\n"
-    "If the runs differ, names the first difference and its cure, and exits with 1.\n\n"
-    "      --pre COMMAND      run this before each run, uncounted\n"
-    "      --post COMMAND     and this after it\n"
-    "      --save FILE        save the first run's digest\n"
-    "      --against FILE     run once, and compare with a saved digest\n"
-    "  -e, --event LIST       compare these counts too\n"
-    "  -S, --shell SHELL      run the command under SHELL; -N, never under one\n\n"
-    EXACT_OPTIONS_HELP;
-// clang-format on
-
-enum {
-    OPTION_PRE = 256,
-    OPTION_POST,
-    OPTION_SAVE,
-    OPTION_AGAINST,
-};
-
-static const struct option long_options[] = {
-    {"pre", required_argument, NULL, OPTION_PRE},
-    {"post", required_argument, NULL, OPTION_POST},
-    {"save", required_argument, NULL, OPTION_SAVE},
-    {"against", required_argument, NULL, OPTION_AGAINST},
-    {"event", required_argument, NULL, 'e'},
-    {"shell", required_argument, NULL, 'S'},
-    EXACT_LONG_OPTIONS,
-    {0},
-};
-
-static const struct cli_syntax syntax = {"+e:S:N", long_options, help};
 
 struct verify_options {
     struct exact_options exact;
     const char *shell, *pre, *post, *save, *against;
+};
+
+#define OPTIONS struct verify_options
+static const struct option_row rows[] = {
+    {"pre", 0, "COMMAND", "run this before each run, uncounted", SETS(pre)},
+    {"post", 0, "COMMAND", "run this after each run, uncounted", SETS(post)},
+    {"save", 0, "FILE", "save the first run's digest", SETS(save),
+     .more =
+         "It holds the counts, and a fingerprint of what each system call was given and wrote."},
+    {"against", 0, "FILE", "run once, and compare with a saved digest", SETS(against),
+     .more = "For one from another machine, give both runs --portable."},
+    {"event", 'e', "LIST", "compare these counts too", CALLS_ON(exact.events, exact_add_events)},
+    SHELL_OPTIONS(shell),
+    {0},
+};
+
+const struct cli_syntax verify_syntax = {
+    .introduction =
+        "Usage: steady verify [OPTION...] -- PROGRAM [ARGUMENT...]\n"
+        "       steady verify [OPTION...] 'COMMAND'\n\n"
+        "Runs a command twice, and compares its counts, its output and all that it saw.\n"
+        "If the runs differ, names the first difference and its cure, and exits with 1.\n",
+    .groups =
+        (const struct option_group[]){
+            {"Verifying", rows, 0},
+            EXACT_OPTION_GROUPS(offsetof(struct verify_options, exact)),
+            {0},
+        },
+    .ends_at_operand = true,
 };
 
 static struct verify_options read_options(int argc, char **argv)
@@ -55,22 +49,7 @@ static struct verify_options read_options(int argc, char **argv)
     struct verify_options options = {.exact = exact_options_default()};
 
     exact_events_add(&options.exact.events, "instructions,syscalls,context-switches");
-    for (int code; (code = cli_next_option(argc, argv, &syntax)) != -1;) {
-        if (code == OPTION_PRE)
-            options.pre = optarg;
-        else if (code == OPTION_POST)
-            options.post = optarg;
-        else if (code == OPTION_SAVE)
-            options.save = optarg;
-        else if (code == OPTION_AGAINST)
-            options.against = optarg;
-        else if (code == 'e')
-            exact_events_add(&options.exact.events, optarg);
-        else if (code == 'S' || code == 'N')
-            options.shell = code == 'N' ? "none" : optarg;
-        else
-            exact_options_apply(&options.exact, code, optarg);
-    }
+    cli_read_options(argc, argv, &verify_syntax, &options);
     return options;
 }
 
@@ -78,9 +57,9 @@ static struct verify_options read_options(int argc, char **argv)
 static void run_into(struct digest *digest, const struct verify_options *options,
                      struct exact_job job, const char *label)
 {
-    cli_run_hook("--pre", options->pre);
+    exact_run_hook("--pre", options->pre);
     job.progress = label;
-    job.digest_fd = fileno(digest->steps);
+    job.digest_fd = fileno(digest->records);
     digest->result = exact_result_create(&job);
     exact_result_describe_inputs(&digest->result, &job);
 
@@ -90,7 +69,7 @@ static void run_into(struct digest *digest, const struct verify_options *options
 
     exact_result_add(&digest->result, run);
     exact_run_free(run);
-    cli_run_hook("--post", options->post);
+    exact_run_hook("--post", options->post);
     interrupt_reraise();
     if (!finished)
         exit(status);

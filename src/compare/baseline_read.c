@@ -1,3 +1,4 @@
+/* Reads a baseline or a shard's file, and names the line of whatever is wrong. */
 #include "compare/baseline.h"
 
 #include <limits.h>

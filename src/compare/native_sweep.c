@@ -8,7 +8,7 @@
 #include "native/native.h"
 #include "stats/order.h"
 
-struct session {
+struct native_session {
     const struct plan *plan;
     const struct native_plan *native;
     struct comparison *comparison;
@@ -20,12 +20,12 @@ struct session {
     int status;
 };
 
-static bool is_going(const struct session *session)
+static bool is_going(const struct native_session *session)
 {
     return !session->comparison->failure && !interrupt_signal();
 }
 
-static void run_once(struct session *session, enum side side, uint64_t seed, bool is_kept)
+static void run_once(struct native_session *session, enum side side, uint64_t seed, bool is_kept)
 {
     const char *who = side == SIDE_A ? "A" : "B", *text = session->plan->sides[side].command;
 
@@ -49,7 +49,7 @@ static void run_once(struct session *session, enum side side, uint64_t seed, boo
 }
 
 /* Two builds may write the same file, so each side takes all its runs before the other is built. */
-static void take_sample(struct session *session, uint64_t seed, bool warms_up)
+static void take_sample(struct native_session *session, uint64_t seed, bool warms_up)
 {
     const struct side_plan *sides = session->plan->sides;
     bool builds_differ =
@@ -68,7 +68,7 @@ static void take_sample(struct session *session, uint64_t seed, bool warms_up)
     }
 }
 
-static void sample_until_settled(struct session *session)
+static void sample_until_settled(struct native_session *session)
 {
     const struct plan *plan = session->plan;
     int64_t end_ns = monotonic_ns() + session->native->budget_ns;
@@ -95,7 +95,7 @@ static void sample_until_settled(struct session *session)
 int native_sweep_run(const struct plan *plan, const struct native_plan *native,
                      struct comparison *comparison)
 {
-    struct session session = {
+    struct native_session session = {
         .plan = plan,
         .native = native,
         .comparison = comparison,

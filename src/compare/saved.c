@@ -38,7 +38,7 @@ static void warn_if_unrepeated(struct result *result)
 
     if (result->kind == RESULT_EXACT && runs[0].seed == runs[result->runs.count - 1].seed &&
         !result_runs_agree(result))
-        result_add_caveat(result, "unrepeated",
+        result_add_caveat(result, CAVEAT_UNREPEATED,
                           "the saved runs differ, so something changes between runs; 'steady "
                           "verify' names it");
 }

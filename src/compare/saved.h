@@ -1,3 +1,4 @@
+/* Compares two results that were saved earlier. */
 #pragma once
 
 #include "compare/judge.h"

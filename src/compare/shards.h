@@ -1,3 +1,4 @@
+/* Joins the files that the shards of one suite wrote. */
 #pragma once
 
 #include "compare/sweep.h"

@@ -7,7 +7,6 @@
 #include "base/fingerprint.h"
 #include "base/index_map.h"
 #include "compare/yaml_file.h"
-#include "exact/options.h"
 
 enum {
     MOST_MEMBERS = 1000,
@@ -16,20 +15,6 @@ enum {
     /* Aliases let a small file ask for a great deal of text. */
     MOST_EXPANDED_BYTES = 16 * SUITE_MOST_BYTES,
     BYTES_PER_SETTING = 64,
-};
-
-const struct option suite_keys[] = {
-    {"command", required_argument, NULL, SUITE_KEY_COMMAND},
-    {"prepare", required_argument, NULL, SUITE_KEY_PREPARE},
-    {"build", required_argument, NULL, SUITE_KEY_BUILD},
-    {"input", required_argument, NULL, SUITE_KEY_INPUT},
-    {"shell", required_argument, NULL, SUITE_KEY_SHELL},
-    {"events", required_argument, NULL, SUITE_KEY_EVENTS},
-    {"seeds", required_argument, NULL, SUITE_KEY_SEEDS},
-    {"max-seeds", required_argument, NULL, SUITE_KEY_MAX_SEEDS},
-    {"fail-above", required_argument, NULL, SUITE_KEY_FAIL_ABOVE},
-    EXACT_LONG_OPTIONS,
-    {0},
 };
 
 struct reading {
@@ -81,17 +66,17 @@ static char *read_words(struct reading *reading, yaml_node_t *list, const char *
 }
 
 /* Takes `value`. */
-static void add_setting(suite_settings *settings, const struct option *key, yaml_node_t *node,
+static void add_setting(suite_settings *settings, const struct suite_key *key, yaml_node_t *node,
                         char *value)
 {
-    struct suite_setting setting = {.key = key->name, .code = key->val, .line = yaml_line(node)};
+    struct suite_setting setting = {.key = *key, .line = yaml_line(node)};
 
     setting.value = value;
     VECTOR_PUSH(settings, setting);
 }
 
 static void read_variables(struct reading *reading, suite_settings *settings,
-                           const struct option *key, yaml_node_t *map)
+                           const struct suite_key *key, yaml_node_t *map)
 {
     size_t count = yaml_map_size(&reading->yaml, map, key->name, MOST_MEMBERS);
 
@@ -105,15 +90,14 @@ static void read_variables(struct reading *reading, suite_settings *settings,
 }
 
 static void read_setting(struct reading *reading, suite_settings *settings,
-                         const struct option *key, yaml_node_t *node)
+                         const struct suite_key *key, yaml_node_t *node)
 {
-    bool is_command = key->val == SUITE_KEY_COMMAND || key->val == SUITE_KEY_PREPARE ||
-                      key->val == SUITE_KEY_BUILD;
-    bool is_variable = key->val == EXACT_OPTION_ENV, is_list = node->type == YAML_SEQUENCE_NODE;
+    bool is_command = key->row->traits & OPTION_COMMAND;
+    bool is_variable = key->row->traits & OPTION_MAP, is_list = node->type == YAML_SEQUENCE_NODE;
 
     if (is_list && is_command) {
         add_setting(settings, key, node, read_words(reading, node, key->name));
-    } else if (is_list && (is_variable || key->val == SUITE_KEY_EVENTS)) {
+    } else if (is_list && key->row->traits & OPTION_LIST) {
         for (size_t i = 0; i < yaml_list_size(&reading->yaml, node, key->name, MOST_MEMBERS); i++) {
             yaml_node_t *item = yaml_item(&reading->yaml, node, i);
 
@@ -129,10 +113,10 @@ static void read_setting(struct reading *reading, suite_settings *settings,
     }
 }
 
-static bool has_setting(const suite_settings *settings, size_t among, int code)
+static bool has_setting(const suite_settings *settings, size_t among, const char *name)
 {
     for (size_t i = 0; i < among; i++)
-        if (settings->items[i].code == code)
+        if (option_is_named(settings->items[i].key.row, name))
             return true;
     return false;
 }
@@ -152,13 +136,11 @@ static void read_settings(struct reading *reading, suite_settings *settings, yam
         for (size_t i = 0; i < count; i++) {
             yaml_node_t *node = yaml_key(&reading->yaml, map, i);
             const char *name = read_text(reading, node, "a key");
-            const struct option *key = suite_keys;
+            struct suite_key key = suite_key_named(name);
 
-            while (key->name && strcmp(key->name, name) != 0)
-                key++;
-            if (key->name && !has_setting(settings, hiding, key->val))
-                read_setting(reading, settings, key, yaml_value(&reading->yaml, map, i));
-            else if (!key->name && strcmp(name, own_key) != 0 && strcmp(name, "<<") != 0)
+            if (key.row && !has_setting(settings, hiding, name))
+                read_setting(reading, settings, &key, yaml_value(&reading->yaml, map, i));
+            else if (!key.row && strcmp(name, own_key) != 0 && strcmp(name, "<<") != 0)
                 yaml_complain(&reading->yaml, node,
                               "unknown key '%s'; the usual ones are %s, command, prepare, input, "
                               "env, function, only, events, seeds and fail-above",
@@ -182,8 +164,8 @@ static void read_benchmark(struct reading *reading, struct suite *suite, yaml_no
         if (iscntrl((unsigned char)*c) || c - benchmark.name >= MOST_NAME_BYTES)
             yaml_complain(&reading->yaml, name, "a name is one line of %d bytes at most",
                           MOST_NAME_BYTES);
-    if (!has_setting(&benchmark.settings, benchmark.settings.count, SUITE_KEY_COMMAND) &&
-        !has_setting(&suite->defaults, suite->defaults.count, SUITE_KEY_COMMAND))
+    if (!has_setting(&benchmark.settings, benchmark.settings.count, "command") &&
+        !has_setting(&suite->defaults, suite->defaults.count, "command"))
         yaml_complain(&reading->yaml, map, "'%s' has no command", benchmark.name);
     VECTOR_PUSH(&suite->benchmarks, benchmark);
 }

@@ -2,10 +2,10 @@
  * of its name does; see suite_plan.h. */
 #pragma once
 
-#include <getopt.h>
 #include <stddef.h>
 
 #include "base/alloc.h"
+#include "compare/suite_keys.h"
 
 enum {
     SUITE_MOST_BYTES = 1 << 20,
@@ -14,8 +14,7 @@ enum {
 
 /* A list in the file is several settings with one key. */
 struct suite_setting {
-    const char *key;
-    int code;
+    struct suite_key key;
     char *value;
     size_t line; /* 0 for the command line */
 };
@@ -32,21 +31,6 @@ struct suite {
     suite_settings defaults;
     VECTOR(struct suite_benchmark) benchmarks;
 };
-
-enum suite_key {
-    SUITE_KEY_COMMAND = 0x2000,
-    SUITE_KEY_PREPARE,
-    SUITE_KEY_BUILD,
-    SUITE_KEY_INPUT,
-    SUITE_KEY_SHELL,
-    SUITE_KEY_EVENTS,
-    SUITE_KEY_SEEDS,
-    SUITE_KEY_MAX_SEEDS,
-    SUITE_KEY_FAIL_ABOVE,
-};
-
-/* Those above, and the exact options. Ends in zeroes. */
-extern const struct option suite_keys[];
 
 /* Gives null; or what is wrong and on which line, allocated, and then `suite` is empty. */
 char *suite_parse(struct suite *suite, const char *text, size_t length);

@@ -2,84 +2,33 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/fingerprint.h"
 #include "base/macros.h"
-#include "base/parse.h"
 
 #define DEFAULT_LIMIT 0.01
 
-static bool read_switch(const struct suite_setting *setting)
+static void apply(struct benchmark_plan *benchmark, const struct suite_setting *setting)
 {
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
-
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(setting->value, words[i]) == 0)
-            return i % 2;
-    die("%s takes true or false, not '%s'", setting->key, setting->value);
-}
-
-static void apply_exact(struct exact_options *exact, const struct suite_setting *setting)
-{
+    const struct suite_key *key = &setting->key;
     const char *value = setting->value;
 
     /* The option's bare numbers are perf's milliseconds, which nobody would mean in a suite. */
-    if (setting->code == EXACT_OPTION_TIMEOUT && setting->line &&
+    if (key->row->traits & OPTION_NEEDS_UNIT && setting->line &&
         !value[strspn(value, "0123456789.")])
-        die("timeout needs a unit, such as %ss", value);
-    if (setting->code == EXACT_OPTION_NO_CACHE)
-        exact->no_cache = read_switch(setting);
-    else if (setting->code == EXACT_OPTION_PORTABLE)
-        exact->portable = read_switch(setting);
-    else if (setting->code != PROBE_OPTION_VALGRIND || read_switch(setting))
-        exact_options_apply(exact, setting->code, value);
+        die("%s needs a unit, such as %ss", key->name, value);
+    option_apply(
+        key->group,
+        (struct option_use){key->row, .name = setting->line ? key->name : NULL, .value = value},
+        benchmark);
 }
 
-static void apply(struct benchmark_plan *benchmark, const struct suite_setting *setting)
+static bool is_hidden(const struct option_row *row, const suite_settings *const *later,
+                      size_t count)
 {
-    struct plan *plan = &benchmark->plan;
-    const char *value = setting->value;
-
-    switch (setting->code) {
-    case SUITE_KEY_COMMAND:
-        plan->sides[SIDE_B].command = value;
-        break;
-    case SUITE_KEY_PREPARE:
-        plan->sides[SIDE_B].prepare = value;
-        break;
-    case SUITE_KEY_BUILD:
-        plan->sides[SIDE_B].build = value;
-        break;
-    case SUITE_KEY_INPUT:
-        plan->input = value;
-        break;
-    case SUITE_KEY_SHELL:
-        plan->shell = value;
-        break;
-    case SUITE_KEY_EVENTS:
-        exact_events_add(&plan->exact.events, value);
-        plan_check_exact_events(plan);
-        break;
-    case SUITE_KEY_SEEDS:
-        benchmark->seeds = option_count(setting->key, value, 1, MOST_SAMPLES);
-        break;
-    case SUITE_KEY_MAX_SEEDS:
-        benchmark->most_seeds = option_count(setting->key, value, 1, MOST_SAMPLES);
-        break;
-    case SUITE_KEY_FAIL_ABOVE:
-        plan->criteria.limit = option_percent(setting->key, value) / 100;
-        break;
-    default:
-        apply_exact(&plan->exact, setting);
-    }
-}
-
-static bool is_hidden(int code, const suite_settings *const *later, size_t count)
-{
-    for (size_t layer = 0; code != EXACT_OPTION_ENV && layer < count; layer++)
+    for (size_t layer = 0; !(row->traits & OPTION_ADDS_UP) && layer < count; layer++)
         for (size_t i = 0; i < later[layer]->count; i++)
-            if (later[layer]->items[i].code == code)
+            if (later[layer]->items[i].key.row == row)
                 return true;
     return false;
 }
@@ -111,13 +60,14 @@ struct benchmark_plan suite_plan(const char *path, const struct suite *suite, si
         for (size_t i = 0; i < layers[layer]->count; i++) {
             const struct suite_setting *setting = &layers[layer]->items[i];
 
-            if (is_hidden(setting->code, layers + layer + 1, COUNT_OF(layers) - layer - 1))
+            if (is_hidden(setting->key.row, layers + layer + 1, COUNT_OF(layers) - layer - 1))
                 continue;
             blame(path, setting->line);
             apply(&benchmark, setting);
-            command_at = setting->code == SUITE_KEY_COMMAND ? setting->line : command_at;
+            command_at = option_is_named(setting->key.row, "command") ? setting->line : command_at;
             benchmark.fingerprint = fingerprint_add_text(
-                fingerprint_add_text(benchmark.fingerprint, setting->key), setting->value);
+                fingerprint_add_text(benchmark.fingerprint, setting->key.row->name),
+                setting->value);
         }
     }
     blame(path, command_at);

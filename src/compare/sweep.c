@@ -18,7 +18,7 @@
  * the clock. */
 #define CLOCK_DROP 0.05
 
-struct task {
+struct sweep_task {
     struct sweep *sweep;
     enum side side;
     uint64_t seed;
@@ -40,9 +40,9 @@ static void add_tasks(struct sweep *sweep, uint64_t seed)
         if (!sweep->plan->sides[side].command)
             continue;
 
-        struct task *task = xcalloc(1, sizeof *task);
+        struct sweep_task *task = xcalloc(1, sizeof *task);
 
-        *task = (struct task){sweep, side, seed, plan_command(sweep->plan, side, seed), -1};
+        *task = (struct sweep_task){sweep, side, seed, plan_command(sweep->plan, side, seed), -1};
         VECTOR_PUSH(&sweep->tasks, task);
     }
 }
@@ -128,7 +128,7 @@ static void warn_of_clock(struct sweep *sweep, enum side side)
     struct summary usual = result_summarise(result, 0);
 
     if (slowed < usual.min * (1 - CLOCK_DROP) - (usual.max - usual.min))
-        result_add_caveat(result, "clock-sized",
+        result_add_caveat(result, CAVEAT_CLOCK_SIZED,
                           "the program sizes its work by the clock (it does less on a slower "
                           "machine), so a change of speed would not show in its count; give it a "
                           "fixed amount of work");
@@ -205,7 +205,7 @@ static void halve_speed(struct engine_settings *settings, void *task)
     settings->half_speed = true;
 }
 
-static void show_progress(const struct pool *pool, const struct task *task)
+static void show_progress(const struct pool *pool, const struct sweep_task *task)
 {
     const struct sweep *sweep = task->sweep;
     const char *label = sweep->comparison->name ?: task->side == SIDE_A ? "A" : "B";
@@ -222,7 +222,7 @@ static void show_progress(const struct pool *pool, const struct task *task)
 static void start_task(struct pool *pool, struct sweep *sweep)
 {
     const struct plan *plan = sweep->plan;
-    struct task *task = sweep->tasks.items[sweep->started++];
+    struct sweep_task *task = sweep->tasks.items[sweep->started++];
 
     show_progress(pool, task);
     if (!plan_get_ready(plan, task->side, task->seed, &sweep->last_build, sweep->comparison))
@@ -259,7 +259,7 @@ static void start_task(struct pool *pool, struct sweep *sweep)
     pool->is_exclusive = has_hooks(plan);
 }
 
-static void fail_task(const struct task *task, const struct exact_run *run)
+static void fail_task(const struct sweep_task *task, const struct exact_run *run)
 {
     struct sweep *sweep = task->sweep;
     const char *who = sweep->comparison->name ? "the command" : task->side == SIDE_A ? "A" : "B";
@@ -279,7 +279,7 @@ static void fail_task(const struct task *task, const struct exact_run *run)
     free(output);
 }
 
-static void keep_trial(const struct task *task, const struct exact_run *run)
+static void keep_trial(const struct sweep_task *task, const struct exact_run *run)
 {
     struct result trial = exact_result_create(&run->job);
 
@@ -287,7 +287,7 @@ static void keep_trial(const struct task *task, const struct exact_run *run)
     result_free(&trial);
 }
 
-static void keep_sample(const struct task *task, const struct exact_run *run)
+static void keep_sample(const struct sweep_task *task, const struct exact_run *run)
 {
     struct result *result = &task->sweep->comparison->sides[task->side].result;
 
@@ -299,7 +299,7 @@ static void keep_sample(const struct task *task, const struct exact_run *run)
 }
 
 /* The profile is a second run of its seed, and so a test that counts repeat. */
-static void keep_profile(const struct task *task, const struct exact_run *run)
+static void keep_profile(const struct sweep_task *task, const struct exact_run *run)
 {
     struct measurement *side = &task->sweep->comparison->sides[task->side];
     const struct result_run *first =
@@ -307,14 +307,14 @@ static void keep_profile(const struct task *task, const struct exact_run *run)
 
     side->profile = exact_profile(run, false);
     if (profile_total(side->profile, 0) != first->values[0].count)
-        result_add_caveat(&side->result, "unrepeated",
+        result_add_caveat(&side->result, CAVEAT_UNREPEATED,
                           "a second run of one seed gave another count, so something changes "
                           "between runs; 'steady verify' names it");
 }
 
 static void finish_task(struct pool *pool, struct exact_run *run)
 {
-    struct task *task = run->job.context;
+    struct sweep_task *task = run->job.context;
     struct sweep *sweep = task->sweep;
     bool succeeded = exact_finished(run) && exact_exit_status(run) == 0;
 

@@ -30,7 +30,7 @@ struct sweep {
         STAGE_PROFILE,
         STAGE_DONE
     } stage;
-    VECTOR(struct task *) tasks; /* of this stage */
+    VECTOR(struct sweep_task *) tasks; /* of this stage */
     size_t started, running, samples;
     uint64_t half_speed_count[SIDES]; /* or 0 */
     struct last_build last_build;

@@ -70,13 +70,13 @@ static void complain_of_syntax(struct yaml_reader *reader, const yaml_parser_t *
     complain_at(reader, line, message);
 }
 
-struct extent {
+struct yaml_extent {
     size_t depth, values, anchors, documents;
     bool allows_aliases;
 };
 
 /* Gives what is wrong, or null. */
-static const char *measure(struct extent *extent, const yaml_event_t *event)
+static const char *measure(struct yaml_extent *extent, const yaml_event_t *event)
 {
     switch (event->type) {
     case YAML_SEQUENCE_START_EVENT:
@@ -124,7 +124,7 @@ static void start_parser(yaml_parser_t *parser, const char *text, size_t length)
 static void check_extent(struct yaml_reader *reader, const char *text, size_t length,
                          bool allows_aliases)
 {
-    struct extent extent = {.allows_aliases = allows_aliases};
+    struct yaml_extent extent = {.allows_aliases = allows_aliases};
     yaml_parser_t parser;
     yaml_event_t event;
 

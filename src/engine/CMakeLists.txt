@@ -8,6 +8,8 @@ file(GLOB_RECURSE translator_sources code/*.c x86/*.c)
 set_source_files_properties(${translator_sources} PROPERTIES COMPILE_OPTIONS -flto)
 
 add_executable(steady-engine ${engine_sources})
+# So that a handler with no row in syscalls.def fails the build.
+target_compile_options(steady-engine PRIVATE -Wmissing-prototypes)
 target_link_libraries(steady-engine steady-base ${ZYDIS_LIBRARY})
 # Position-independent, to stay out of the guest's addresses; bound at once, or each fork would
 # look the same symbols up again.

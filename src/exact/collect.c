@@ -136,16 +136,16 @@ static void set_values(struct result_value *values, const exact_events *events,
 static void add_caveats(struct result *result, const struct engine_outcome *outcome)
 {
     if (outcome->end == END_TIMED_OUT)
-        result_add_caveat(result, "unfinished",
+        result_add_caveat(result, CAVEAT_UNFINISHED,
                           "the run timed out, so the counts are partial; raise --timeout");
     else if (outcome->end != END_EXITED)
-        result_add_caveat(result, "unfinished", "the run was cut short, so the counts are partial");
+        result_add_caveat(result, CAVEAT_UNFINISHED,
+                          "the run was cut short, so the counts are partial");
     for (uint32_t i = 0; i < MIN(outcome->caveat_count, ENGINE_MAX_CAVEATS); i++) {
-        char *kind = COPY_FIELD(outcome->caveats[i].kind);
-        const char *text = outcome->caveats[i].text;
+        const struct engine_caveat *caveat = &outcome->caveats[i];
 
-        result_add_caveat(result, kind, "%.*s", (int)sizeof outcome->caveats[i].text, text);
-        free(kind);
+        if ((unsigned)caveat->kind < CAVEAT_KIND_COUNT)
+            result_add_caveat(result, caveat->kind, "%.*s", (int)sizeof caveat->text, caveat->text);
     }
 }
 

@@ -29,7 +29,7 @@ struct exact_job {
     const char *directory;     /* where the program starts; null for here */
     struct exact_input *input; /* null leaves standard input as it is, which serves one run */
     int output_fd, error_fd;   /* 0 leaves the stream as it is */
-    int digest_fd;             /* takes the steps for `steady verify`; 0 for none */
+    int digest_fd;             /* takes the records for `steady verify`; 0 for none */
     const char *progress;      /* shown before the running count on a terminal; null for none */
 
     enum profile_mode profile; /* see profile.h */

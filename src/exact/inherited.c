@@ -127,7 +127,7 @@ void inherited_add_caveats(const struct exact_job *job, struct result *result)
 
         if (inherited->is_pipe_to_read && inherited->runs > 1 && is_passed(job, fd) &&
             has_data_or_end(fd))
-            result_add_caveat(result, "shared-pipe",
+            result_add_caveat(result, CAVEAT_SHARED_PIPE,
                               "descriptor %d is one pipe for all runs, so what one reads the next "
                               "misses; use a file or standard input, or close it with %d<&-",
                               fd, fd);

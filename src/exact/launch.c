@@ -15,6 +15,8 @@
 #include "exact/inherited.h"
 #include "exact/probe_link.h"
 
+const struct probe_link_service *exact_links;
+
 /* With a larger limit, Linux would put the engine's libraries where the guest's memory goes. */
 #define ENGINE_STACK_BYTES (8 * MIB)
 
@@ -114,7 +116,8 @@ static descriptor_list open_channels(struct exact_run *run, int record_fd)
 
     VECTOR_PUSH(&channels, record_fd);
     if (job->options.probes.function || job->profile || job->trace.mode) {
-        run->link = probe_link_open(job->options.probes.function, job->trace_writer);
+        CHECK(exact_links, "this executable cannot read symbols");
+        run->link = exact_links->open(job->options.probes.function, job->trace_writer);
         settings->probes.link_fd = run->link->engine_fd;
         VECTOR_PUSH(&channels, run->link->engine_fd);
     }

@@ -1,4 +1,4 @@
-/* Starts the engine as engine_protocol.h describes. */
+/* Starts the engine as protocol/engine.h describes. */
 #pragma once
 
 #include "exact/exact.h"

@@ -43,66 +43,86 @@ static bool parse_date(const char *text, uint64_t *seconds)
     return false;
 }
 
-static int64_t parse_epoch(const char *text)
+static void set_epoch(const struct option_use *use)
 {
+    const char *text = use->value;
     uint64_t seconds = 0;
 
     if (!parse_count(text + (*text == '@'), &seconds) && !parse_date(text, &seconds))
         die("--epoch needs a date such as 2030-01-31, or seconds since 1970, not '%s'", text);
     if (seconds > LAST_EPOCH_S)
         die("--epoch must lie between 1970 and 2200, not at %s", text);
-    return (int64_t)seconds;
+    *(int64_t *)use->target = (int64_t)seconds;
 }
 
-static enum cpu_model parse_cpu(const char *text)
+static void set_cpu(const struct option_use *use)
 {
+    const char *text = use->value;
     bool has_prefix = strncmp(text, CPU_PREFIX, strlen(CPU_PREFIX)) == 0;
 
-    return option_choice("--cpu", has_prefix ? text + strlen(CPU_PREFIX) : text, cpu_names);
+    *(enum cpu_model *)use->target =
+        option_choice("--cpu", has_prefix ? text + strlen(CPU_PREFIX) : text, cpu_names);
 }
 
-bool exact_options_apply(struct exact_options *options, int code, const char *value)
+static void add_variable(const struct option_use *use)
 {
-    switch (code) {
-    case EXACT_OPTION_SEED:
-        options->seed = option_count("--seed", value, 0, INT64_MAX);
-        return true;
-    case EXACT_OPTION_PORTABLE:
-        options->portable = true;
-        return true;
-    case EXACT_OPTION_NO_CACHE:
-        options->no_cache = true;
-        return true;
-    case EXACT_OPTION_ENV:
-        if (!*value || *value == '=')
-            die("--env needs NAME or NAME=VALUE, not '%s'", value);
-        VECTOR_PUSH(&options->variables, value);
-        return true;
-    case EXACT_OPTION_CPU:
-        options->cpu = parse_cpu(value);
-        return true;
-    case EXACT_OPTION_CORES:
-        options->cores = option_count("--cores", value, 1, ENGINE_MAX_CORES);
-        return true;
-    case EXACT_OPTION_NET:
-        options->host_network =
-            option_choice("--net", value, (const char *[]){"private", "host", 0});
-        return true;
-    case EXACT_OPTION_EPOCH:
-        options->epoch_s = parse_epoch(value);
-        return true;
-    case EXACT_OPTION_TIMEOUT:
-        options->timeout_ns = option_duration_ns("--timeout", value, NS_PER_MS);
-        return true;
-    case EXACT_OPTION_ONLY:
-        if (!*value || strlen(value) >= ENGINE_PATH_BYTES)
-            die("--only needs the name or path of a program");
-        options->only = value;
-        return true;
-    default:
-        return probe_options_apply(&options->probes, code, value);
-    }
+    if (!*use->value || *use->value == '=')
+        die("--env needs NAME or NAME=VALUE, not '%s'", use->value);
+    option_add_text(use);
 }
+
+static void set_network(const struct option_use *use)
+{
+    *(bool *)use->target =
+        option_choice("--net", use->value, (const char *[]){"private", "host", 0});
+}
+
+static void set_timeout(const struct option_use *use)
+{
+    *(int64_t *)use->target = option_duration_ns("--timeout", use->value, NS_PER_MS);
+}
+
+static void set_only(const struct option_use *use)
+{
+    if (!*use->value || strlen(use->value) >= ENGINE_PATH_BYTES)
+        die("--only needs the name or path of a program");
+    option_set_text(use);
+}
+
+void exact_add_events(const struct option_use *use)
+{
+    exact_events_add(use->target, use->value);
+}
+
+#define OPTIONS struct exact_options
+const struct option_row exact_option_rows[] = {
+    {"seed", 0, "N", "pick the memory layout, the schedule and the random bytes (0)", SETS(seed),
+     .traits = OPTION_NATIVE_TOO, .more = "Each seed repeats."},
+    {"portable", 0, NULL, "hide the environment, and the directory's name and mtimes",
+     SETS(portable),
+     .more =
+         "This is for numbers that are shared. Standard output and error then look like pipes."},
+    {"env", 0, "NAME[=VALUE]", "set a variable, or keep one under --portable",
+     CALLS_ON(variables, add_variable), .traits = OPTION_LIST | OPTION_MAP | OPTION_ADDS_UP},
+    {"cpu", 0, "MODEL", "the x86-64 level of the virtual CPU: v2, v3 (default), v4 or host",
+     CALLS_ON(cpu, set_cpu)},
+    {"cores", 0, "N", "how many cores the program sees (4)", SETS(cores), .least = 1,
+     .most = ENGINE_MAX_CORES},
+    {"net", 0, "private|host",
+     "a loopback of the run's own; or the real network, and counts may then vary",
+     CALLS_ON(host_network, set_network)},
+    {"epoch", 0, "DATE", "start the clock at YYYY-MM-DD, or at seconds since 1970",
+     CALLS_ON(epoch_s, set_epoch),
+     .more = "A time in UTC may follow, as THH:MM:SS. The default is 2035-01-01."},
+    {"timeout", 0, "TIME", "stop after this real time: 30s, 5m; bare numbers are ms",
+     CALLS_ON(timeout_ns, set_timeout), .traits = OPTION_NATIVE_TOO | OPTION_NEEDS_UNIT},
+    {"only", 0, "PROGRAM", "count only the processes that run PROGRAM", CALLS_ON(only, set_only),
+     .more = "It is an error if none does."},
+    {"no-cache", 0, NULL, "neither use nor save translations on disk", SETS(no_cache),
+     .more = "They lie in /var/tmp/.steady-cache-UID, only make later runs start sooner, and may "
+             "be deleted at any time."},
+    {0},
+};
 
 static uint32_t debug_from_environment(void)
 {

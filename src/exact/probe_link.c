@@ -95,7 +95,7 @@ static void *serve(void *context)
     return NULL;
 }
 
-struct probe_link *probe_link_open(const char *function, struct trace_writer *trace)
+static struct probe_link *open_link(const char *function, struct trace_writer *trace)
 {
     struct probe_link *link = xcalloc(1, sizeof *link);
     pthread_attr_t attributes;
@@ -126,7 +126,7 @@ struct probe_link *probe_link_open(const char *function, struct trace_writer *tr
     return link;
 }
 
-void probe_link_finish(struct probe_link *link)
+static void finish_link(struct probe_link *link)
 {
     if (!link->is_serving)
         return;
@@ -136,14 +136,14 @@ void probe_link_finish(struct probe_link *link)
     link->is_serving = false;
 }
 
-void probe_link_free(struct probe_link *link)
+static void free_link(struct probe_link *link)
 {
-    if (!link)
-        return;
-    probe_link_finish(link);
+    finish_link(link);
     code_objects_free(&link->code);
     free(link->sites.items);
     free(link->calls.items);
     free(link->nodes.items);
     free(link);
 }
+
+const struct probe_link_service probe_link_service = {open_link, finish_link, free_link};

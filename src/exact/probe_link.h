@@ -1,4 +1,4 @@
-/* The front end's side of the link in probe_protocol.h. A thread of its own serves it, so that
+/* The front end's side of the link in protocol/probes.h. A thread of its own serves it, so that
  * reading symbols and compressing a trace hold up neither other runs nor an interrupt. */
 #pragma once
 
@@ -9,7 +9,7 @@
 
 typedef VECTOR(uint64_t) word_list;
 
-/* Only the thread touches it until `probe_link_finish`. */
+/* Only the thread touches it until it is finished. */
 struct probe_link {
     int fd, engine_fd;
     pthread_t thread;
@@ -23,10 +23,15 @@ struct probe_link {
     word_list sites, calls, nodes; /* profile messages, end to end */
 };
 
-struct probe_link *probe_link_open(const char *function, struct trace_writer *trace);
+struct probe_link_service {
+    struct probe_link *(*open)(const char *function, struct trace_writer *trace);
+    void (*finish)(
+        struct probe_link *link); /* once the engine has ended: takes in what it sent last */
+    void (*free)(struct probe_link *link);
+};
 
-/* Once the engine has ended: takes in what it sent last. */
-void probe_link_finish(struct probe_link *link);
+extern const struct probe_link_service probe_link_service;
 
-/* Accepts null. */
-void probe_link_free(struct probe_link *link);
+/* An executable that reads symbols points this at the above. Those that leave it null need not load
+ * the libraries for symbols and compression. */
+extern const struct probe_link_service *exact_links;

@@ -53,44 +53,52 @@ static struct cache_geometry parse_geometry(const char *name, const char *text)
     return (struct cache_geometry){bytes, ways, line_bytes};
 }
 
-static enum switch_start parse_switch(const char *option, const char *text)
+static void set_geometry(const struct option_use *use)
 {
-    return option_choice(option, text, (const char *[]){"no", "yes", NULL}) ? SWITCH_ON
-                                                                            : SWITCH_OFF;
+    *(struct cache_geometry *)use->target = parse_geometry(use->row->name, use->value);
 }
 
-bool probe_options_apply(struct probe_options *options, int code, const char *value)
+static void set_switch_start(const struct option_use *use)
 {
-    switch (code) {
-    case PROBE_OPTION_I1:
-    case PROBE_OPTION_D1:
-    case PROBE_OPTION_LL:
-        options->caches[code - PROBE_OPTION_I1] =
-            parse_geometry(cache_names[code - PROBE_OPTION_I1], value);
-        return true;
-    case PROBE_OPTION_FUNCTION:
-        if (!*value)
-            die("--function needs the name of a function");
-        options->function = value;
-        return true;
-    case PROBE_OPTION_REGION:
-        if (!*value || strlen(value) >= REGION_NAME_BYTES)
-            die("--region needs a name of 1 to %d bytes", REGION_NAME_BYTES - 1);
-        options->region = value;
-        return true;
-    case PROBE_OPTION_INSTRUMENTATION:
-        options->instrumentation = parse_switch("--instr-atstart", value);
-        return true;
-    case PROBE_OPTION_COLLECTION:
-        options->collection = parse_switch("--collect-atstart", value);
-        return true;
-    case PROBE_OPTION_VALGRIND:
-        options->running_on_valgrind = true;
-        return true;
-    default:
-        return false;
-    }
+    bool is_on = option_choice(use->name, use->value, (const char *[]){"no", "yes", NULL});
+
+    *(enum switch_start *)use->target = is_on ? SWITCH_ON : SWITCH_OFF;
 }
+
+static void set_function(const struct option_use *use)
+{
+    if (!*use->value)
+        die("--function needs the name of a function");
+    option_set_text(use);
+}
+
+static void set_region(const struct option_use *use)
+{
+    if (!*use->value || strlen(use->value) >= REGION_NAME_BYTES)
+        die("--region needs a name of 1 to %d bytes", REGION_NAME_BYTES - 1);
+    option_set_text(use);
+}
+
+#define OPTIONS struct probe_options
+const struct option_row probe_option_rows[] = {
+    {"function", 0, "NAME", "count only inside NAME and what it calls; * and ? match",
+     CALLS_ON(function, set_function), .traits = OPTION_READS_SYMBOLS},
+    {"region", 0, "NAME", "count only inside a region that the program marks with steady.h",
+     CALLS_ON(region, set_region)},
+    {"instr-atstart", 0, "yes|no", "count as callgrind's client requests say, from this state",
+     CALLS_ON(instrumentation, set_switch_start), .alias = "instr-at-start"},
+    {"collect-atstart", 0, "yes|no", "the same for its switch of collection",
+     CALLS_ON(collection, set_switch_start)},
+    {"running-on-valgrind", 0, NULL, "make RUNNING_ON_VALGRIND true in the program",
+     SETS(running_on_valgrind)},
+    {"I1", 0, "SIZE,WAYS,LINE", "the simulated instruction cache (32K,8,64)",
+     CALLS_ON(caches[CACHE_I1], set_geometry)},
+    {"D1", 0, "SIZE,WAYS,LINE", "the simulated data cache (32K,8,64)",
+     CALLS_ON(caches[CACHE_D1], set_geometry)},
+    {"LL", 0, "SIZE,WAYS,LINE", "the simulated last-level cache (8M,16,64)",
+     CALLS_ON(caches[CACHE_LL], set_geometry)},
+    {0},
+};
 
 static bool sets_switches(const struct probe_options *options)
 {

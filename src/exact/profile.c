@@ -5,7 +5,7 @@
 
 #include "exact/probe_link.h"
 
-struct builder {
+struct profile_builder {
     struct profile *profile;
     struct code_objects *code;
     const exact_events *events;
@@ -15,7 +15,8 @@ struct builder {
     VECTOR(const char *) files;
 };
 
-static uint64_t *read_cost(const struct builder *builder, const struct profile_message *message)
+static uint64_t *read_cost(const struct profile_builder *builder,
+                           const struct profile_message *message)
 {
     uint64_t *cost = profile_new_cost(builder->profile);
 
@@ -28,7 +29,7 @@ static uint64_t *read_cost(const struct builder *builder, const struct profile_m
     return cost;
 }
 
-static struct source_line find_line(struct builder *builder, struct code_place place)
+static struct source_line find_line(struct profile_builder *builder, struct code_place place)
 {
     if (!builder->with_lines)
         return (struct source_line){0};
@@ -41,7 +42,7 @@ static struct source_line find_line(struct builder *builder, struct code_place p
     return (struct source_line){builder->files.items[index], source.line};
 }
 
-static void add_site(struct builder *builder, const struct profile_message *message)
+static void add_site(struct profile_builder *builder, const struct profile_message *message)
 {
     struct source_line source = find_line(builder, message->place);
 
@@ -50,7 +51,7 @@ static void add_site(struct builder *builder, const struct profile_message *mess
                                       source.file, source.line, read_cost(builder, message)});
 }
 
-static void add_call(struct builder *builder, const struct profile_message *message)
+static void add_call(struct profile_builder *builder, const struct profile_message *message)
 {
     struct source_line source = find_line(builder, message->place);
     uint32_t caller = code_objects_function(builder->code, message->place);
@@ -63,7 +64,7 @@ static void add_call(struct builder *builder, const struct profile_message *mess
                                                        : read_cost(builder, message)});
 }
 
-static void add_node(struct builder *builder, const struct profile_message *message)
+static void add_node(struct profile_builder *builder, const struct profile_message *message)
 {
     VECTOR_PUSH(&builder->profile->nodes,
                 (struct profile_node){message->parent ? message->parent - 1 : PROFILE_ROOT,
@@ -71,8 +72,9 @@ static void add_node(struct builder *builder, const struct profile_message *mess
                                       read_cost(builder, message), NULL});
 }
 
-static void add_each(struct builder *builder, const word_list *messages,
-                     void (*add)(struct builder *builder, const struct profile_message *message))
+static void add_each(struct profile_builder *builder, const word_list *messages,
+                     void (*add)(struct profile_builder *builder,
+                                 const struct profile_message *message))
 {
     size_t message_words =
         sizeof(struct profile_message) / sizeof(uint64_t) + __builtin_popcount(builder->counters);
@@ -81,7 +83,7 @@ static void add_each(struct builder *builder, const word_list *messages,
         add(builder, (const struct profile_message *)&messages->items[at]);
 }
 
-static void add_functions(struct builder *builder)
+static void add_functions(struct profile_builder *builder)
 {
     struct profile *profile = builder->profile;
 
@@ -119,7 +121,7 @@ struct profile *exact_profile(const struct exact_run *run, bool with_lines)
     CHECK(exact_finished(run) && run->job.profile, "the run has no profile");
 
     struct probe_link *link = run->link;
-    struct builder builder = {
+    struct profile_builder builder = {
         .profile = profile_create(exact_result_create(&run->job)),
         .code = &link->code,
         .events = &run->job.options.events,

@@ -137,7 +137,7 @@ static bool has_ended(struct exact_run *run)
     run->engine_pid = 0;
     run->elapsed_ns = monotonic_ns() - run->start_ns;
     if (run->link)
-        probe_link_finish(run->link);
+        exact_links->finish(run->link);
     for (size_t i = 0; i < ENGINE_TEMPORARY_ROOTS; i++)
         private_directory_finish(run->record->outcome.private_directories[i]);
     if (wait_status != 0 || outcome->end == END_UNFINISHED)
@@ -253,7 +253,8 @@ void exact_run_free(struct exact_run *run)
     }
     if (run->node.list)
         retire(run);
-    probe_link_free(run->link);
+    if (run->link)
+        exact_links->free(run->link);
     munmap(run->record, sizeof *run->record);
     free(run);
 }

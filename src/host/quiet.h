@@ -5,7 +5,7 @@
 
 struct quiet_options {
     const char *cpus; /* a list, or null to choose */
-    VECTOR(const char *) memory_directories;
+    text_list memory_directories;
     bool skipped[CURE_COUNT];
 };
 

@@ -17,7 +17,7 @@
 /* Moving between kinds of core loses a few microseconds; less than this is not multiplexing. */
 #define FULL_COVERAGE 0.999
 
-struct counter {
+struct hardware_counter {
     size_t column; /* in the result */
     unsigned group;
     bool refused;
@@ -34,7 +34,7 @@ struct counter {
 struct counters {
     struct result *result;
     struct core_kinds kinds;
-    VECTOR(struct counter) list;
+    VECTOR(struct hardware_counter) list;
 
     /* instructions:corrected, if it was asked for: its raw value, then the two corrections. */
     int corrected_column;
@@ -42,7 +42,7 @@ struct counters {
     bool can_correct;
 };
 
-static const char *name_of(const struct counters *counters, const struct counter *counter)
+static const char *name_of(const struct counters *counters, const struct hardware_counter *counter)
 {
     return counters->result->events.items[counter->column].name;
 }
@@ -72,13 +72,14 @@ static bool is_core_type(const struct core_kinds *kinds, uint32_t type)
     return false;
 }
 
-static struct counter make_counter(const struct core_kinds *kinds, struct event_encoding encoding)
+static struct hardware_counter make_counter(const struct core_kinds *kinds,
+                                            struct event_encoding encoding)
 {
     struct perf_event_attr *event = &encoding.attributes;
     bool is_generic = event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
     bool for_all_kinds =
         kinds->count && !encoding.names_pmu && (is_generic || event->type == PERF_TYPE_RAW);
-    struct counter counter = {
+    struct hardware_counter counter = {
         .part_count = for_all_kinds ? kinds->count : 1,
         .one_kind_only = encoding.names_pmu && is_core_type(kinds, event->type),
     };
@@ -97,7 +98,7 @@ static struct counter make_counter(const struct core_kinds *kinds, struct event_
 }
 
 /* A sum that lacks one kind of core would be wrong, so every part must work. */
-static int probe(const struct counter *counter)
+static int probe(const struct hardware_counter *counter)
 {
     int error = 0;
 
@@ -106,12 +107,12 @@ static int probe(const struct counter *counter)
     return error;
 }
 
-static void refuse(struct counters *counters, struct counter *counter, int error)
+static void refuse(struct counters *counters, struct hardware_counter *counter, int error)
 {
     struct pmu_refusal refusal = pmu_explain(error, !counter->parts[0].exclude_kernel);
 
     counter->refused = true;
-    result_add_caveat(counters->result, "not-supported", "%s is not supported: %s; %s",
+    result_add_caveat(counters->result, CAVEAT_NOT_SUPPORTED, "%s is not supported: %s; %s",
                       name_of(counters, counter), refusal.reason, refusal.cure);
 }
 
@@ -123,8 +124,8 @@ static size_t find_column(struct result *result, const char *name, const char *u
 }
 
 /* Gives the counter's index; a name given twice is counted once. */
-static size_t keep_counter(struct counters *counters, struct counter counter, const char *name,
-                           int error)
+static size_t keep_counter(struct counters *counters, struct hardware_counter counter,
+                           const char *name, int error)
 {
     counter.column = find_column(counters->result, name, is_clock(counter.parts) ? "ns" : "");
     for (size_t i = 0; i < counters->list.count; i++)
@@ -142,7 +143,7 @@ static void add_in_user_mode(struct counters *counters, struct event_encoding en
 {
     encoding.attributes.exclude_kernel = encoding.attributes.exclude_hv = true;
 
-    struct counter counter = make_counter(&counters->kinds, encoding);
+    struct hardware_counter counter = make_counter(&counters->kinds, encoding);
     int error = probe(&counter);
     bool keeps_name = error || is_clock(&encoding.attributes);
     char *name = xasprintf("%s%s", event.text,
@@ -154,7 +155,7 @@ static void add_in_user_mode(struct counters *counters, struct event_encoding en
     keep_counter(counters, counter, name, error);
     if (!keeps_name)
         result_add_caveat(
-            counters->result, "user-mode-only",
+            counters->result, CAVEAT_USER_MODE_ONLY,
             "events marked :u leave out the kernel, which this user may not count; %s",
             pmu_explain(EACCES, true).cure);
     free(name);
@@ -174,7 +175,7 @@ static void add_event(struct counters *counters, struct listed_event event)
     if (is_scheduler_event(&encoding.attributes) && encoding.attributes.exclude_kernel)
         die("'%s' would always be 0, since it happens in the kernel; leave out the :u", event.text);
 
-    struct counter counter = make_counter(&counters->kinds, encoding);
+    struct hardware_counter counter = make_counter(&counters->kinds, encoding);
     int error = probe(&counter);
 
     counter.group = event.group;
@@ -188,7 +189,7 @@ static void add_event(struct counters *counters, struct listed_event event)
 
 static size_t add_term(struct counters *counters, const char *name, struct event_encoding encoding)
 {
-    struct counter counter = make_counter(&counters->kinds, encoding);
+    struct hardware_counter counter = make_counter(&counters->kinds, encoding);
 
     return keep_counter(counters, counter, name, probe(&counter));
 }
@@ -205,7 +206,7 @@ static void add_corrected(struct counters *counters)
     if (counters->list.items[counters->terms[0]].refused)
         return;
     if (!corrections) {
-        result_add_caveat(counters->result, "not-supported",
+        result_add_caveat(counters->result, CAVEAT_NOT_SUPPORTED,
                           CORRECTED
                           " is not supported: no interrupt event is known for this CPU (%s); "
                           "use instructions:u, or 'steady stat' for exact counts",
@@ -221,7 +222,7 @@ static void add_corrected(struct counters *counters)
     counters->terms[1] = add_term(counters, "hardware-interrupts:u", interrupts);
     counters->terms[2] = add_term(counters, "page-faults:u", event_encode("page-faults:u"));
     counters->can_correct = true;
-    result_add_caveat(counters->result, "known-overcounts",
+    result_add_caveat(counters->result, CAVEAT_KNOWN_OVERCOUNTS,
                       CORRECTED " is instructions:u less hardware-interrupts:u and page-faults:u. "
                                 "%s still overcounts: %s",
                       corrections->name, corrections->overcounts);
@@ -253,9 +254,10 @@ void counters_free(struct counters *counters)
 }
 
 /* A group cannot mix kinds of core, so each part follows the first member that has as many. */
-static int find_leader(const struct counters *counters, const struct counter *member, int part)
+static int find_leader(const struct counters *counters, const struct hardware_counter *member,
+                       int part)
 {
-    for (const struct counter *other = counters->list.items; other < member; other++)
+    for (const struct hardware_counter *other = counters->list.items; other < member; other++)
         if (member->group && other->group == member->group && !other->refused &&
             other->part_count == member->part_count)
             return other->fds[part];
@@ -265,7 +267,7 @@ static int find_leader(const struct counters *counters, const struct counter *me
 void counters_attach(struct counters *counters, pid_t pid)
 {
     for (size_t i = 0; i < counters->list.count; i++) {
-        struct counter *counter = &counters->list.items[i];
+        struct hardware_counter *counter = &counters->list.items[i];
 
         for (int part = 0; part < counter->part_count && !counter->refused; part++) {
             struct perf_event_attr event = counter->parts[part];
@@ -281,7 +283,7 @@ void counters_attach(struct counters *counters, pid_t pid)
     }
 }
 
-static void warn_of_gaps(struct counters *counters, struct counter *counter)
+static void warn_of_gaps(struct counters *counters, struct hardware_counter *counter)
 {
     const char *name = name_of(counters, counter);
 
@@ -290,18 +292,18 @@ static void warn_of_gaps(struct counters *counters, struct counter *counter)
     counter->warned = true;
     if (counter->one_kind_only)
         result_add_caveat(
-            counters->result, "other-cores",
+            counters->result, CAVEAT_OTHER_CORES,
             "%s counts on one kind of core, which ran only %.1f%% of a run; use --pin", name,
             100 * counter->coverage);
     else if (counter->coverage > 0)
         result_add_caveat(
-            counters->result, "multiplexed",
+            counters->result, CAVEAT_MULTIPLEXED,
             "%s is an estimate: it had a counter for %.1f%% of a run, and was scaled up; "
             "ask for fewer events at once",
             name, 100 * counter->coverage);
     else
         result_add_caveat(
-            counters->result, "not-counted",
+            counters->result, CAVEAT_NOT_COUNTED,
             "%s never got a counter in some runs; ask for fewer events, or free one with "
             "'sudo sysctl kernel.nmi_watchdog=0'",
             name);
@@ -309,7 +311,7 @@ static void warn_of_gaps(struct counters *counters, struct counter *counter)
 
 /* Each part runs only while the task is on its kind of core, so the parts are added unscaled, and
  * only time that none of them covers is a gap. */
-static struct result_value read_counter(struct counters *counters, struct counter *counter)
+static struct result_value read_counter(struct counters *counters, struct hardware_counter *counter)
 {
     uint64_t count = 0, enabled_ns = 0, running_ns = 0;
     bool readable = true;
@@ -345,7 +347,7 @@ static struct result_value correct(const struct counters *counters, const struct
     if (!counters->can_correct)
         return (struct result_value){.state = VALUE_NOT_SUPPORTED};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        const struct counter *term = &counters->list.items[counters->terms[i]];
+        const struct hardware_counter *term = &counters->list.items[counters->terms[i]];
 
         if (term->refused || term->coverage < 1)
             return (struct result_value){.state = term->refused ? VALUE_NOT_SUPPORTED
@@ -360,7 +362,7 @@ static struct result_value correct(const struct counters *counters, const struct
 void counters_collect(struct counters *counters, struct result_run *run)
 {
     for (size_t i = 0; run && i < counters->list.count; i++) {
-        struct counter *counter = &counters->list.items[i];
+        struct hardware_counter *counter = &counters->list.items[i];
         struct result_value value = read_counter(counters, counter);
 
         if (value.state == VALUE_COUNTED || counter->column >= NATIVE_EVENT_COUNT)

@@ -121,17 +121,17 @@ static struct launch_report run_once(struct native_subject *subject, uint64_t se
 
     if (report.personality_error)
         result_add_caveat(
-            subject->result, "aslr",
+            subject->result, CAVEAT_ASLR,
             "ASLR stays on, so layouts are random rather than seeded (personality: %s); "
             "in Docker, use --security-opt seccomp=unconfined",
             strerror(report.personality_error));
     if (layout.heap_obstacle)
-        result_add_caveat(subject->result, "fixed-heap",
+        result_add_caveat(subject->result, CAVEAT_FIXED_HEAP,
                           "layouts move the stack but not the heap, because %s",
                           layout.heap_obstacle);
     if (report.end == LAUNCH_EXITED && report.left_running)
         result_add_caveat(
-            subject->result, "left-running",
+            subject->result, CAVEAT_LEFT_RUNNING,
             "the command left processes running, which are not measured and may disturb "
             "later runs; end it with 'wait'");
     layout_free(&layout);

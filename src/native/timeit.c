@@ -43,9 +43,9 @@ static void apply_limits(const struct timeit_job *job)
     for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
         struct rlimit limit;
 
-        if (!job->has_limit[resource] || getrlimit(resource, &limit) != 0)
+        if (!job->limits[resource].is_set || getrlimit(resource, &limit) != 0)
             continue;
-        limit.rlim_cur = limit.rlim_max = MIN(job->limits[resource], limit.rlim_max);
+        limit.rlim_cur = limit.rlim_max = MIN(job->limits[resource].value, limit.rlim_max);
         if (setrlimit(resource, &limit) != 0)
             dprintf(STDERR_FILENO, "%s: warning: unable to set a limit: %s\n",
                     program_invocation_name, strerror(errno));

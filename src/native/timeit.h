@@ -17,8 +17,10 @@ struct timeit_job {
     const char *directory;
     const char *redirects[3]; /* for standard input, output and error; or null */
     unsigned timeout_s;       /* 0 for none */
-    rlim_t limits[RLIM_NLIMITS];
-    bool has_limit[RLIM_NLIMITS];
+    struct timeit_limit {
+        bool is_set;
+        rlim_t value;
+    } limits[RLIM_NLIMITS];
 
     /* Optional: runs in the child in place of `execvp`, and gives the exit status. `message_fd` is
      * standard error as it was before any redirection. */

@@ -99,7 +99,7 @@ static int judge_run(const struct group *group, struct benchmark *benchmark,
     }
     if (outcome.exit_status && group->plan->ignored_statuses[outcome.exit_status]) {
         if (!group->warming_up)
-            result_add_caveat(result, "failed", "runs that failed with status %d are included",
+            result_add_caveat(result, CAVEAT_FAILED, "runs that failed with status %d are included",
                               outcome.exit_status);
     } else if (outcome.exit_status) {
         if (!group->warming_up)
@@ -185,7 +185,7 @@ static int run_group(struct group *group)
         struct result *result = &group->benchmarks[i].result;
 
         if (status)
-            result_add_caveat(result, "incomplete", "%s, so these are the runs so far",
+            result_add_caveat(result, CAVEAT_INCOMPLETE, "%s, so these are the runs so far",
                               status == STATUS_INTERRUPTED ? "interrupted"
                                                            : "stopped by a failure");
         native_add_warnings(result);

@@ -32,7 +32,7 @@ static bool warn_of_cold_start(struct result *result, struct series times)
     free(sorted);
     if (stands_out)
         result_add_caveat(
-            result, "cold-start",
+            result, CAVEAT_COLD_START,
             "the first run took %.1f times as long as the rest, as if it filled a cache; "
             "use --warmup, or empty the cache before each run with --prepare",
             first / rest.median);
@@ -47,7 +47,7 @@ static bool warn_of_drift(struct result *result, struct series times)
 
     if (drifts)
         result_add_caveat(
-            result, "drift",
+            result, CAVEAT_DRIFT,
             "the times drift: the last third is %.0f%% %s than the first; undo what each "
             "run leaves behind with --prepare, or hold the CPU's speed with 'steady quiet'",
             100 * fabs(trend.change), trend.change > 0 ? "slower" : "faster");
@@ -61,7 +61,7 @@ static bool warn_of_modes(struct result *result, struct series times)
     if (!stats_two_modes(times.values, times.count, &modes))
         return false;
     result_add_caveat(
-        result, "two-modes",
+        result, CAVEAT_TWO_MODES,
         "the times have two modes: %.0f%% of the runs take %.2f times as long as the "
         "others; --pin rules out the choice of core, and --layouts 1 the memory layout",
         100 * modes.high_share, modes.high / modes.low);
@@ -81,7 +81,7 @@ static void warn_of_outliers(struct result *result, struct series times)
         }
     }
     if (excess > OUTLIER_WEIGHT * summary.median * (double)times.count)
-        result_add_caveat(result, "outliers",
+        result_add_caveat(result, CAVEAT_OUTLIERS,
                           "%zu of %zu runs %s; trust the median rather than the mean, and ask "
                           "'steady doctor' what disturbs this machine",
                           outliers, result->runs.count,

@@ -1,3 +1,4 @@
+/* Caveats that follow from the shape of a series of times. */
 #pragma once
 
 #include "result/result.h"

@@ -1,7 +1,7 @@
 /* The words of a digest's lines, which the engine writes and the front end reads. */
 #pragma once
 
-/* What a step dealt with. */
+/* What a record dealt with. */
 enum digest_kind {
     DIGEST_OTHER,
     DIGEST_CONTENTS,

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "protocol/caveats.h"
 #include "protocol/probes.h"
 
 /* The version of the virtual machine. A change that moves right counts raises it. */
@@ -81,7 +82,7 @@ struct engine_settings {
     enum cpu_model cpu;
     uint32_t cores;
     uint32_t debug;
-    int32_t digest_fd; /* takes the lines of digest_protocol.h; 0 for none */
+    int32_t digest_fd; /* takes the lines of protocol/digest.h; 0 for none */
     bool portable;
     bool host_network;
     bool no_cache;
@@ -106,7 +107,7 @@ struct engine_row {
 
 /* Something that could make the count vary. */
 struct engine_caveat {
-    char kind[32];  /* a stable name for scripts, such as "terminal-input" */
+    enum caveat_kind kind;
     char text[480]; /* what happened, and the way out */
 };
 

@@ -1,4 +1,4 @@
-/* The probes' part of engine_protocol.h: their settings, and what they say over the link.
+/* The probes' part of protocol/engine.h: their settings, and what they say over the link.
  *
  * The link is a stream socket, open only if the run needs symbols, a profile or a trace. The engine
  * sends messages, each a header and a payload. The front end answers MESSAGE_OBJECT alone. */

@@ -1,3 +1,4 @@
+/* The reports of `steady doctor`. */
 #pragma once
 
 #include <stdio.h>

@@ -44,15 +44,16 @@ static const char *short_name(const struct report *report, const char *name)
 }
 
 static void say_place(const struct report *report, const char *label, const char *run,
-                      const struct digest_step *step)
+                      const struct digest_record *record)
 {
     say(report, label, "%s%sprocess %s, thread %s (%s), after %s instructions, in %s", run,
-        *run ? ": " : "", step->pid, step->tid, *step->thread_name ? step->thread_name : "starting",
-        group_digits(step->instructions).text,
-        strcmp(step->call, "map") ? step->call : "a mapping");
+        *run ? ": " : "", record->pid, record->tid,
+        *record->thread_name ? record->thread_name : "starting",
+        group_digits(record->instructions).text,
+        strcmp(record->call, "map") ? record->call : "a mapping");
 }
 
-static void say_answers(const struct report *report, struct digest_step *const *pair)
+static void say_answers(const struct report *report, struct digest_record *const *pair)
 {
     bool by_status = pair[0]->result == pair[1]->result;
 
@@ -70,7 +71,7 @@ static void say_answers(const struct report *report, struct digest_step *const *
     }
 }
 
-static const char *describe(struct digest_step *const *pair)
+static const char *describe(struct digest_record *const *pair)
 {
     if (pair[0]->kind == DIGEST_NAME ||
         (pair[0]->kind == DIGEST_STATUS && pair[0]->result != pair[1]->result))
@@ -89,14 +90,14 @@ static const char *describe(struct digest_step *const *pair)
     }
 }
 
-static void say_suspect(const struct report *report, struct digest_step *const *pair)
+static void say_suspect(const struct report *report, struct digest_record *const *pair)
 {
     if (pair[0]->kind == DIGEST_NETWORK)
         say(report, "Cause", "the real network gave a different answer");
     else if (pair[0]->kind == DIGEST_OTHER)
         say(report, "Cause", "%s gave a different answer", pair[0]->call);
     else
-        say(report, pair == report->difference->steps ? "Cause" : "Suspect", "%s %s%s%s%s",
+        say(report, pair == report->difference->records ? "Cause" : "Suspect", "%s %s%s%s%s",
             short_name(report, difference_name(pair)), describe(pair),
             report->difference->run_changed_file ? "; " : "",
             report->difference->run_changed_file ? report->runs[0] : "",
@@ -107,19 +108,19 @@ static void say_suspect(const struct report *report, struct digest_step *const *
 
 static void say_effect(const struct report *report)
 {
-    struct digest_step *const *steps = report->difference->steps;
+    struct digest_record *const *records = report->difference->records;
 
     if (report->difference->type == DIFFERENCE_SENT) {
         say(report, "Effect", "the program wrote different bytes to %s",
-            short_name(report, steps[0]->name));
-        say_place(report, "", "", steps[0]);
+            short_name(report, records[0]->name));
+        say_place(report, "", "", records[0]);
     } else if (report->difference->type == DIFFERENCE_COURSE) {
         say(report, "Effect", "the program took another course");
         for (int side = 0; side < 2; side++)
-            say_place(report, "", report->runs[side], steps[side]);
+            say_place(report, "", report->runs[side], records[side]);
     } else if (report->difference->type == DIFFERENCE_END) {
-        say(report, "Effect", "the runs ended differently, after %s equal steps",
-            group_digits(report->difference->equal_steps).text);
+        say(report, "Effect", "the runs ended differently, after %s equal calls",
+            group_digits(report->difference->equal_records).text);
     }
 }
 
@@ -185,8 +186,8 @@ static bool say_start(const struct report *report)
     return said > 0;
 }
 
-/* Null if the steps are no fault of a file, a stream or the network. */
-static const char *cure_for(const struct report *report, struct digest_step *const *pair)
+/* Null if the records are no fault of a file, a stream or the network. */
+static const char *cure_for(const struct report *report, struct digest_record *const *pair)
 {
     if (pair[0]->kind == DIGEST_NETWORK)
         return "leave out --net host, and start the server inside the run";
@@ -204,7 +205,7 @@ static const char *cure_for(const struct report *report, struct digest_step *con
                : "something outside the run changes it; give the program a copy of its own";
 }
 
-static void say_cures(const struct report *report, struct digest_step *const *suspect,
+static void say_cures(const struct report *report, struct digest_record *const *suspect,
                       bool started_differently)
 {
     const char *cure = suspect ? cure_for(report, suspect) : NULL;
@@ -230,8 +231,8 @@ static void write_caveats(const struct report *report)
 
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; i < report->results[side]->caveats.count; i++)
-            result_add_caveat(&all, report->results[side]->caveats.items[i].kind, "%s",
-                              report->results[side]->caveats.items[i].text);
+            result_copy_caveat(&all, report->results[side]->caveats.items[i].kind,
+                               report->results[side]->caveats.items[i].text);
     for (size_t i = 0; i < all.caveats.count; i++)
         say(report, "Caveat", "%s", all.caveats.items[i].text);
     result_free(&all);
@@ -239,7 +240,7 @@ static void write_caveats(const struct report *report)
 
 static void write_difference(const struct report *report)
 {
-    struct digest_step *const *suspect = difference_suspect(report->difference);
+    struct digest_record *const *suspect = difference_suspect(report->difference);
     struct report silent = *report;
 
     silent.stream = NULL;

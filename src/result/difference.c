@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static enum difference_type compare_steps(const struct digest_step *a, const struct digest_step *b)
+static enum difference_type compare_records(const struct digest_record *a,
+                                            const struct digest_record *b)
 {
     if (a->instructions != b->instructions || strcmp(a->tid, b->tid) != 0 ||
         strcmp(a->call, b->call) != 0)
@@ -20,25 +21,25 @@ static enum difference_type compare_steps(const struct digest_step *a, const str
 static void keep_as_statuses(struct difference *difference)
 {
     for (int side = 0; side < 2; side++) {
-        struct digest_step *spare = difference->statuses[side];
+        struct digest_record *spare = difference->statuses[side];
 
-        difference->statuses[side] = difference->steps[side];
-        difference->steps[side] = spare;
+        difference->statuses[side] = difference->records[side];
+        difference->records[side] = spare;
     }
     difference->differing_statuses++;
 }
 
-static enum difference_type walk_steps(struct difference *difference)
+static enum difference_type walk_records(struct difference *difference)
 {
-    for (;; difference->equal_steps++) {
-        struct digest_step *a = difference->steps[0], *b = difference->steps[1];
-        bool has_a = digest_next_step(difference->digests[0], a);
-        bool has_b = digest_next_step(difference->digests[1], b);
+    for (;; difference->equal_records++) {
+        struct digest_record *a = difference->records[0], *b = difference->records[1];
+        bool has_a = digest_next_record(difference->digests[0], a);
+        bool has_b = digest_next_record(difference->digests[1], b);
 
         if (!has_a || !has_b)
             return has_a == has_b ? DIFFERENCE_NONE : DIFFERENCE_END;
 
-        enum difference_type type = compare_steps(a, b);
+        enum difference_type type = compare_records(a, b);
 
         if (type != DIFFERENCE_NONE)
             return type;
@@ -71,14 +72,14 @@ static bool ends_differ(const struct difference *difference)
            second->runs.items[0].exit_status;
 }
 
-struct digest_step *const *difference_suspect(const struct difference *difference)
+struct digest_record *const *difference_suspect(const struct difference *difference)
 {
     if (difference->type == DIFFERENCE_SEEN)
-        return difference->steps;
+        return difference->records;
     return difference->differing_statuses ? difference->statuses : NULL;
 }
 
-const char *difference_name(struct digest_step *const *pair)
+const char *difference_name(struct digest_record *const *pair)
 {
     /* A path that could not be resolved is as the program spelt it. */
     return pair[*pair[0]->name != '/']->name;
@@ -89,15 +90,15 @@ struct difference difference_find(const struct digest *first, const struct diges
     struct difference difference = {.digests = {first, second}};
 
     for (int side = 0; side < 2; side++) {
-        difference.steps[side] = xcalloc(1, sizeof(struct digest_step));
-        difference.statuses[side] = xcalloc(1, sizeof(struct digest_step));
-        rewind(difference.digests[side]->steps);
+        difference.records[side] = xcalloc(1, sizeof(struct digest_record));
+        difference.statuses[side] = xcalloc(1, sizeof(struct digest_record));
+        rewind(difference.digests[side]->records);
     }
-    difference.type = walk_steps(&difference);
+    difference.type = walk_records(&difference);
     if (difference.type == DIFFERENCE_NONE && ends_differ(&difference))
         difference.type = DIFFERENCE_END;
 
-    struct digest_step *const *suspect = difference_suspect(&difference);
+    struct digest_record *const *suspect = difference_suspect(&difference);
 
     difference.run_changed_file = suspect && digest_run_changed(first, difference_name(suspect));
     return difference;
@@ -106,7 +107,7 @@ struct difference difference_find(const struct digest *first, const struct diges
 void difference_free(struct difference *difference)
 {
     for (int side = 0; side < 2; side++) {
-        free(difference->steps[side]);
+        free(difference->records[side]);
         free(difference->statuses[side]);
     }
 }

@@ -12,15 +12,15 @@ enum difference_type {
     DIFFERENCE_SEEN,   /* one call gave two answers */
     DIFFERENCE_SENT,   /* one call wrote other bytes */
     DIFFERENCE_COURSE, /* another call, thread or count came next */
-    DIFFERENCE_END,    /* the steps agree as far as both go, and the counts or statuses do not */
+    DIFFERENCE_END,    /* the records agree as far as both go, and the counts or statuses do not */
 };
 
 struct difference {
     enum difference_type type;
     const struct digest *digests[2];
-    uint64_t equal_steps;
-    struct digest_step *steps[2];    /* where they part; not for DIFFERENCE_END */
-    struct digest_step *statuses[2]; /* the last that differed before that, if any did */
+    uint64_t equal_records;
+    struct digest_record *records[2];  /* where they part; not for DIFFERENCE_END */
+    struct digest_record *statuses[2]; /* the last that differed before that, if any did */
     uint64_t differing_statuses;
     bool run_changed_file; /* the file that `difference_suspect` names */
 };
@@ -28,11 +28,11 @@ struct difference {
 struct difference difference_find(const struct digest *first, const struct digest *second);
 void difference_free(struct difference *difference);
 
-/* The pair of steps that saw something differ, or null if there is none. */
-struct digest_step *const *difference_suspect(const struct difference *difference);
+/* The pair of records that saw something differ, or null if there is none. */
+struct digest_record *const *difference_suspect(const struct difference *difference);
 
 /* What such a pair dealt with. */
-const char *difference_name(struct digest_step *const *pair);
+const char *difference_name(struct digest_record *const *pair);
 
 /* Whether both runs have the event, with different values. `event` indexes the second's. */
 bool difference_in_event(const struct difference *difference, size_t event, uint64_t *first_count);

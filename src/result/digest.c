@@ -16,17 +16,17 @@ struct digest digest_create(void)
     /* /tmp is often memory. Where a file cannot be nameless from the start, it has to serve. */
     const char *directory = getenv("TMPDIR");
     int fd = open(directory ? directory : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    FILE *steps = fd >= 0 ? fdopen(fd, "w+") : tmpfile();
+    FILE *records = fd >= 0 ? fdopen(fd, "w+") : tmpfile();
 
-    if (!steps || fcntl(fileno(steps), F_SETFD, FD_CLOEXEC) != 0)
+    if (!records || fcntl(fileno(records), F_SETFD, FD_CLOEXEC) != 0)
         die_errno("cannot make a temporary file for the digest");
-    return (struct digest){.steps = steps};
+    return (struct digest){.records = records};
 }
 
 void digest_free(struct digest *digest)
 {
     result_free(&digest->result);
-    fclose(digest->steps);
+    fclose(digest->records);
 }
 
 static bool is_change(const char *line)
@@ -44,31 +44,32 @@ static bool parse_kind(const char *text, enum digest_kind *kind)
     return false;
 }
 
-static bool parse_step(struct digest_step *step)
+static bool parse_record(struct digest_record *record)
 {
     const char *instructions = NULL, *result = NULL, *kind = NULL;
     const char **fields[] = {
-        &instructions, &step->pid,  &step->tid, &step->call,        &result,
-        &step->seen,   &step->sent, &kind,      &step->thread_name, &step->name};
-    char *rest = step->line, *end = NULL;
+        &instructions, &record->pid,  &record->tid, &record->call,        &result,
+        &record->seen, &record->sent, &kind,        &record->thread_name, &record->name};
+    char *rest = record->line, *end = NULL;
 
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i] = strsep(&rest, "\t\n");
     if (!rest)
         return false;
-    step->result = strtol(result, &end, 10);
-    return !*end && parse_count(instructions, &step->instructions) && parse_kind(kind, &step->kind);
+    record->result = strtol(result, &end, 10);
+    return !*end && parse_count(instructions, &record->instructions) &&
+           parse_kind(kind, &record->kind);
 }
 
-bool digest_next_step(const struct digest *digest, struct digest_step *step)
+bool digest_next_record(const struct digest *digest, struct digest_record *record)
 {
-    while (fgets(step->line, sizeof step->line, digest->steps)) {
-        if (is_change(step->line))
+    while (fgets(record->line, sizeof record->line, digest->records)) {
+        if (is_change(record->line))
             continue;
-        CHECK(parse_step(step), "a digest has a bad step");
+        CHECK(parse_record(record), "a digest has a bad record");
         return true;
     }
-    if (ferror(digest->steps))
+    if (ferror(digest->records))
         die_errno("cannot read the digest back");
     return false;
 }
@@ -78,8 +79,8 @@ bool digest_run_changed(const struct digest *digest, const char *path)
     char line[DIGEST_LINE_BYTES];
     size_t length = strlen(path);
 
-    rewind(digest->steps);
-    while (length > 0 && fgets(line, sizeof line, digest->steps)) {
+    rewind(digest->records);
+    while (length > 0 && fgets(line, sizeof line, digest->records)) {
         const char *changed = line + strlen(DIGEST_CHANGED);
 
         if (!is_change(line) || strncmp(changed, path, length) != 0)
@@ -99,10 +100,10 @@ void digest_write(const struct digest *digest, FILE *stream)
     json_dumpf(heading, stream, 0);
     json_decref(heading);
     fputc('\n', stream);
-    rewind(digest->steps);
-    while (fgets(line, sizeof line, digest->steps))
+    rewind(digest->records);
+    while (fgets(line, sizeof line, digest->records))
         fputs(line, stream);
-    if (ferror(digest->steps))
+    if (ferror(digest->records))
         die_errno("cannot read the digest back");
     fputs(LAST_LINE, stream);
 }
@@ -144,23 +145,23 @@ struct digest digest_load(const char *path)
 {
     struct digest digest = digest_create();
     FILE *file = fopen(path, "re");
-    struct digest_step step;
+    struct digest_record record;
 
     if (!file)
         die_errno("cannot read '%s'", path);
     load_heading(&digest.result, file, path);
     for (size_t number = 1;; number++) {
-        if (!read_whole_line(file, step.line))
+        if (!read_whole_line(file, record.line))
             die("cannot read '%s': it is cut short or damaged at line %zu", path, number);
-        if (strcmp(step.line, LAST_LINE) == 0)
+        if (strcmp(record.line, LAST_LINE) == 0)
             break;
         if (number == 1)
             continue; /* what follows the heading */
-        fputs(step.line, digest.steps);
-        if (!is_change(step.line) && !parse_step(&step))
-            die("cannot read '%s': line %zu is not a step", path, number);
+        fputs(record.line, digest.records);
+        if (!is_change(record.line) && !parse_record(&record))
+            die("cannot read '%s': line %zu is not a record", path, number);
     }
-    if (fflush(digest.steps) != 0 || ferror(digest.steps))
+    if (fflush(digest.records) != 0 || ferror(digest.records))
         die_errno("cannot keep a copy of '%s' (TMPDIR chooses its place)", path);
     fclose(file);
     return digest;

@@ -1,5 +1,6 @@
-/* The digest of a run: its result, and a step for each system call and mapped file. docs/verify.md
- * gives the format. The steps stay in a file and are read one at a time, so memory is bounded. */
+/* The digest of a run: its result, and a record for each system call and mapped file.
+ * docs/verify.md gives the format. The records stay in a file and are read one at a time, so memory
+ * is bounded. */
 #pragma once
 
 #include <stdio.h>
@@ -13,11 +14,11 @@ enum {
 
 struct digest {
     struct result result;
-    FILE *steps; /* nameless, and checked */
+    FILE *records; /* nameless, and checked */
 };
 
 /* Its strings lie in `line`, so it is not to be copied. */
-struct digest_step {
+struct digest_record {
     uint64_t instructions; /* of the whole run, so far */
     long result;
     enum digest_kind kind;
@@ -25,7 +26,7 @@ struct digest_step {
     char line[DIGEST_LINE_BYTES];
 };
 
-/* With no result and no steps yet. */
+/* With no result and no records yet. */
 struct digest digest_create(void);
 void digest_free(struct digest *digest);
 
@@ -33,8 +34,8 @@ void digest_free(struct digest *digest);
 struct digest digest_load(const char *path);
 void digest_write(const struct digest *digest, FILE *stream);
 
-/* Rewind `digest->steps` first. Gives false at the end. */
-bool digest_next_step(const struct digest *digest, struct digest_step *step);
+/* Rewind `digest->records` first. Gives false at the end. */
+bool digest_next_record(const struct digest *digest, struct digest_record *record);
 
 /* Whether the run made, wrote or removed `path`, or something directly in it. Rewinds. */
 bool digest_run_changed(const struct digest *digest, const char *path);

@@ -1,3 +1,4 @@
+/* Text from outside, as JSON strings. */
 #pragma once
 
 #include <jansson.h>

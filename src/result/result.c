@@ -45,14 +45,8 @@ struct result_region *result_add_region(const struct result *result, struct resu
     return &run->regions.items[run->regions.count - 1];
 }
 
-void result_add_caveat(struct result *result, const char *kind, const char *format, ...)
+void result_copy_caveat(struct result *result, const char *kind, const char *text)
 {
-    char text[1024];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     for (size_t i = 0; i < result->caveats.count; i++) {
         const struct result_caveat *known = &result->caveats.items[i];
 
@@ -60,6 +54,22 @@ void result_add_caveat(struct result *result, const char *kind, const char *form
             return;
     }
     VECTOR_PUSH(&result->caveats, (struct result_caveat){xstrdup(kind), xstrdup(text)});
+}
+
+void result_add_caveat(struct result *result, enum caveat_kind kind, const char *format, ...)
+{
+    static const char *const names[] = {
+#define CAVEAT_GROUP(title)
+#define CAVEAT(id, name, meaning, way_out) name,
+#include "protocol/caveats.def"
+    };
+    char text[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    result_copy_caveat(result, names[kind], text);
 }
 
 static struct result_fact *find_fact(const result_facts *facts, const char *name)

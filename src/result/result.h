@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
+#include "protocol/caveats.h"
 
 enum result_kind {
     RESULT_EXACT,
@@ -94,8 +95,10 @@ struct result_row *result_add_row(const struct result *result, struct result_run
 struct result_region *result_add_region(const struct result *result, struct result_run *run,
                                         const char *name, uint64_t entries);
 
-/* Ignores a caveat that the result has already. */
-void result_add_caveat(struct result *result, const char *kind, const char *format, ...)
+/* These ignore a caveat that the result has already. The first is for one that was stored, whose
+ * kind may be unknown to this release. */
+void result_copy_caveat(struct result *result, const char *kind, const char *text);
+void result_add_caveat(struct result *result, enum caveat_kind kind, const char *format, ...)
     PRINTF_LIKE(3);
 
 /* Replaces a fact of the same name. */

@@ -8,7 +8,7 @@
 #include "base/macros.h"
 #include "base/search.h"
 
-struct entry {
+struct perf_map_entry {
     uint64_t start, end;
     uint64_t reach; /* the greatest end of this entry and all before it */
     size_t line_number;
@@ -16,7 +16,7 @@ struct entry {
 };
 
 struct perf_map {
-    VECTOR(struct entry) entries;
+    VECTOR(struct perf_map_entry) entries;
 };
 
 struct perf_map *perf_map_read(FILE *stream)
@@ -32,12 +32,13 @@ struct perf_map *perf_map_read(FILE *stream)
         line[strcspn(line, "\r\n")] = '\0';
         if (sscanf(line, "%" SCNx64 " %" SCNx64 " %n", &start, &size, &name_at) == 2 &&
             line[name_at])
-            VECTOR_PUSH(&map->entries, (struct entry){start, start + size, 0, line_number++,
-                                                      xstrdup(line + name_at)});
+            VECTOR_PUSH(&map->entries,
+                        (struct perf_map_entry){start, start + size, 0, line_number++,
+                                                xstrdup(line + name_at)});
     }
     free(line);
 
-    struct entry *entries = map->entries.items;
+    struct perf_map_entry *entries = map->entries.items;
 
     if (map->entries.count)
         qsort(entries, map->entries.count, sizeof *entries, order_by_first_word);
@@ -48,8 +49,8 @@ struct perf_map *perf_map_read(FILE *stream)
 
 const char *perf_map_find(const struct perf_map *map, uint64_t address)
 {
-    const struct entry *entries = map->entries.items, *found = NULL;
-    const struct entry *last = LAST_AT_OR_BELOW(entries, map->entries.count, address);
+    const struct perf_map_entry *entries = map->entries.items, *found = NULL;
+    const struct perf_map_entry *last = LAST_AT_OR_BELOW(entries, map->entries.count, address);
 
     for (size_t i = last ? last - entries + 1 : 0; i-- > 0 && address < entries[i].reach;)
         if (address < entries[i].end && (!found || entries[i].line_number > found->line_number))

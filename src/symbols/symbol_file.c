@@ -27,7 +27,7 @@ struct symbol_file {
 };
 
 /* Evidence that a function starts at an offset. Of several at one offset, the lowest kind wins. */
-struct start {
+struct function_start {
     uint64_t offset, bytes; /* 0 bytes: until the next */
     enum {
         START_STUBS,
@@ -39,10 +39,10 @@ struct start {
     bool matches;
 };
 
-typedef VECTOR(struct start) start_list;
+typedef VECTOR(struct function_start) start_list;
 
 static void add_start(const struct symbol_file *file, start_list *starts, uint64_t address,
-                      struct start start)
+                      struct function_start start)
 {
     for (size_t i = 0; i < file->segments.count; i++) {
         const GElf_Phdr *segment = &file->segments.items[i];
@@ -75,7 +75,7 @@ static void add_symbols(const struct symbol_file *file, start_list *starts, cons
         if (type == STT_FUNC || type == STT_NOTYPE || type == STT_GNU_IFUNC)
             add_start(
                 file, starts, address - file->bias,
-                (struct start){
+                (struct function_start){
                     .bytes = symbol.st_size,
                     .kind = type == STT_NOTYPE ? START_LABEL : START_FUNCTION,
                     .name = name,
@@ -101,7 +101,7 @@ static void add_unwind_table(const struct symbol_file *file, start_list *starts,
 
     for (size_t entry = 0; entry < (uint32_t)words[2] && 3 + 2 * entry < count; entry++)
         add_start(file, starts, segment->p_vaddr + words[3 + 2 * entry],
-                  (struct start){.kind = START_UNNAMED});
+                  (struct function_start){.kind = START_UNNAMED});
 }
 
 static void add_sections(const struct symbol_file *file, start_list *starts)
@@ -117,17 +117,17 @@ static void add_sections(const struct symbol_file *file, start_list *starts)
         if (!name || !(header.sh_flags & SHF_EXECINSTR) || !header.sh_size)
             continue;
         if (strncmp(name, ".plt", 4) == 0 || strcmp(name, ".iplt") == 0)
-            add_start(
-                file, starts, header.sh_addr,
-                (struct start){.bytes = header.sh_size, .kind = START_STUBS, .name = "[plt]"});
+            add_start(file, starts, header.sh_addr,
+                      (struct function_start){
+                          .bytes = header.sh_size, .kind = START_STUBS, .name = "[plt]"});
         else
-            add_start(file, starts, header.sh_addr, (struct start){.kind = START_UNNAMED});
+            add_start(file, starts, header.sh_addr, (struct function_start){.kind = START_UNNAMED});
     }
 }
 
 static int order_starts(const void *left, const void *right)
 {
-    const struct start *one = left, *other = right;
+    const struct function_start *one = left, *other = right;
 
     if (one->offset != other->offset)
         return one->offset < other->offset ? -1 : 1;
@@ -149,7 +149,7 @@ static void make_ranges(struct symbol_file *file, start_list *starts)
     if (starts->count)
         qsort(starts->items, starts->count, sizeof *starts->items, order_starts);
     for (size_t i = 0; i < starts->count; i++) {
-        const struct start *start = &starts->items[i];
+        const struct function_start *start = &starts->items[i];
 
         if (i && start->offset == file->ranges.items[file->ranges.count - 1].offset) {
             file->ranges.items[file->ranges.count - 1].matches |= start->matches;

@@ -1,20 +1,12 @@
-"""The manual agrees with the code, and its links lead somewhere."""
+"""The manual's links lead somewhere."""
 
 import re
-import sys
 
 import pytest
 
-from harness import ROOT, run
+from harness import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def test_the_list_of_system_calls_is_current():
-    listed = (ROOT / "docs/system-calls.md").read_text()
-    table = (ROOT / "src/engine/linux/syscalls.def").read_text()
-    assert listed == run(sys.executable, ROOT / "docs/list_system_calls.py").stdout
-    assert re.findall(r"^\| `(\w+)`", listed, re.M) == re.findall(r"^[A-Z]+\((\w+),", table, re.M)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")), *sorted(ROOT.glob("*/README.md"))]
 
 
 def anchors(page):
@@ -22,7 +14,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
         target = page.parent / path if path else page

@@ -156,7 +156,7 @@ def test_version_1_is_read_and_written_alike(verify, tmp_path):
     (lambda text: text.replace('"version": 1', '"version": 2', 1), "needs a newer steady"),
     (lambda text: text.replace('"runs"', '"other"'), "line 1"),
     (lambda text: text.removesuffix("end\n"), "cut short"),
-    (lambda text: text.replace("\tread\t", "\t"), "line 3 is not a step"),
+    (lambda text: text.replace("\tread\t", "\t"), "line 3 is not a record"),
     (lambda text: text.replace("standard input", "x" * 9000), "damaged at line 3"),
 ])
 def test_a_bad_digest_is_refused_before_the_run(damage, complaint, verify, tmp_path):

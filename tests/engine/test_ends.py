@@ -113,7 +113,10 @@ def test_rapid_polling_is_no_hang(build_c):
 
 def test_timers_that_fire_for_ever_end_the_run(build_c):
     program = build_c("#include <unistd.h>\nint main(void) { for (;;) sleep(1); }")
-    assert steady("stat", "--", program).returncode == 125
+    done = steady("stat", "--", program)
+    assert done.returncode == 125
+    assert "deadlock: every thread waits, and 200000 timers in a row led to no" in done.stderr
+    assert "in clock_nanosleep" in done.stderr
 
 
 def test_a_timeout_reports_a_partial_count_and_saves_none(start, tmp_path):

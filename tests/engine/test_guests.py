@@ -63,8 +63,7 @@ def test_every_call_that_takes_a_pointer_is_given_bad_ones():
     def text_of(paths):
         return "".join(path.read_text() for path in paths)
 
-    handlers = text_of((ROOT / "src/engine").rglob("*.c"))
-    taking = set(re.findall(r"^long sys_(\w+)\([^)]*guest_addr", handlers, re.M))
+    rows = (ROOT / "src/engine/linux/syscalls.def").read_text()
+    taking = set(re.findall(r"^[A-Z]+\((\w+), \([^)]*(?:POINTER|PATH|_OUT)", rows, re.M))
     tried = re.findall(r"(?:CALL\((?:E\w+, )?|SYS_)(\w+)", text_of(GUESTS.glob("pointer/*.c")))
-    only_addresses = {"brk", "mmap", "munmap", "shmat", "set_robust_list", "set_tid_address"}
-    assert taking - set(tried) == only_addresses
+    assert len(taking) > 150 and taking - set(tried) == set()

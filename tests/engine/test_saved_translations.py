@@ -14,7 +14,7 @@ CACHE = Path(f"/var/tmp/.steady-cache-{os.geteuid()}")
 
 
 class Program:
-    """Enough code to be worth saving, with a constant by which its snapshot can be found."""
+    """Enough code to be worth saving, with a constant by which its saved file can be found."""
 
     def __init__(self, directory):
         self.path = directory / "program"
@@ -36,7 +36,7 @@ class Program:
         measured = measure(self.path, flags=flags)
         return measured.stdout, measured.instructions
 
-    def snapshots(self):
+    def saved_files(self):
         found = []
         for path in CACHE.glob("*"):
             try:
@@ -53,15 +53,15 @@ def program(tmp_path):
     built = Program(tmp_path)
     built.build(step=1)
     yield built
-    for path in built.snapshots():
+    for path in built.saved_files():
         path.unlink()
 
 
-def test_a_snapshot_is_used_and_changes_nothing(program):
+def test_saved_translations_are_used_and_change_nothing(program):
     expected = program.run("--no-cache")
-    assert (expected[0], program.snapshots()) == ("40000", [])
+    assert (expected[0], program.saved_files()) == ("40000", [])
     assert program.run() == expected
-    [saved] = program.snapshots()
+    [saved] = program.saved_files()
     inode = saved.stat().st_ino
     with saved.open("rb"):  # so that a new file could not get the same number
         assert program.run() == expected
@@ -80,7 +80,7 @@ def test_a_rebuilt_program_is_translated_anew(program):
 
 def test_damage_is_noticed(program):
     expected = program.run()
-    [saved] = program.snapshots()
+    [saved] = program.saved_files()
     whole, choose = saved.read_bytes(), random.Random(1)
     for turn in range(12):
         at = choose.randrange(48 if turn < 3 else len(whole))

@@ -110,6 +110,15 @@ def test_a_count_beyond_32_bits(tmp_path):
     assert measure(build_counted(text, tmp_path)).instructions == 1 + 70_000_000 * 64 + 3
 
 
+def test_the_x87_environment_names_the_last_instruction(tmp_path):
+    """No native run can be the oracle: on AMD it loses the address at any preemption."""
+    text = """
+        1: fldz; mov eax, 39; syscall; fnstenv [rsp - 32]
+        lea eax, [rip + 1b]; xor edi, edi; cmp eax, [rsp - 20]; setne dil; mov eax, 231; syscall
+    """
+    assert measure(build_counted(text, tmp_path)).status == 0
+
+
 def test_a_killed_process_keeps_its_count(tmp_path):
     """The child works, says so through a pipe, and waits; then its parent kills it."""
     text = f"""

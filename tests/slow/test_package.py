@@ -48,12 +48,15 @@ def test_an_unreadable_program_is_named(installed):
 
 
 def test_every_command_starts_and_is_in_the_manual(installed):
-    manual = gzip.decompress((installed / "share/man/man1/steady.1.gz").read_bytes()).decode()
-    for command in re.findall(r"^  ([a-z]+) ", steady("--help").stdout, re.M):
-        assert f"steady {command}" in run(installed / "bin/steady", command, "--help").stdout
-        assert f"\\fB{command}\\fR" in manual
-    for flag in re.findall(r"--[\w-]+", steady("stat", "--help").stdout):
-        assert flag in manual.replace("\\-", "-")
+    pages = [gzip.decompress(page.read_bytes()) for page in installed.glob("share/man/*/*.gz")]
+    manual = b"".join(pages).decode().replace("\\-", "-")
+    commands = re.findall(r"^  ([a-z]+) ", steady("--help").stdout, re.M)
+    assert {"stat", "time", "compare", "check", "profile", "trace", "verify"} <= set(commands)
+    for command in commands:
+        done = run(installed / "bin/steady", command, "--help")
+        flags = re.findall(r"^  (?:-., |    )(--[\w-]+)", done.stdout, re.M)
+        assert f"steady {command}" in done.stdout and f"\\fB{command}\\fR" in manual
+        assert flags and [flag for flag in flags if flag not in manual] == []
 
 
 @pytest.mark.parametrize("typed, offered", [

@@ -8,6 +8,7 @@ import platform
 import re
 import select
 import shlex
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -23,6 +24,13 @@ TIMEOUT_S = int(os.environ.get("STEADY_TEST_TIMEOUT", 120))
 ONE_CORE = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
 needs_engine = pytest.mark.skipif(platform.machine() != "x86_64", reason="the engine needs x86-64")
+
+
+def needs(*programs):
+    """Marks a test that uses programs which only the whole of `./dev test` installs."""
+    missing = ", ".join(program for program in programs if not shutil.which(program))
+    skip = pytest.mark.skipif(bool(missing), reason=f"needs {missing}")
+    return lambda test: pytest.mark.slow(skip(test))
 
 
 def run(*words, **options):

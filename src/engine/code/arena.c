@@ -5,7 +5,6 @@
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/probes/probes.h"
-#include "engine/x86/state/switch.h"
 
 #define ALL_RIGHTS (PROT_READ | PROT_WRITE | PROT_EXEC)
 
@@ -40,7 +39,7 @@ static void arena_init(struct arena *arena, uintptr_t start, size_t size, int sh
     arena_clear(arena);
 }
 
-void cache_init(void)
+void arenas_init(void)
 {
     reserve_memory(LAYOUT_CACHE, SHARED_ARENA - LAYOUT_CACHE, ALL_RIGHTS, MAP_PRIVATE);
     reserve_memory(SHARED_ARENA, SHARED_ARENA_BYTES, ALL_RIGHTS, MAP_SHARED);
@@ -48,8 +47,6 @@ void cache_init(void)
     arena_init(&private_arena, PRIVATE_ARENA, PRIVATE_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&shared_arena, SHARED_ARENA,
                probes_active ? LAYOUT_EXECUTIONS - SHARED_ARENA : SHARED_ARENA_BYTES, MAP_SHARED);
-    SLOTS->to_exit = (uintptr_t)switch_exit;
-    SLOTS->to_miss = (uintptr_t)switch_miss;
 }
 
 bool arena_has_room(const struct arena *arena)
@@ -109,16 +106,16 @@ void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_
     arena->site_count = site_count;
 }
 
-static const struct site *find_site(const struct arena *arena, uintptr_t host)
+static const struct site *find_site(const struct arena *arena, uintptr_t translation)
 {
     size_t low = 0, high = arena->site_count;
 
-    if (host < (uintptr_t)arena->code_start || host >= (uintptr_t)arena->code)
+    if (translation < (uintptr_t)arena->code_start || translation >= (uintptr_t)arena->code)
         return NULL;
     while (low < high) {
         size_t middle = (low + high) / 2;
 
-        if (arena->sites[middle].host <= host)
+        if (arena->sites[middle].translation <= translation)
             low = middle + 1;
         else
             high = middle;
@@ -126,10 +123,10 @@ static const struct site *find_site(const struct arena *arena, uintptr_t host)
     return low ? &arena->sites[low - 1] : NULL;
 }
 
-const struct site *cache_find_site(uintptr_t host)
+const struct site *arenas_find_site(uintptr_t translation)
 {
-    return find_site(host >= SHARED_ARENA    ? &shared_arena
-                     : host >= PRIVATE_ARENA ? &private_arena
-                                             : &step_arena,
-                     host);
+    return find_site(translation >= SHARED_ARENA    ? &shared_arena
+                     : translation >= PRIVATE_ARENA ? &private_arena
+                                                    : &step_arena,
+                     translation);
 }

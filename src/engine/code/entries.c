@@ -13,7 +13,7 @@ struct entry *entries_get(const struct entries *entries, guest_addr address)
     for (uint32_t home = key * 0x9e3779b97f4a7c15 >> 32;; home++) {
         struct entry *entry = &entries->slots[home & (entries->capacity - 1)];
 
-        if (!entry->host || entry->key == key)
+        if (!entry->translation || entry->key == key)
             return entry;
     }
 }
@@ -41,7 +41,7 @@ void entries_reserve(struct entries *entries, size_t count)
         entries->capacity *= 2;
     entries->slots = allocate(entries, entries->capacity * sizeof *entries->slots);
     for (uint32_t i = 0; i < old.capacity; i++)
-        if (old.slots[i].host)
+        if (old.slots[i].translation)
             *entries_get(entries, old.slots[i].key) = old.slots[i];
     release(entries, old.slots);
 }
@@ -51,7 +51,7 @@ struct entries entries_for(size_t unit_bytes, bool shared)
     return (struct entries){.shared = shared, .span = 2UL << (63 - __builtin_clzl(unit_bytes - 1))};
 }
 
-struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host,
+struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *translation,
                           int32_t lag)
 {
     entries_reserve(entries, entries->count + 1);
@@ -60,9 +60,9 @@ struct entry *entries_set(struct entries *entries, guest_addr address, const uin
     size_t bit = address & (entries->span - 1);
 
     entries->present[bit / 8] |= 1 << bit % 8;
-    entries->count += !entry->host;
-    *entry =
-        (struct entry){address, (uintptr_t)host, lag, 0, false, entry->in_jumps, entry->in_returns};
+    entries->count += !entry->translation;
+    *entry = (struct entry){address,         (uintptr_t)translation, lag, 0, false,
+                            entry->in_jumps, entry->in_returns};
     return entry;
 }
 

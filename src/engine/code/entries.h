@@ -1,14 +1,15 @@
 /* The places at which translated code can be entered, by guest address. */
 #pragma once
 
-#include "engine/x86/state/registers.h"
+#include "engine/cpu/cpu.h"
 
 struct entry {
     uint32_t key; /* the guest address's low half: the rest is the same throughout a unit */
-    uint32_t host;
-    int32_t lag;        /* the true count less r11, on entering */
-    uint8_t call_bytes; /* of the paired call whose landing lies just ahead of `host`, or 0 */
-    bool has_prologue;  /* likewise for a paired call's prologue */
+    uint32_t translation;
+    int32_t lag; /* the true count less the counter, on entering */
+    uint8_t
+        call_bytes;    /* of the paired call whose landing lies just ahead of `translation`, or 0 */
+    bool has_prologue; /* likewise for a paired call's prologue */
     bool in_jumps, in_returns; /* the tables may lead to a translation of this address */
 };
 
@@ -23,7 +24,7 @@ struct entries {
 
 static inline uint8_t *entry_code(const struct entry *entry)
 {
-    return (uint8_t *)(uintptr_t)entry->host;
+    return (uint8_t *)(uintptr_t)entry->translation;
 }
 
 struct entries entries_for(size_t unit_bytes, bool shared);
@@ -41,7 +42,7 @@ static inline struct entry *entries_find(const struct entries *entries, guest_ad
                : NULL;
 }
 
-struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *host,
+struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *translation,
                           int32_t lag);
 void entries_reserve(struct entries *entries, size_t count);
 void entries_clear(struct entries *entries);

@@ -50,7 +50,7 @@ void file_units_flush(void)
     LIST_FOR_EACH(struct file_unit, file, &all, in_run)
         if (file->translated_bytes)
             forget_translations(file);
-    snapshot_forget();
+    saved_forget();
     table_clear_slices();
     arena_clear(&shared_arena);
     units_start_generation();
@@ -109,7 +109,7 @@ struct unit *file_unit_attach(const struct mapping *mapping)
     VECTOR_PUSH(&attached, &file->unit);
     if (is_new) {
         shared_map_set(&by_place, (uintptr_t)mapping->backing, key, file);
-        snapshot_adopt(file);
+        saved_adopt(file);
     }
     return &file->unit;
 }

@@ -7,7 +7,6 @@
 #include "base/list.h"
 #include "engine/code/table.h"
 #include "engine/memory/code_watch.h"
-#include "engine/x86/decode/decode.h"
 
 enum {
     /* A caught write costs as much as some thousands of instructions that check themselves. */
@@ -27,7 +26,7 @@ struct page_unit {
     uint32_t writes_in_a_row;
     uint64_t resumed_at;
     VECTOR(struct byte_range) translated;
-    uint8_t bytes[PAGE_BYTES + LONGEST_INSTRUCTION]; /* as they were translated */
+    uint8_t bytes[PAGE_BYTES + MAX_INSTRUCTION_BYTES]; /* as they were translated */
 };
 
 static struct shared_map page_units = {.process_local = true};
@@ -116,7 +115,7 @@ static bool is_as_translated(const struct page_unit *page)
 
 static void find_readable_end(struct unit *unit)
 {
-    unit->readable_end = unit->end + (is_code(unit->end) ? LONGEST_INSTRUCTION : 0);
+    unit->readable_end = unit->end + (is_code(unit->end) ? MAX_INSTRUCTION_BYTES : 0);
 }
 
 static void resume_page(struct page_unit *page)

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/fingerprint.h"
+#include "engine/code/table.h"
 #include "engine/memory/shared.h"
-#include "engine/x86/translate/calls.h"
 
 /* Less guest code than this is translated about as fast as it is saved. */
 #define WORTH_SAVING_BYTES (128 * KIB)
@@ -51,7 +51,7 @@ static const char *restore(void *to, const char *from, size_t size)
     return from + padded(size);
 }
 
-void snapshot_load(int host_fd)
+void saved_load(int host_fd)
 {
     struct stat status;
     struct arena *arena = &shared_arena;
@@ -111,7 +111,7 @@ static void adopt_entry(struct unit *unit, const struct entry *saved)
         unit_publish_return(unit, address, entry, entry_code(entry) - landing_bytes(address));
 }
 
-void snapshot_adopt(struct file_unit *file)
+void saved_adopt(struct file_unit *file)
 {
     const struct saved_unit *saved = (const struct saved_unit *)saved_units;
     struct unit *unit = &file->unit;
@@ -131,7 +131,7 @@ void snapshot_adopt(struct file_unit *file)
     }
 }
 
-void snapshot_forget(void)
+void saved_forget(void)
 {
     is_forgotten = true;
 }
@@ -145,11 +145,11 @@ static uint64_t new_bytes(void)
     return bytes - adopted_bytes;
 }
 
-enum snapshot_verdict snapshot_verdict(void)
+enum saved_verdict saved_verdict(void)
 {
     if (is_forgotten || adopted_bytes < loaded.translated_bytes / 4 * 3)
-        return SNAPSHOT_REMOVE;
-    return new_bytes() < WORTH_SAVING_BYTES ? SNAPSHOT_KEEP : SNAPSHOT_REPLACE;
+        return SAVED_REMOVE;
+    return new_bytes() < WORTH_SAVING_BYTES ? SAVED_KEEP : SAVED_REPLACE;
 }
 
 static bool write_part(int host_fd, const void *bytes, size_t size)
@@ -173,7 +173,7 @@ static bool write_unit(int host_fd, struct file_unit *file)
                                0};
 
     for (uint32_t i = 0; i < unit->entries.capacity; i++)
-        if (entries[i].host)
+        if (entries[i].translation)
             entries[saved.entry_count++] = entries[i];
     if (saved.entry_count)
         qsort(entries, saved.entry_count, sizeof *entries, compare_entries);
@@ -195,7 +195,7 @@ static bool write_checksum(int host_fd)
     return pwrite(host_fd, &checksum, sizeof checksum, 0) == sizeof checksum;
 }
 
-bool snapshot_save(int host_fd)
+bool saved_write(int host_fd)
 {
     const struct arena *arena = &shared_arena;
     struct header header = {

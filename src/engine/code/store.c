@@ -12,7 +12,7 @@
 #include "base/fingerprint.h"
 #include "base/private_directory.h"
 #include "engine/code/saved.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/probes/probes.h"
 
 /* Not in the home directory, where a measured program would see it change. */
@@ -31,7 +31,7 @@ struct stored {
     time_t used_s;
 };
 
-static char name[NAME_BYTES]; /* empty if this run keeps no snapshot */
+static char name[NAME_BYTES]; /* empty if this run saves no translations */
 
 /* The files hold code to run, so the directory must be the user's alone. */
 static int open_directory(bool create)
@@ -68,7 +68,7 @@ static void choose_name(const struct stat *engine)
     snprintf(name, sizeof name, "%016lx", key);
 }
 
-void snapshots_restore(void)
+void store_restore(void)
 {
     struct stat engine;
 
@@ -82,7 +82,7 @@ void snapshots_restore(void)
 
     int file = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (file >= 0) {
-        snapshot_load(file);
+        saved_load(file);
         futimens(file, NULL);
         close(file);
     }
@@ -132,7 +132,7 @@ static void replace(int directory)
     if (file >= 0) {
         /* The old file goes first: renaming over one makes ext4 write the new one out at once. */
         unlinkat(directory, name, 0);
-        if (!snapshot_save(file) || renameat(directory, temporary, directory, name))
+        if (!saved_write(file) || renameat(directory, temporary, directory, name))
             unlinkat(directory, temporary, 0);
         close(file);
     }
@@ -140,14 +140,14 @@ static void replace(int directory)
     remove_least_used(directory);
 }
 
-void snapshots_update(void)
+void store_update(void)
 {
-    enum snapshot_verdict verdict = name[0] ? snapshot_verdict() : SNAPSHOT_KEEP;
-    int directory = verdict == SNAPSHOT_KEEP ? -1 : open_directory(verdict == SNAPSHOT_REPLACE);
+    enum saved_verdict verdict = name[0] ? saved_verdict() : SAVED_KEEP;
+    int directory = verdict == SAVED_KEEP ? -1 : open_directory(verdict == SAVED_REPLACE);
 
     if (directory < 0)
         return;
-    if (verdict == SNAPSHOT_REPLACE)
+    if (verdict == SAVED_REPLACE)
         replace(directory);
     else
         unlinkat(directory, name, 0);

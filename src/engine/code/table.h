@@ -1,16 +1,10 @@
-/* The tables that take an indirect branch from a guest address to its translation, with an entry
- * for each byte of guest code. GS points between them.
- *
- * - Jumps: `gs:[r10*9]`. An odd stride leaves no wild target whose top bits drop out.
- * - Paired returns: `gs:[~r10*5]`. These are packed tighter, since there are many more: an entry is
- *   four bytes, and reads as wild if the next one is in use, which that of a real call never is.
- *
- * A page is zero until used. A branch to 0 or a wild address faults, and counts as a miss. In a
- * page of jumps that is in use, empty entries lead to `switch_miss`, which is much cheaper. */
+/* The tables that take an indirect branch from a guest address to its translation. One serves jumps
+ * and calls, and the other paired returns. Each has an entry for every byte of guest code, so a
+ * look-up needs no search. The architecture's folder implements them. */
 #pragma once
 
+#include "engine/cpu/cpu.h"
 #include "engine/memory/layout.h"
-#include "engine/x86/state/registers.h"
 
 /* Where a return goes when its entry has been taken away. */
 #define TABLE_RETURN_MISS (LAYOUT_CACHE + 64 * KIB)
@@ -22,13 +16,17 @@ static inline bool table_covers(guest_addr address)
     return address < LAYOUT_LOW_END;
 }
 
-/* These do nothing to an address that the tables do not cover. A null `host` takes an entry away.
+/* These do nothing to an address that the tables do not cover. A null `translation` takes an entry
+ * away.
  */
-void table_set_jump(guest_addr address, const uint8_t *host);
-void table_set_return(guest_addr address, const uint8_t *host);
+void table_set_jump(guest_addr address, const uint8_t *translation);
+void table_set_return(guest_addr address, const uint8_t *translation);
 
 /* A slice is a part of both tables that several processes can use. */
 char *table_new_slice(guest_addr start, guest_addr end);
 void table_attach_slice(char *slice, guest_addr start, guest_addr end, bool with_returns);
 void table_detach_slice(guest_addr start, guest_addr end);
 void table_clear_slices(void);
+
+/* The size of the code that a paired return to `address` runs ahead of its entry. */
+size_t landing_bytes(guest_addr address);

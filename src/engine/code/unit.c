@@ -5,9 +5,9 @@
 #include "engine/code/file_unit.h"
 #include "engine/code/page_unit.h"
 #include "engine/code/table.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/code_watch.h"
 #include "engine/memory/shared.h"
-#include "engine/x86/state/machine.h"
 
 enum {
     LARGE_PROGRAM_BYTES = 8 << 20,  /* of code in one file */
@@ -57,7 +57,7 @@ void units_flush(void)
 
 static bool wants_paired_returns(const struct mapping *mapping)
 {
-    return machine.debug & DEBUG_PAIRED_RETURNS ||
+    return settings->debug & DEBUG_PAIRED_RETURNS ||
            (mapping->backing && mapping->end - mapping->start >= LARGE_PROGRAM_BYTES);
 }
 

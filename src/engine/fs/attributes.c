@@ -11,7 +11,7 @@
 #include "engine/fs/host_file.h"
 #include "engine/io/inotify.h"
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 
 enum {
     STATFS_FLAGS_VALID = 0x20,

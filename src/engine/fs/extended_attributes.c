@@ -1,3 +1,4 @@
+/* Extended attributes. Only those that do not depend on the file system are shown. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/xattr.h>
@@ -86,8 +87,8 @@ long attributes_set_extended(const struct place *place, const char *name, const 
                                                                   name, value, size, flags));
 
     if (error == -EOPNOTSUPP)
-        caveat("host-limit", "the program set an extended attribute on a file system that has "
-                             "none; run it on one that has, such as ext4");
+        caveat(CAVEAT_HOST_LIMIT, "the program set an extended attribute on a file system that has "
+                                  "none; run it on one that has, such as ext4");
     return error ? error : note_changed(place);
 }
 

@@ -10,7 +10,7 @@
 #include "engine/fs/streams.h"
 #include "engine/fs/terminal.h"
 #include "engine/io/directories.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 
 char *fs_guest_path(const char *host_path)
 {

@@ -14,7 +14,7 @@ long host_result(long result)
     int error = errno;
 
     if (error == ENOSPC || error == EDQUOT || error == EFBIG || error == EIO)
-        caveat("host-limit",
+        caveat(CAVEAT_HOST_LIMIT,
                "the host could not store or fetch the program's data (%s); make room, raise "
                "`ulimit -f`, "
                "or use another disk",
@@ -27,8 +27,9 @@ long host_descriptor(long result)
     result = host_result(result);
     if (result != -EMFILE && result != -ENFILE)
         return result;
-    caveat("host-limit", "the run's processes together opened more files than the host allows one "
-                         "process; raise the hard limit (ulimit -Hn)");
+    caveat(CAVEAT_HOST_LIMIT,
+           "the run's processes together opened more files than the host allows one "
+           "process; raise the hard limit (ulimit -Hn)");
     return -ENFILE;
 }
 

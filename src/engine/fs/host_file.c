@@ -222,7 +222,8 @@ long host_file_unknown_ioctl(uint32_t request)
     static const unsigned char ordinary_types[] = {'T', 'f', 0x12, 'X', 0x94, 'K'};
 
     if (!memchr(ordinary_types, _IOC_TYPE(request), sizeof ordinary_types))
-        caveat("unmodelled-ioctl", "the program used ioctl %#x, which failed with ENOTTY", request);
+        caveat(CAVEAT_UNMODELLED_IOCTL, "the program used ioctl %#x, which failed with ENOTTY",
+               request);
     return -ENOTTY;
 }
 

@@ -7,7 +7,7 @@
 #include "engine/io/digest.h"
 #include "engine/io/file.h"
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 

@@ -135,8 +135,8 @@ static long open_device(const struct place *place, int flags, struct file **open
 
     if (path)
         return fs_open(AT_FDCWD, path, flags, 0, opened);
-    caveat("unmodelled-file", "the program opened the device %s, which the virtual machine lacks",
-           place->path);
+    caveat(CAVEAT_UNMODELLED_FILE,
+           "the program opened the device %s, which the virtual machine lacks", place->path);
     return -ENXIO;
 }
 

@@ -23,7 +23,7 @@ enum {
 static RUN_SHARED uint64_t known_directories[KNOWN_DIRECTORY_SLOTS];
 static RUN_SHARED uint64_t directories_generation;
 
-struct walk {
+struct path_walk {
     struct place *place;
     int flags;
     size_t length; /* of the place's path; 0 for the root */
@@ -47,14 +47,14 @@ void place_forget_directories(void)
     directories_generation++;
 }
 
-static void cut_path(struct walk *walk, size_t length)
+static void cut_path(struct path_walk *walk, size_t length)
 {
     walk->length = length;
     walk->place->path[0] = '/';
     walk->place->path[MAX(length, 1)] = '\0';
 }
 
-static void set_path(struct walk *walk, const char *path)
+static void set_path(struct path_walk *walk, const char *path)
 {
     size_t length = path[1] ? strlen(path) : 0;
 
@@ -63,7 +63,7 @@ static void set_path(struct walk *walk, const char *path)
     walk->anchor_fd = -1;
 }
 
-static long start_at_directory(struct walk *walk, struct file *directory)
+static long start_at_directory(struct path_walk *walk, struct file *directory)
 {
     if (!S_ISDIR(directory->mode))
         return -ENOTDIR;
@@ -78,7 +78,7 @@ static long start_at_directory(struct walk *walk, struct file *directory)
     return 0;
 }
 
-static long start_at_root(struct walk *walk)
+static long start_at_root(struct path_walk *walk)
 {
     walk->place->ending = ENDS_IN_ROOT;
     if (walk->flags & PLACE_BENEATH)
@@ -90,12 +90,12 @@ static long start_at_root(struct walk *walk)
 }
 
 /* What the path has beyond the anchor, without a leading slash. */
-static const char *beyond_anchor(const struct walk *walk)
+static const char *beyond_anchor(const struct path_walk *walk)
 {
     return walk->length > walk->anchor_length ? walk->place->path + walk->anchor_length + 1 : ".";
 }
 
-static long aim_from_above_anchor(struct walk *walk)
+static long aim_from_above_anchor(struct path_walk *walk)
 {
     struct place *place = walk->place;
     char *end = place->host_buffer;
@@ -111,7 +111,7 @@ static long aim_from_above_anchor(struct walk *walk)
 }
 
 /* Chooses the host's descriptor and path for a real path. */
-static long aim_at_host(struct walk *walk, const char *real)
+static long aim_at_host(struct path_walk *walk, const char *real)
 {
     struct place *place = walk->place;
     const char *rest;
@@ -134,7 +134,7 @@ static long aim_at_host(struct walk *walk, const char *real)
 }
 
 /* Finds out where the path so far leads, without asking the host. */
-static long locate(struct walk *walk)
+static long locate(struct path_walk *walk)
 {
     struct place *place = walk->place;
     const char *real = portable_real_path(place->path, place->host_buffer);
@@ -157,7 +157,7 @@ static long locate(struct walk *walk)
 }
 
 /* The same, and whether anything is there. */
-static long look(struct walk *walk)
+static long look(struct path_walk *walk)
 {
     struct place *place = walk->place;
     long error = locate(walk);
@@ -182,7 +182,7 @@ bool place_parent_status(const struct place *place, struct stat *status)
 
 /* As with fs.protected_symlinks, which distributions turn on: a path may not end in another user's
  * link in a directory like /tmp. The host cannot see to that, since it follows no link. */
-static bool is_planted_link(const struct walk *walk)
+static bool is_planted_link(const struct path_walk *walk)
 {
     const struct place *place = walk->place;
     uid_t owner = place->host_status.st_uid;
@@ -195,7 +195,7 @@ static bool is_planted_link(const struct walk *walk)
            parent.st_mode & S_ISVTX && parent.st_mode & S_IWOTH;
 }
 
-static void drop_last_name(struct walk *walk)
+static void drop_last_name(struct path_walk *walk)
 {
     const char *path = walk->place->path;
 
@@ -206,7 +206,7 @@ static void drop_last_name(struct walk *walk)
     }
 }
 
-static long follow_text(struct walk *walk, const char *target, long length)
+static long follow_text(struct path_walk *walk, const char *target, long length)
 {
     if (length <= 0)
         return length ? length : -ENOENT;
@@ -223,7 +223,7 @@ static long follow_text(struct walk *walk, const char *target, long length)
     return error ? error : WALK_GOES_ON;
 }
 
-static long follow_to_file(struct walk *walk, struct file *file)
+static long follow_to_file(struct path_walk *walk, struct file *file)
 {
     if (!file)
         return -ENOENT;
@@ -239,7 +239,7 @@ static long follow_to_file(struct walk *walk, struct file *file)
     return error ? error : WALK_GOES_ON;
 }
 
-static long follow_link(struct walk *walk)
+static long follow_link(struct path_walk *walk)
 {
     const struct place *place = walk->place;
     char target[PATH_MAX];
@@ -249,14 +249,14 @@ static long follow_link(struct walk *walk)
     return follow_text(walk, target, place_read_link(place, target));
 }
 
-static uint64_t *known_directory_slot(const struct walk *walk, uint64_t *hash)
+static uint64_t *known_directory_slot(const struct path_walk *walk, uint64_t *hash)
 {
     *hash = fingerprint_add(directories_generation, walk->place->path, walk->length);
     return &known_directories[*hash % KNOWN_DIRECTORY_SLOTS];
 }
 
 /* Passes a name that has more after it. */
-static long pass_name(struct walk *walk)
+static long pass_name(struct path_walk *walk)
 {
     const struct place *place = walk->place;
     uint64_t hash;
@@ -280,7 +280,7 @@ static long pass_name(struct walk *walk)
     return WALK_GOES_ON;
 }
 
-static long arrive(struct walk *walk)
+static long arrive(struct path_walk *walk)
 {
     struct place *place = walk->place;
     long error = look(walk);
@@ -296,7 +296,7 @@ static long arrive(struct walk *walk)
     return place->wants_directory && !S_ISDIR(place_mode(place)) ? -ENOTDIR : 0;
 }
 
-static long require_directory(struct walk *walk)
+static long require_directory(struct path_walk *walk)
 {
     long error = look(walk);
 
@@ -305,7 +305,7 @@ static long require_directory(struct walk *walk)
     return S_ISDIR(place_mode(walk->place)) ? 0 : -ENOTDIR;
 }
 
-static long climb(struct walk *walk)
+static long climb(struct path_walk *walk)
 {
     struct place *place = walk->place;
 
@@ -319,7 +319,7 @@ static long climb(struct walk *walk)
 }
 
 /* Takes one name. Returns WALK_GOES_ON, 0 at the end, or an error. */
-static long step(struct walk *walk)
+static long step(struct path_walk *walk)
 {
     while (*walk->rest == '/')
         walk->rest++;
@@ -349,7 +349,7 @@ static long step(struct walk *walk)
     return *next ? pass_name(walk) : arrive(walk);
 }
 
-static long begin(struct walk *walk, int directory_fd, const char *path)
+static long begin(struct path_walk *walk, int directory_fd, const char *path)
 {
     bool confined = walk->flags & (PLACE_BENEATH | PLACE_IN_ROOT);
 
@@ -375,7 +375,7 @@ static void clear_place(struct place *place)
 static long resolve(struct place *place, int directory_fd, const char *path, int flags)
 {
     size_t size = strlen(path) + 1;
-    struct walk walk;
+    struct path_walk walk;
 
     if (size == 1) {
         if (!(flags & PLACE_EMPTY_PATH))
@@ -387,7 +387,7 @@ static long resolve(struct place *place, int directory_fd, const char *path, int
     if (size > PATH_MAX)
         return -ENAMETOOLONG;
     clear_place(place);
-    memset(&walk, 0, offsetof(struct walk, pending));
+    memset(&walk, 0, offsetof(struct path_walk, pending));
     walk.place = place;
     walk.flags = flags;
     walk.rest = memcpy(walk.pending + sizeof walk.pending - size, path, size);

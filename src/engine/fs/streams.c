@@ -13,6 +13,7 @@
 #include "engine/io/digest.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 #include "engine/sched/outside.h"
 #include "engine/task/signal.h"
@@ -105,8 +106,9 @@ static long move_whole(const struct outlet *outlet, struct transfer *transfer, b
             break;
     }
     if (result == -EPIPE) {
-        caveat("closed-output", "whatever read the program's output stopped early; let it read to "
-                                "the end, or redirect the output to a file");
+        caveat(CAVEAT_CLOSED_OUTPUT,
+               "whatever read the program's output stopped early; let it read to "
+               "the end, or redirect the output to a file");
         signal_raise(SIGPIPE);
     }
     if (transfer->done == start)
@@ -236,8 +238,9 @@ static bool has_typed_input(struct outlet *outlet)
 
 static void note_typed_input(void)
 {
-    caveat("terminal-input", "the program waited for input from a terminal, so counts may vary; "
-                             "redirect its input from a file, or from /dev/null");
+    caveat(CAVEAT_TERMINAL_INPUT,
+           "the program waited for input from a terminal, so counts may vary; "
+           "redirect its input from a file, or from /dev/null");
 }
 
 static long read_terminal(struct file *file, struct transfer *transfer)

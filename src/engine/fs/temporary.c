@@ -121,7 +121,7 @@ static bool is_drawn_again(const char *taken, const char *name)
 void temporary_note_attempt(struct temporary_root *root, const char *name, bool taken_outside)
 {
     if (!taken_outside && is_drawn_again(root->last_taken, name))
-        caveat("leftover-file",
+        caveat(CAVEAT_LEFTOVER_FILE,
                "%s/%s is left from an earlier run, so the program drew another name; remove it, "
                "for instance with --pre",
                root->path, root->last_taken);
@@ -138,7 +138,7 @@ static void note_outside_entries(const struct temporary_root *root, const struct
 {
     for (size_t i = 0; i < listing->count; i++) {
         if (is_ordinary_name(listing->entries[i].name)) {
-            caveat("shared-directory",
+            caveat(CAVEAT_SHARED_DIRECTORY,
                    "the program listed %s, so the count depends on what other programs keep there; "
                    "give its script or its files a directory of their own, or point TMPDIR at one",
                    root->path);

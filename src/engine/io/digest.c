@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "engine/io/descriptors.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 #include "engine/task/process.h"
 
@@ -121,8 +122,8 @@ static void put_text(const char *text, char end)
         flush();
 }
 
-static void put_step(const char *call, long result, const char *seen, uint64_t sent,
-                     enum digest_kind kind, const char *name)
+static void put_record(const char *call, long result, const char *seen, uint64_t sent,
+                       enum digest_kind kind, const char *name)
 {
     static const char *const KINDS[] = {DIGEST_KIND_NAMES};
 
@@ -160,8 +161,8 @@ void digest_end_call(const char *call, long result, enum digest_kind kind, struc
         kind = DIGEST_OTHER;
     }
     snprintf(seen, sizeof seen, "%lx", final_value(&met->seen));
-    put_step(call, result, kind == DIGEST_STATUS && met->status ? met->status : seen,
-             final_value(&met->sent), kind, name);
+    put_record(call, result, kind == DIGEST_STATUS && met->status ? met->status : seen,
+               final_value(&met->sent), kind, name);
     digest_begin_call();
 }
 
@@ -193,7 +194,7 @@ void digest_note_mapped(const char *path, uint64_t fingerprint)
     char seen[FIELD_BYTES];
 
     snprintf(seen, sizeof seen, "%lx", fingerprint);
-    put_step("map", 0, seen, 0, DIGEST_CONTENTS, path);
+    put_record("map", 0, seen, 0, DIGEST_CONTENTS, path);
 }
 
 void digest_note_changed(const char *path)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 #include "engine/task/process.h"
 

@@ -12,8 +12,9 @@
 
 static void explain(void)
 {
-    caveat("outside-lock", "a process outside the run held a lock on a file that the program uses; "
-                           "stop it, or give the program a copy of its own");
+    caveat(CAVEAT_OUTSIDE_LOCK,
+           "a process outside the run held a lock on a file that the program uses; "
+           "stop it, or give the program a copy of its own");
 }
 
 static bool is_granted(int result)

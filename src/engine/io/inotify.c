@@ -18,7 +18,7 @@ struct inotify {
     int last_watch_id;
 };
 
-struct watch {
+struct inotify_watch {
     struct inotify *inotify;
     uint64_t device, inode;
     int id;
@@ -42,7 +42,8 @@ static struct inotify *inotify_of(struct file *file)
     return file_is_inotify(file) ? CONTAINER_OF(file, struct inotify, file) : NULL;
 }
 
-static void queue_event(const struct watch *watch, uint32_t mask, const char *name, uint32_t cookie)
+static void queue_event(const struct inotify_watch *watch, uint32_t mask, const char *name,
+                        uint32_t cookie)
 {
     struct inotify *inotify = watch->inotify;
     const struct packet *last = packets_last(&inotify->events);
@@ -68,7 +69,7 @@ static void queue_event(const struct watch *watch, uint32_t mask, const char *na
     wait_wake(inotify->file.queue, EVENTS_READ);
 }
 
-static void watch_remove(struct watch *watch)
+static void watch_remove(struct inotify_watch *watch)
 {
     struct list *subject = watch->in_subject.list;
 
@@ -82,7 +83,7 @@ static void watch_remove(struct watch *watch)
     shared_free(watch);
 }
 
-static void watch_end(struct watch *watch)
+static void watch_end(struct inotify_watch *watch)
 {
     queue_event(watch, IN_IGNORED, NULL, 0);
     watch_remove(watch);
@@ -102,7 +103,7 @@ void inotify_report(uint64_t device, uint64_t inode, uint32_t mask, const char *
         return;
     if (mask & (IN_DELETE_SELF | IN_MOVE_SELF))
         mask &= ~IN_ISDIR;
-    LIST_FOR_EACH(struct watch, watch, subject, in_subject) {
+    LIST_FOR_EACH(struct inotify_watch, watch, subject, in_subject) {
         bool wanted = watch->mask & mask & IN_ALL_EVENTS;
 
         if (wanted)
@@ -117,9 +118,9 @@ uint32_t inotify_new_cookie(void)
     return ++last_cookie;
 }
 
-static struct watch *find_watch(const struct list *subject, const struct inotify *inotify)
+static struct inotify_watch *find_watch(const struct list *subject, const struct inotify *inotify)
 {
-    LIST_FOR_EACH(struct watch, watch, subject, in_subject)
+    LIST_FOR_EACH(struct inotify_watch, watch, subject, in_subject)
         if (watch->inotify == inotify)
             return watch;
     return NULL;
@@ -129,7 +130,7 @@ long inotify_watch(struct file *file, uint64_t device, uint64_t inode, uint32_t 
 {
     struct inotify *inotify = inotify_of(file);
     struct list *subject = shared_map_find(&subjects, device, inode);
-    struct watch *watch = subject ? find_watch(subject, inotify) : NULL;
+    struct inotify_watch *watch = subject ? find_watch(subject, inotify) : NULL;
 
     if (!inotify)
         return -EINVAL;
@@ -146,7 +147,7 @@ long inotify_watch(struct file *file, uint64_t device, uint64_t inode, uint32_t 
         shared_map_set(&subjects, device, inode, subject);
     }
     watch = shared_alloc(sizeof *watch);
-    *watch = (struct watch){inotify, device, inode, ++inotify->last_watch_id, .mask = mask};
+    *watch = (struct inotify_watch){inotify, device, inode, ++inotify->last_watch_id, .mask = mask};
     list_append(subject, &watch->in_subject);
     list_append(&inotify->watches, &watch->in_inotify);
     shared_map_set(&watches_by_id, (uintptr_t)inotify, watch->id, watch);
@@ -155,7 +156,8 @@ long inotify_watch(struct file *file, uint64_t device, uint64_t inode, uint32_t 
 
 long inotify_unwatch(struct file *file, int watch_id)
 {
-    struct watch *watch = shared_map_find(&watches_by_id, (uintptr_t)inotify_of(file), watch_id);
+    struct inotify_watch *watch =
+        shared_map_find(&watches_by_id, (uintptr_t)inotify_of(file), watch_id);
 
     if (!watch)
         return -EINVAL;
@@ -203,7 +205,7 @@ static void inotify_destroy(struct file *file)
 {
     struct inotify *inotify = CONTAINER_OF(file, struct inotify, file);
 
-    LIST_FOR_EACH(struct watch, watch, &inotify->watches, in_inotify)
+    LIST_FOR_EACH(struct inotify_watch, watch, &inotify->watches, in_inotify)
         watch_remove(watch);
     packets_clear(&inotify->events);
     shared_free(inotify);

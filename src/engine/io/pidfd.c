@@ -4,8 +4,8 @@
 #include <poll.h>
 
 #include "engine/io/descriptors.h"
-#include "engine/lifecycle/lifecycle.h"
 #include "engine/memory/shared.h"
+#include "engine/task/family.h"
 
 struct pidfd {
     struct file file;

@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <sys/signalfd.h>
 
-#include "engine/lifecycle/lifecycle.h"
 #include "engine/memory/shared.h"
+#include "engine/task/family.h"
 #include "engine/task/signal.h"
 
 struct signal_file {

@@ -7,7 +7,7 @@
 #include "engine/machine/model.h"
 #include "engine/memory/shared.h"
 
-struct message {
+struct queued_message {
     struct list_node node;
     size_t size;
     long type; /* it and the text are laid out as the guest's buffer is */
@@ -50,7 +50,7 @@ static long wait_for_change(struct wait_queue *waiters, int access, struct messa
     return error == -EINVAL ? -EIDRM : error;
 }
 
-static long deliver(int id, struct message *message, int flags)
+static long deliver(int id, struct queued_message *message, int flags)
 {
     struct message_queue *queue;
     long error = find_queue(id, IPC_MAY_WRITE, &queue);
@@ -74,8 +74,8 @@ long message_send(int id, guest_addr buffer, size_t size, int flags)
 {
     if (size > MODEL_MESSAGE_BYTES)
         return -EINVAL;
-    struct message *message = shared_alloc(sizeof *message + size);
-    long error = guest_copy_in(buffer, (char *)message + offsetof(struct message, type),
+    struct queued_message *message = shared_alloc(sizeof *message + size);
+    long error = guest_copy_in(buffer, (char *)message + offsetof(struct queued_message, type),
                                sizeof(long) + size);
 
     message->size = size;
@@ -86,11 +86,11 @@ long message_send(int id, guest_addr buffer, size_t size, int flags)
     return error;
 }
 
-static struct message *select_message(struct message_queue *queue, long type, int flags)
+static struct queued_message *select_message(struct message_queue *queue, long type, int flags)
 {
-    struct message *lowest = NULL;
+    struct queued_message *lowest = NULL;
 
-    LIST_FOR_EACH(struct message, message, &queue->messages, node) {
+    LIST_FOR_EACH(struct queued_message, message, &queue->messages, node) {
         if (type == 0 || (type > 0 && (message->type == type) != !!(flags & MSG_EXCEPT)))
             return message;
         if (type < 0 && message->type + type <= 0 && (!lowest || message->type < lowest->type))
@@ -102,7 +102,7 @@ static struct message *select_message(struct message_queue *queue, long type, in
 long message_receive(int id, guest_addr buffer, size_t capacity, long type, int flags)
 {
     struct message_queue *queue;
-    struct message *message = NULL;
+    struct queued_message *message = NULL;
 
     if ((ssize_t)capacity < 0 || (flags & MSG_COPY))
         return flags & MSG_COPY ? -ENOSYS : -EINVAL;
@@ -123,7 +123,7 @@ long message_receive(int id, guest_addr buffer, size_t capacity, long type, int 
     queue->receiver_pid = current->process->pid;
     queue->received_s = ipc_now_s();
     wait_wake_all(&queue->senders, 0);
-    error = guest_copy_out(buffer, (char *)message + offsetof(struct message, type),
+    error = guest_copy_out(buffer, (char *)message + offsetof(struct queued_message, type),
                            sizeof(long) + size);
     shared_free(message);
     return error ? error : (long)size;
@@ -133,7 +133,7 @@ void message_remove(struct message_queue *queue)
 {
     wait_wake_all(&queue->senders, 0);
     wait_wake_all(&queue->receivers, 0);
-    LIST_FOR_EACH(struct message, message, &queue->messages, node)
+    LIST_FOR_EACH(struct queued_message, message, &queue->messages, node)
         shared_free(message);
     ipc_remove(&message_table, &queue->object);
     shared_free(queue);

@@ -8,7 +8,7 @@
 #include "engine/machine/model.h"
 #include "engine/memory/shared.h"
 
-struct undo {
+struct semaphore_undo {
     struct list_node in_process, in_set;
     struct semaphore_set *set;
     int adjustments[];
@@ -17,7 +17,7 @@ struct undo {
 struct request {
     struct list_node in_set; /* in no list once it has a result */
     struct thread *thread;
-    struct undo *undo;
+    struct semaphore_undo *undo;
     long result;
     const struct sembuf *blocker;
     size_t count;
@@ -47,14 +47,14 @@ long semaphore_get(key_t key, int count, int flags)
     return set->object.id;
 }
 
-static struct undo *undo_of_current(struct semaphore_set *set)
+static struct semaphore_undo *undo_of_current(struct semaphore_set *set)
 {
     struct list *undos = &current->process->semaphore_undos;
 
-    LIST_FOR_EACH(struct undo, undo, undos, in_process)
+    LIST_FOR_EACH(struct semaphore_undo, undo, undos, in_process)
         if (undo->set == set)
             return undo;
-    struct undo *undo = shared_alloc(sizeof *undo + set->count * sizeof(int));
+    struct semaphore_undo *undo = shared_alloc(sizeof *undo + set->count * sizeof(int));
 
     undo->set = set;
     list_append(undos, &undo->in_process);
@@ -62,22 +62,22 @@ static struct undo *undo_of_current(struct semaphore_set *set)
     return undo;
 }
 
-static void free_undo(struct undo *undo)
+static void free_undo(struct semaphore_undo *undo)
 {
     list_remove(&undo->in_process);
     list_remove(&undo->in_set);
     shared_free(undo);
 }
 
-static void step(struct semaphore_set *set, struct undo *undo, const struct sembuf *operation,
-                 int direction)
+static void step(struct semaphore_set *set, struct semaphore_undo *undo,
+                 const struct sembuf *operation, int direction)
 {
     set->semaphores[operation->sem_num].value += direction * operation->sem_op;
     if (operation->sem_flg & SEM_UNDO)
         undo->adjustments[operation->sem_num] -= direction * operation->sem_op;
 }
 
-static long check_step(const struct semaphore_set *set, const struct undo *undo,
+static long check_step(const struct semaphore_set *set, const struct semaphore_undo *undo,
                        const struct sembuf *operation)
 {
     int value = set->semaphores[operation->sem_num].value + operation->sem_op;
@@ -179,7 +179,7 @@ long semaphore_set_values(struct semaphore_set *set, int first, int count, const
             return -ERANGE;
     for (int i = 0; i < count; i++)
         set->semaphores[first + i] = (struct semaphore){values[i], current->process->pid};
-    LIST_FOR_EACH(struct undo, undo, &set->undos, in_set)
+    LIST_FOR_EACH(struct semaphore_undo, undo, &set->undos, in_set)
         memset(&undo->adjustments[first], 0, count * sizeof(int));
     set->object.changed_s = ipc_now_s();
     serve_waiters(set);
@@ -201,7 +201,7 @@ void semaphore_remove(struct semaphore_set *set)
         request->result = -EIDRM;
         finish(request);
     }
-    LIST_FOR_EACH(struct undo, undo, &set->undos, in_set)
+    LIST_FOR_EACH(struct semaphore_undo, undo, &set->undos, in_set)
         free_undo(undo);
     ipc_remove(&semaphore_table, &set->object);
     shared_free(set);
@@ -209,7 +209,7 @@ void semaphore_remove(struct semaphore_set *set)
 
 void semaphore_undo_all(struct process *process)
 {
-    LIST_FOR_EACH(struct undo, undo, &process->semaphore_undos, in_process) {
+    LIST_FOR_EACH(struct semaphore_undo, undo, &process->semaphore_undos, in_process) {
         struct semaphore_set *set = undo->set;
 
         for (int i = 0; i < set->count; i++) {

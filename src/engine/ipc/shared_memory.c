@@ -14,7 +14,7 @@
 
 struct attachment {
     struct list_node in_process;
-    struct segment *segment;
+    struct shared_segment *segment;
     guest_addr address;
 };
 
@@ -30,14 +30,14 @@ static long create(key_t key, uint64_t size, int flags)
     int host_fd = memfd_create("steady-segment", MFD_CLOEXEC);
 
     if (host_fd < 0 || ftruncate(host_fd, ALIGN_UP(size, PAGE_BYTES))) {
-        caveat("host-limit",
+        caveat(CAVEAT_HOST_LIMIT,
                "the host refused a shared memory segment; raise `ulimit -Hn` and `ulimit -f`");
         if (host_fd < 0)
             return -ENFILE;
         close(host_fd);
         return -ENOMEM;
     }
-    struct segment *segment = shared_alloc(sizeof *segment);
+    struct shared_segment *segment = shared_alloc(sizeof *segment);
 
     segment->host_fd = host_fd;
     segment->inode = file_new_inode();
@@ -56,10 +56,10 @@ long shared_memory_get(key_t key, uint64_t size, int flags)
         return error;
     if (!object)
         return create(key, size, flags);
-    return size > ((struct segment *)object)->size ? -EINVAL : object->id;
+    return size > ((struct shared_segment *)object)->size ? -EINVAL : object->id;
 }
 
-static void free_if_unused(struct segment *segment)
+static void free_if_unused(struct shared_segment *segment)
 {
     if (segment->attachments > 0 || !(segment->object.permissions.mode & SHM_DEST))
         return;
@@ -68,14 +68,15 @@ static void free_if_unused(struct segment *segment)
     shared_free(segment);
 }
 
-void shared_memory_remove(struct segment *segment)
+void shared_memory_remove(struct shared_segment *segment)
 {
     segment->object.permissions.mode |= SHM_DEST;
     ipc_forget_key(&shared_memory_table, &segment->object);
     free_if_unused(segment);
 }
 
-static void add_attachment(struct process *process, struct segment *segment, guest_addr address)
+static void add_attachment(struct process *process, struct shared_segment *segment,
+                           guest_addr address)
 {
     struct attachment *attachment = shared_alloc(sizeof *attachment);
 
@@ -89,7 +90,7 @@ static void add_attachment(struct process *process, struct segment *segment, gue
 
 static void drop_attachment(struct attachment *attachment)
 {
-    struct segment *segment = attachment->segment;
+    struct shared_segment *segment = attachment->segment;
 
     list_remove(&attachment->in_process);
     shared_free(attachment);
@@ -99,7 +100,7 @@ static void drop_attachment(struct attachment *attachment)
     free_if_unused(segment);
 }
 
-static long map_segment(const struct segment *segment, guest_addr address, int flags)
+static long map_segment(const struct shared_segment *segment, guest_addr address, int flags)
 {
     int protection =
         PROT_READ | (flags & SHM_RDONLY ? 0 : PROT_WRITE) | (flags & SHM_EXEC ? PROT_EXEC : 0);
@@ -126,8 +127,8 @@ long shared_memory_attach(int id, guest_addr address, int flags)
         return -EINVAL;
     long result = ipc_find(&shared_memory_table, id, access, &object);
 
-    if (!result && (result = map_segment((struct segment *)object, address, flags)) >= 0)
-        add_attachment(current->process, (struct segment *)object, result);
+    if (!result && (result = map_segment((struct shared_segment *)object, address, flags)) >= 0)
+        add_attachment(current->process, (struct shared_segment *)object, result);
     return result;
 }
 

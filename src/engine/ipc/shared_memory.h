@@ -3,7 +3,7 @@
 
 #include "engine/ipc/object.h"
 
-struct segment {
+struct shared_segment {
     struct ipc_object object;
     int host_fd;
     uint64_t inode, size;
@@ -20,7 +20,7 @@ long shared_memory_attach(int id, guest_addr address, int flags);
 long shared_memory_detach(guest_addr address);
 
 /* It goes when its last attachment does. */
-void shared_memory_remove(struct segment *segment);
+void shared_memory_remove(struct shared_segment *segment);
 
 /* For a fork of the current process; for exit and `execve`. */
 void shared_memory_inherit(struct process *child);

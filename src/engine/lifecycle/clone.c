@@ -9,8 +9,11 @@
 #include "engine/io/pidfd.h"
 #include "engine/ipc/shared_memory.h"
 #include "engine/lifecycle/lifecycle.h"
+#include "engine/loader/image.h"
 #include "engine/memory/shared.h"
+#include "engine/task/family.h"
 #include "engine/task/process_timers.h"
+#include "engine/task/rows.h"
 #include "engine/task/signal.h"
 
 static struct process *copy_process(int pid, const struct clone_request *request)
@@ -79,19 +82,28 @@ static struct thread *copy_thread(int tid, struct process *process,
     return thread;
 }
 
+/* Runs as the thread first gets the baton, in its own address space. */
+static void thread_begin(void)
+{
+    if (current->set_tid_address)
+        guest_write(current->set_tid_address, &current->tid, sizeof current->tid);
+    current->set_tid_address = 0;
+}
+
 static long start(struct thread *child, const struct clone_request *request)
 {
-    long error = scheduler_start_thread(child);
+    long error = scheduler_start_thread(child, thread_begin);
 
     if (error)
         return error;
     struct cpu *cpu = thread_cpu(child);
 
-    cpu->regs[RAX] = 0;
+    rows_inherit(child);
+    cpu_set_result(cpu, 0);
     if (request->stack)
-        cpu->regs[RSP] = request->stack;
+        cpu_set_stack(cpu, request->stack);
     if (request->flags & CLONE_SETTLS)
-        cpu->fs_base = request->tls;
+        cpu_set_thread_pointer(cpu, request->tls);
     return request->flags & CLONE_VM ? 0 : scheduler_fork(child);
 }
 
@@ -112,8 +124,10 @@ static long start_with_pidfd(struct thread *child, const struct clone_request *r
 
 static void discard(struct thread *child)
 {
-    if (child->process != current->process)
+    if (child->process != current->process) {
+        image_release(child->process->image);
         process_release(child->process);
+    }
     descriptors_release(child->descriptors);
     directories_release(child->directories);
     thread_release(child);
@@ -178,11 +192,4 @@ long process_clone(const struct clone_request *request)
     if (request->flags & CLONE_VFORK)
         wait_for_vfork(child);
     return tid;
-}
-
-void thread_begin(void)
-{
-    if (current->set_tid_address)
-        guest_write(current->set_tid_address, &current->tid, sizeof current->tid);
-    current->set_tid_address = 0;
 }

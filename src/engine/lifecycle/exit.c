@@ -8,30 +8,14 @@
 #include "engine/ipc/semaphore.h"
 #include "engine/ipc/shared_memory.h"
 #include "engine/lifecycle/lifecycle.h"
+#include "engine/loader/image.h"
 #include "engine/machine/outcome.h"
+#include "engine/task/family.h"
 #include "engine/task/futex.h"
 #include "engine/task/job_control.h"
 #include "engine/task/process_timers.h"
 #include "engine/task/signal.h"
 #include "engine/tty/pty.h"
-
-static void doom(struct thread *thread)
-{
-    thread->signals.dying = thread->signals.attention = true;
-    scheduler_interrupt(thread, true);
-}
-
-void process_kill(struct process *process, int wait_status)
-{
-    if (process->exiting || process_has_ended(process))
-        return;
-    process->exiting = true;
-    process->exit_status = wait_status;
-    process->state = PROCESS_RUNNING;
-    list_remove(&process->in_parent_news);
-    LIST_FOR_EACH(struct thread, thread, &process->threads, in_process)
-        doom(thread);
-}
 
 /* What other threads wait for in this address space. */
 static void leave_address_space(void)
@@ -103,7 +87,7 @@ _Noreturn void thread_exit(int wait_status)
     struct process *process = current->process;
 
     /* From here on no signal picks this thread. */
-    current->signals.dying = true;
+    current->schedule.dying = true;
     signal_set_mask(~0ULL);
     leave_address_space();
     descriptors_release(current->descriptors);
@@ -138,7 +122,7 @@ static long end_other_threads(struct process *process)
         return -EAGAIN;
     LIST_FOR_EACH(struct thread, thread, &process->threads, in_process)
         if (thread != current)
-            doom(thread);
+            thread_kill(thread);
     while (process->thread_count > 1 && !signal_is_dying(current)) {
         wait_add(&process->life_events, 0);
         wait_block_killable(NO_DEADLINE, "its other threads to end before an execve");

@@ -1,3 +1,4 @@
+/* For the calls that give the guest two descriptors at once. */
 #pragma once
 
 #include "engine/io/file.h"

@@ -5,14 +5,10 @@
 
 #include "engine/lifecycle/lifecycle.h"
 #include "engine/linux/signal_frame.h"
+#include "engine/task/family.h"
 #include "engine/task/job_control.h"
 #include "engine/task/signal.h"
 #include "engine/task/timer.h"
-
-enum {
-    SYSCALL_INSTRUCTION_BYTES = 2,
-    TRAP_PAGE_FAULT = 14,
-};
 
 static void act_by_default(int number)
 {
@@ -108,10 +104,9 @@ static void finish_interrupted(int number, long result)
 
     if (handled && result != -ERESTARTNOINTR &&
         (result != -ERESTARTSYS || !(action.flags & SA_RESTART))) {
-        cpu->regs[RAX] = -EINTR;
+        cpu_set_result(cpu, -EINTR);
     } else {
-        cpu->regs[RAX] = number;
-        cpu->rip -= SYSCALL_INSTRUCTION_BYTES;
+        cpu_restart_call(cpu, number);
         current->signals.restarted = true;
     }
     if (handled)
@@ -122,7 +117,7 @@ void signal_finish_syscall(int number, long result)
 {
     struct thread_signals *signals = &current->signals;
 
-    thread_cpu(current)->regs[RAX] = result;
+    cpu_set_result(thread_cpu(current), result);
     signals->restarted = false;
     if (UNLIKELY(!list_is_empty(&current->process->parked_timers)))
         timer_resume_parked(current->process);
@@ -130,7 +125,7 @@ void signal_finish_syscall(int number, long result)
         finish_interrupted(number, result);
     else if (UNLIKELY(signals->restore_mask && result != -EINTR))
         restore_mask();
-    if (UNLIKELY(signals->attention || signals->restore_mask))
+    if (UNLIKELY(signal_interrupts(current) || signals->restore_mask))
         signal_deliver_pending();
 }
 
@@ -139,10 +134,7 @@ void signal_deliver_fault(const struct fault *fault)
     siginfo_t info = signal_info(fault->signal, fault->code);
 
     info.si_addr = guest_pointer(fault->address);
-    current->signals.trap_number = fault->trap_number;
-    current->signals.error_code = fault->error_code;
-    if (fault->trap_number == TRAP_PAGE_FAULT)
-        current->signals.fault_address = fault->address;
+    signal_frame_note_fault(fault);
     signal_force(&info);
     signal_deliver_pending();
 }

@@ -1,7 +1,7 @@
 /* Acting on signals: handlers' frames, restarts, stops and deaths. For the run loop. */
 #pragma once
 
-#include "engine/x86/state/registers.h"
+#include "engine/cpu/cpu.h"
 
 /* After every system call: puts `result` in the current thread's registers, restarting the call if
  * it says so, and acts on pending signals. Does not return if the thread dies. */

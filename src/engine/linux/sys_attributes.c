@@ -8,6 +8,7 @@
 #include "engine/fs/attributes.h"
 #include "engine/fs/fs.h"
 #include "engine/io/descriptors.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/path_arguments.h"
 
 #define LOOKUP_FLAGS (AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)

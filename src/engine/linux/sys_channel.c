@@ -12,6 +12,7 @@
 #include "engine/io/locks.h"
 #include "engine/io/pipe.h"
 #include "engine/linux/descriptor_pair.h"
+#include "engine/linux/handlers.h"
 
 #define WATCH_FLAGS                                                                                \
     (IN_ALL_EVENTS | IN_UNMOUNT | IN_Q_OVERFLOW | IN_IGNORED | IN_ONLYDIR | IN_DONT_FOLLOW |       \

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <sys/timex.h>
 
+#include "engine/linux/handlers.h"
 #include "engine/linux/time_values.h"
 #include "engine/machine/model.h"
 #include "engine/memory/shared.h"

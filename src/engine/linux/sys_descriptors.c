@@ -8,6 +8,7 @@
 #include "engine/fs/streams.h"
 #include "engine/io/async.h"
 #include "engine/io/locks.h"
+#include "engine/linux/handlers.h"
 #include "engine/machine/outcome.h"
 #include "engine/task/process.h"
 
@@ -103,7 +104,7 @@ static long control_file(struct file *file, int fd, int command, uint64_t argume
         return F_UNLCK;
     case F_SETLEASE:
     case F_NOTIFY:
-        caveat("unmodelled-call", "the program used fcntl %s, which failed with EINVAL",
+        caveat(CAVEAT_UNMODELLED_CALL, "the program used fcntl %s, which failed with EINVAL",
                command == F_NOTIFY ? "F_NOTIFY" : "F_SETLEASE");
         return -EINVAL;
     default:

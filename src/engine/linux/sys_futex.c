@@ -1,5 +1,7 @@
+/* The futex calls: their operations and timeouts, decoded for task/futex.h. */
 #include <errno.h>
 
+#include "engine/linux/handlers.h"
 #include "engine/linux/time_values.h"
 #include "engine/task/futex.h"
 

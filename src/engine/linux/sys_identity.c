@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "engine/linux/handlers.h"
 #include "engine/machine/model.h"
 #include "engine/task/process.h"
 

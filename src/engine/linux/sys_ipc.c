@@ -8,6 +8,7 @@
 #include "engine/ipc/message.h"
 #include "engine/ipc/semaphore.h"
 #include "engine/ipc/shared_memory.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/time_values.h"
 #include "engine/machine/model.h"
 
@@ -74,7 +75,7 @@ long sys_shmdt(guest_addr address)
 
 static long write_segment_status(const struct ipc_object *object, guest_addr address)
 {
-    const struct segment *segment = (const struct segment *)object;
+    const struct shared_segment *segment = (const struct shared_segment *)object;
     static struct shmid_ds status; /* static, so that its padding is zero */
 
     status.shm_perm = object->permissions;
@@ -106,7 +107,7 @@ static long write_segment_limits(bool usage, guest_addr address)
 
 static void remove_segment(struct ipc_object *object)
 {
-    shared_memory_remove((struct segment *)object);
+    shared_memory_remove((struct shared_segment *)object);
 }
 
 long sys_shmctl(int id, int command, guest_addr address)

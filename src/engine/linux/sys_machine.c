@@ -5,6 +5,7 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include "engine/linux/handlers.h"
 #include "engine/machine/entropy.h"
 #include "engine/machine/model.h"
 #include "engine/task/process_timers.h"

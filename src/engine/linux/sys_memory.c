@@ -1,3 +1,4 @@
+/* The calls that change or describe the address space. */
 #include <errno.h>
 #include <linux/membarrier.h>
 #include <linux/mempolicy.h>
@@ -5,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "engine/io/descriptors.h"
+#include "engine/linux/handlers.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
 #include "engine/memory/placement.h"
@@ -46,7 +48,7 @@ static long find_source(int fd, int protection, int flags, struct map_source *so
 static void note_refused_place(guest_addr start, uint64_t size)
 {
     if (guest_is_user_range(start, size) && !placement_is_guest_range(start, start + size))
-        caveat("fixed-address",
+        caveat(CAVEAT_FIXED_ADDRESS,
                "the program could not map memory at %#lx, which steady keeps for itself; let it "
                "choose another address",
                start);

@@ -5,6 +5,7 @@
 #include "engine/io/descriptors.h"
 #include "engine/io/directories.h"
 #include "engine/ipc/mqueue.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/time_values.h"
 #include "engine/machine/outcome.h"
 #include "engine/task/process.h"
@@ -87,8 +88,9 @@ long sys_mq_notify(int fd, guest_addr address)
     if (!guest_read(address, &event, sizeof event))
         return -EFAULT;
     if (event.sigev_notify == SIGEV_THREAD) {
-        caveat("unmodelled-call", "mq_notify with SIGEV_THREAD is not modelled and failed with "
-                                  "ENOSYS; ask for a signal instead");
+        caveat(CAVEAT_UNMODELLED_CALL,
+               "mq_notify with SIGEV_THREAD is not modelled and failed with "
+               "ENOSYS; ask for a signal instead");
         return -ENOSYS;
     }
     if (event.sigev_notify == SIGEV_NONE)

@@ -6,6 +6,7 @@
 #include "engine/fs/names.h"
 #include "engine/io/descriptors.h"
 #include "engine/io/directories.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/path_arguments.h"
 #include "engine/linux/sized_struct.h"
 

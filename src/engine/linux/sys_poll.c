@@ -8,6 +8,7 @@
 #include "engine/io/channel.h"
 #include "engine/io/descriptors.h"
 #include "engine/io/epoll.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/time_values.h"
 #include "engine/task/signal.h"
 

@@ -4,9 +4,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "engine/linux/handlers.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
 #include "engine/task/process.h"
+#include "engine/task/rows.h"
 
 enum {
     OPTION_SYSCALL_DISPATCH = 59 /* the 5.10 headers lack it */
@@ -25,7 +27,7 @@ static long set_name(guest_addr address)
         if (!guest_read(address + i, &name[i], 1))
             return -EFAULT;
     memcpy(current->name, name, sizeof name);
-    scheduler_thread_renamed(current);
+    rows_rename(current);
     return 0;
 }
 
@@ -181,7 +183,7 @@ long sys_prctl(int option, uint64_t value, uint64_t extra)
         return result;
     /* Linux can be built without the rest, such as seccomp, and programs expect that. */
     if (option == PR_SET_TSC || option == OPTION_SYSCALL_DISPATCH)
-        caveat("unmodelled-call",
+        caveat(CAVEAT_UNMODELLED_CALL,
                "prctl option %d is not modelled and failed with EINVAL, so the program may have "
                "taken another path than it does natively",
                option);

@@ -8,10 +8,12 @@
 #include "engine/io/directories.h"
 #include "engine/io/pidfd.h"
 #include "engine/lifecycle/lifecycle.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/sized_struct.h"
 #include "engine/linux/time_values.h"
 #include "engine/machine/model.h"
 #include "engine/memory/layout.h"
+#include "engine/task/family.h"
 #include "engine/task/job_control.h"
 
 #define NAMESPACE_FLAGS                                                                            \
@@ -117,7 +119,7 @@ long sys_exit(int status)
 
 long sys_exit_group(int status)
 {
-    if (!current->signals.dying)
+    if (!current->schedule.dying)
         process_kill(current->process, W_EXITCODE(status & 0xff, 0));
     return sys_exit(status);
 }

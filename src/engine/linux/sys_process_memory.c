@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "engine/io/file.h"
+#include "engine/linux/handlers.h"
 #include "engine/machine/outcome.h"
 #include "engine/task/process.h"
 
@@ -47,8 +48,9 @@ static long copy_memory(int pid, guest_addr local_vector, uint64_t local_count,
         return -ESRCH;
     if (scheduler_shares_memory(thread, current))
         return copy_parts(&local, &remote, writes);
-    caveat("unmodelled-call", "the program reached for another process's memory, which failed with "
-                              "EPERM; `steady time` runs it as it is");
+    caveat(CAVEAT_UNMODELLED_CALL,
+           "the program reached for another process's memory, which failed with "
+           "EPERM; `steady time` runs it as it is");
     return -EPERM;
 }
 

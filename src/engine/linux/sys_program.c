@@ -1,4 +1,4 @@
-#include <asm/prctl.h>
+/* Executing a program. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -6,9 +6,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "engine/lifecycle/lifecycle.h"
+#include "engine/linux/handlers.h"
 #include "engine/loader/program.h"
 #include "engine/machine/outcome.h"
-#include "engine/memory/layout.h"
 #include "engine/task/process.h"
 
 /* Linux's limits. */
@@ -51,7 +52,7 @@ static void refuse_32_bit(const struct program *program)
 {
     if (strncmp(basename(program->path), "ld-linux", strlen("ld-linux")) != 0)
         outcome_refuse("cannot run '%s': %s", program->path, program->problem);
-    caveat("unmodelled-call", "executing '%s' failed with ENOEXEC: %s", program->path,
+    caveat(CAVEAT_UNMODELLED_CALL, "executing '%s' failed with ENOEXEC: %s", program->path,
            program->problem);
 }
 
@@ -89,41 +90,4 @@ long sys_execveat(int directory_fd, guest_addr path_address, guest_addr argument
 long sys_execve(guest_addr path, guest_addr arguments, guest_addr environment)
 {
     return sys_execveat(AT_FDCWD, path, arguments, environment, 0);
-}
-
-static long set_base(guest_addr *base, uint16_t *selector, guest_addr value)
-{
-    if (value >= LAYOUT_USER_END)
-        return -EPERM;
-    *base = value;
-    *selector = 0;
-    return 0;
-}
-
-long sys_arch_prctl(int code, guest_addr argument)
-{
-    struct cpu *cpu = thread_cpu(current);
-    uint64_t components = cpu_state_components();
-
-    switch (code) {
-    case ARCH_SET_FS:
-        return set_base(&cpu->fs_base, &cpu->fs_selector, argument);
-    case ARCH_SET_GS:
-        return set_base(&cpu->gs_base, &cpu->gs_selector, argument);
-    case ARCH_GET_FS:
-        return guest_copy_out(argument, &cpu->fs_base, sizeof cpu->fs_base);
-    case ARCH_GET_GS:
-        return guest_copy_out(argument, &cpu->gs_base, sizeof cpu->gs_base);
-    case ARCH_GET_CPUID:
-        return 1;
-    case ARCH_SET_CPUID:
-        return -ENODEV;
-    case ARCH_GET_XCOMP_SUPP:
-    case ARCH_GET_XCOMP_PERM:
-        return guest_copy_out(argument, &components, sizeof components);
-    case ARCH_REQ_XCOMP_PERM:
-        return -EOPNOTSUPP;
-    default: /* shadow stacks and address masking, which the virtual CPU lacks */
-        return -EINVAL;
-    }
 }

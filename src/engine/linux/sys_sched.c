@@ -3,10 +3,11 @@
 #include <sched.h>
 #include <string.h>
 
+#include "engine/linux/handlers.h"
 #include "engine/linux/sized_struct.h"
 #include "engine/linux/time_values.h"
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/task/process.h"
 
 enum {

@@ -6,9 +6,10 @@
 #include "engine/io/descriptors.h"
 #include "engine/io/pidfd.h"
 #include "engine/io/signalfd.h"
-#include "engine/lifecycle/lifecycle.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/signal_frame.h"
 #include "engine/linux/time_values.h"
+#include "engine/task/family.h"
 #include "engine/task/job_control.h"
 #include "engine/task/signal.h"
 
@@ -77,7 +78,7 @@ long sys_rt_sigpending(guest_addr address, size_t size)
 long sys_rt_sigreturn(void)
 {
     if (signal_frame_pop())
-        return thread_cpu(current)->regs[RAX];
+        return cpu_result(thread_cpu(current));
     siginfo_t fault = signal_info(SIGSEGV, SI_KERNEL);
 
     signal_force(&fault);

@@ -7,9 +7,10 @@
 #include "engine/fs/fs.h"
 #include "engine/io/descriptors.h"
 #include "engine/linux/descriptor_pair.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/socket_arguments.h"
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/net/host.h"
 #include "engine/net/unix.h"
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "engine/linux/handlers.h"
 #include "engine/linux/socket_arguments.h"
 #include "engine/linux/time_values.h"
 #include "engine/machine/model.h"

@@ -4,6 +4,7 @@
 
 #include "engine/io/descriptors.h"
 #include "engine/io/timerfd.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/time_values.h"
 #include "engine/task/process_timers.h"
 #include "engine/task/signal.h"

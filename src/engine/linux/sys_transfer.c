@@ -7,6 +7,7 @@
 #include "engine/fs/copy.h"
 #include "engine/io/descriptors.h"
 #include "engine/io/pipe.h"
+#include "engine/linux/handlers.h"
 
 enum direction {
     READING,

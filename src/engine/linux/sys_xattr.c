@@ -4,6 +4,7 @@
 
 #include "engine/fs/attributes.h"
 #include "engine/io/descriptors.h"
+#include "engine/linux/handlers.h"
 #include "engine/linux/path_arguments.h"
 
 struct target {

@@ -1,3 +1,4 @@
+/* The way from a thread that has stopped at a system call to that call's handler. */
 #pragma once
 
 /* Makes the call that the current thread has stopped at, and acts on signals. */

@@ -1,3 +1,4 @@
+/* Maps an ELF file's segments into the guest. */
 #include "engine/loader/elf.h"
 
 #include <string.h>

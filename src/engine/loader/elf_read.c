@@ -1,3 +1,4 @@
+/* Reads and checks an ELF file's headers, which may be damaged. */
 #include "engine/loader/elf.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
+#include "engine/loader/image.h"
+
 #include "engine/io/file.h"
 #include "engine/memory/shared.h"
-#include "engine/task/process.h"
 
 struct image *image_hold(struct image *image)
 {

@@ -2,29 +2,28 @@
  * their lengths move nothing else. */
 #include "engine/loader/program.h"
 
-#include <asm/hwcap2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
+#include "engine/cpu/description.h"
+#include "engine/loader/image.h"
 #include "engine/machine/entropy.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/placement.h"
 #include "engine/memory/shared.h"
 #include "engine/task/process.h"
-#include "engine/x86/state/cpuid.h"
+#include "engine/task/rows.h"
 
 #define FIRST_STACK_BYTES (64 * MIB) /* beyond this, it grows on demand */
 #define SMALLEST_STACK_BYTES (16 * KIB)
 
 enum {
     RANDOM_BYTES = 16,
-    SIGNAL_FRAME_BYTES = 1024,
     AUXILIARY_ENTRIES = 20
 };
-
-static const char PLATFORM[] = "x86_64";
 
 struct stack_layout {
     guest_addr pointer, random, platform, arguments, environment, path, end;
@@ -78,7 +77,7 @@ static void write_stack(const struct program *program, const struct stack_layout
     vector = write_strings(vector, stack->environment, &program->environment);
     memcpy(vector, image->auxiliary_vector, image->auxiliary_bytes);
     entropy_fill(guest_pointer(stack->random), RANDOM_BYTES);
-    memcpy(guest_pointer(stack->platform), PLATFORM, sizeof PLATFORM);
+    strcpy(guest_pointer(stack->platform), cpu_capabilities().platform);
     memcpy(guest_pointer(stack->path), program->path, strlen(program->path) + 1);
 }
 
@@ -88,9 +87,10 @@ static void set_auxiliary_vector(struct image *image, const struct elf *elf,
                                  const struct stack_layout *stack)
 {
     const struct credentials *credentials = &current->process->credentials;
+    const struct cpu_capabilities capabilities = cpu_capabilities();
     const uint64_t vector[AUXILIARY_ENTRIES][2] = {
-        {AT_MINSIGSTKSZ, SIGNAL_FRAME_BYTES + cpu_state_bytes()},
-        {AT_HWCAP, cpuid_ask(1, 0, 0).edx},
+        {AT_MINSIGSTKSZ, capabilities.signal_stack_bytes},
+        {AT_HWCAP, capabilities.hwcap},
         {AT_PAGESZ, PAGE_BYTES},
         {AT_CLKTCK, MODEL_CLOCK_TICKS_PER_SECOND},
         {AT_PHDR, main->segments},
@@ -105,7 +105,7 @@ static void set_auxiliary_vector(struct image *image, const struct elf *elf,
         {AT_EGID, credentials->egid},
         {AT_SECURE, 0},
         {AT_RANDOM, stack->random},
-        {AT_HWCAP2, settings->cpu == CPU_X86_64_V2 ? 0 : HWCAP2_FSGSBASE},
+        {AT_HWCAP2, capabilities.hwcap2},
         {AT_EXECFN, stack->path},
         {AT_PLATFORM, stack->platform},
         {AT_NULL, 0},
@@ -186,4 +186,5 @@ void program_load(void *opened)
     cpu_reset(thread_cpu(current), program->interpreter.file ? interpreter.entry : main.entry,
               stack.pointer);
     program_destroy(program);
+    rows_start(current, NULL);
 }

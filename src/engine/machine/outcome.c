@@ -5,26 +5,24 @@
 #include <string.h>
 #include <unistd.h>
 
-const struct engine_settings *settings;
 struct engine_outcome *outcome;
 
-void caveat(const char *kind, const char *format, ...)
+void caveat(enum caveat_kind kind, const char *format, ...)
 {
     enum {
         MOST_OF_A_KIND = 8
     }; /* so that one kind cannot crowd out the others */
-    struct engine_caveat new = {0};
+    struct engine_caveat new = {.kind = kind};
     va_list arguments;
     int of_this_kind = 0;
 
-    snprintf(new.kind, sizeof new.kind, "%s", kind);
     va_start(arguments, format);
     vsnprintf(new.text, sizeof new.text, format, arguments);
     va_end(arguments);
     for (uint32_t i = 0; i < outcome->caveat_count; i++) {
         if (strcmp(outcome->caveats[i].text, new.text) == 0)
             return;
-        of_this_kind += strcmp(outcome->caveats[i].kind, new.kind) == 0;
+        of_this_kind += outcome->caveats[i].kind == kind;
     }
     if (outcome->caveat_count < ENGINE_MAX_CAVEATS && of_this_kind < MOST_OF_A_KIND) {
         outcome->caveats[outcome->caveat_count] = new;

@@ -1,15 +1,15 @@
-/* The run's settings, and what the front end will be told of it. */
+/* What the front end will be told of the run: its counts, its caveats and how it ended. The outcome
+ * lies in memory that the front end shares, so nothing is lost when a process dies. */
 #pragma once
 
 #include "base/error.h"
 #include "protocol/engine.h"
 
-extern const struct engine_settings *settings;
 extern struct engine_outcome *outcome;
 
-/* Says that the count may vary, and the way out. `kind` is a stable name such as
- * "terminal-input". The same text is kept once. */
-void caveat(const char *kind, const char *format, ...) PRINTF_LIKE(2);
+/* Says that the count may vary. The text tells what happened and the way out; the same text is kept
+ * once. */
+void caveat(enum caveat_kind kind, const char *format, ...) PRINTF_LIKE(2);
 
 /* Adds to the outcome's message. */
 void outcome_explain(const char *format, ...) PRINTF_LIKE(1);

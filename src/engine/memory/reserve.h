@@ -1,3 +1,4 @@
+/* Address space for the engine's own use. */
 #pragma once
 
 #include <stddef.h>

@@ -32,8 +32,9 @@ static long checked(long result)
 
 static void explain(void)
 {
-    caveat("host-network", "the program used the host's network, so the count may vary; to repeat "
-                           "it, start the servers in the same command and drop --net host");
+    caveat(CAVEAT_HOST_NETWORK,
+           "the program used the host's network, so the count may vary; to repeat "
+           "it, start the servers in the same command and drop --net host");
 }
 
 static void attach(struct socket *socket, int fd, const struct protocol *replaced)

@@ -65,7 +65,7 @@ static void explain_outside(const struct in6_addr *ip)
 
     inet_ntop(ip_is_v4(ip) ? AF_INET : AF_INET6, ip->s6_addr + (ip_is_v4(ip) ? 12 : 0), text,
               sizeof text);
-    caveat("network",
+    caveat(CAVEAT_NETWORK,
            "%s is unreachable, since the run has only a loopback; --net host uses the real "
            "network, but counts may then vary",
            text);
@@ -85,7 +85,7 @@ long inet_create(int family, int type, int protocol_number, struct socket **crea
         return 0;
     }
     if (type == SOCK_RAW || protocol_number == IPPROTO_ICMP || protocol_number == IPPROTO_ICMPV6) {
-        caveat("network", "the run has no raw or ICMP sockets; --net host uses real ones");
+        caveat(CAVEAT_NETWORK, "the run has no raw or ICMP sockets; --net host uses real ones");
         return type == SOCK_RAW ? -EPERM : -EACCES;
     }
     return type == SOCK_STREAM || type == SOCK_DGRAM ? -EPROTONOSUPPORT : -ESOCKTNOSUPPORT;

@@ -7,6 +7,7 @@
 
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/net/host.h"
 
 enum {
@@ -103,7 +104,7 @@ long interfaces_ioctl(uint32_t request, guest_addr argument)
         return list_interfaces(argument);
     if (!is_query(request)) {
         if (_IOC_TYPE(request) == _IOC_TYPE(SIOCGIFCONF))
-            caveat("unmodelled-ioctl", "the program used ioctl %#x, which failed with ENOTTY",
+            caveat(CAVEAT_UNMODELLED_IOCTL, "the program used ioctl %#x, which failed with ENOTTY",
                    request);
         return -ENOTTY;
     }

@@ -157,7 +157,8 @@ static void answer(struct netlink_socket *self, const struct nlmsghdr *request)
         send_list(self, request);
         return;
     } else if (request->nlmsg_type != RTM_GETLINK) {
-        caveat("network", "netlink request %d is not modelled; --net host asks the real kernel",
+        caveat(CAVEAT_NETWORK,
+               "netlink request %d is not modelled; --net host asks the real kernel",
                request->nlmsg_type);
         verdict.error = -EOPNOTSUPP;
     } else if (names_loopback(request)) {
@@ -270,7 +271,7 @@ long netlink_create(int type, int protocol_number, struct socket **created)
         /* PAM, libselinux and ss try these, and take this error for a kernel without them. */
         if (protocol_number != NETLINK_AUDIT && protocol_number != NETLINK_SOCK_DIAG &&
             protocol_number != NETLINK_SELINUX)
-            caveat("network",
+            caveat(CAVEAT_NETWORK,
                    "netlink protocol %d is not modelled; --net host asks the real kernel",
                    protocol_number);
         return -EPROTONOSUPPORT;

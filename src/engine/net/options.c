@@ -191,8 +191,9 @@ static long refuse(const struct option_call *call)
         if (probes[i].level == call->level && probes[i].name == call->name)
             return -ENOPROTOOPT;
     if (call->name >= 0 && call->name <= HIGHEST_NAME)
-        caveat("socket-option", "socket option %d of level %d is not modelled, and was refused",
-               call->name, call->level);
+        caveat(CAVEAT_SOCKET_OPTION,
+               "socket option %d of level %d is not modelled, and was refused", call->name,
+               call->level);
     return -ENOPROTOOPT;
 }
 
@@ -378,6 +379,6 @@ long options_set(struct socket *socket, const struct option_call *call)
         return 0;
     if (!joins_multicast_group(call))
         return refuse(call);
-    caveat("network", "the run has no multicast; --net host uses the real network");
+    caveat(CAVEAT_NETWORK, "the run has no multicast; --net host uses the real network");
     return -ENODEV;
 }

@@ -7,6 +7,7 @@
 
 #include "engine/io/async.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 #include "engine/net/host.h"
 #include "engine/net/inet.h"
@@ -59,8 +60,8 @@ long socket_create(int family, int type, int protocol_number, struct socket **cr
         return inet_create(family, type, protocol_number, created);
     if (family == AF_NETLINK)
         return netlink_create(type, protocol_number, created);
-    caveat("network", "sockets of family %d do not exist in the run; --net host uses real ones",
-           family);
+    caveat(CAVEAT_NETWORK,
+           "sockets of family %d do not exist in the run; --net host uses real ones", family);
     return -EAFNOSUPPORT;
 }
 

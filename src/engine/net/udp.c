@@ -12,7 +12,7 @@ enum {
     V6_PAYLOAD_LIMIT = 65527
 };
 
-struct envelope {
+struct udp_envelope {
     struct endpoint source, destination;
     int hops, class;
     int64_t sent_ns;
@@ -23,7 +23,7 @@ struct udp_socket {
     bool connected;
     size_t charged_bytes;
     bool is_gathering; /* a datagram, by MSG_MORE or UDP_CORK */
-    struct envelope gathered_envelope;
+    struct udp_envelope gathered_envelope;
     struct packet_queue gathered;
 };
 
@@ -76,7 +76,7 @@ static long read_number(const struct cmsghdr *header, int *number)
     return 0;
 }
 
-static long read_control(const struct message *message, struct envelope *envelope)
+static long read_control(const struct message *message, struct udp_envelope *envelope)
 {
     bool is_v4 = ip_is_v4(&envelope->destination.ip);
     long error = 0;
@@ -104,7 +104,7 @@ static long read_control(const struct message *message, struct envelope *envelop
 }
 
 static long address_envelope(struct udp_socket *self, const struct message *message,
-                             struct envelope *envelope)
+                             struct udp_envelope *envelope)
 {
     const int *options = self->inet.socket.options.values;
 
@@ -125,7 +125,7 @@ static long address_envelope(struct udp_socket *self, const struct message *mess
 }
 
 /* Takes the packet. */
-static void deliver(struct udp_socket *self, struct packet *packet, struct envelope envelope)
+static void deliver(struct udp_socket *self, struct packet *packet, struct udp_envelope envelope)
 {
     struct socket *socket = &self->inet.socket;
     struct inet_socket *found =
@@ -153,7 +153,7 @@ static void deliver(struct udp_socket *self, struct packet *packet, struct envel
 
 static void send_gathered(struct udp_socket *self)
 {
-    struct packet *packet = packet_new(self->gathered.bytes, sizeof(struct envelope));
+    struct packet *packet = packet_new(self->gathered.bytes, sizeof(struct udp_envelope));
 
     LIST_FOR_EACH(struct packet, part, &self->gathered.packets, node) {
         memcpy(packet->data + packet->end, part->data, packet_size(part));
@@ -167,7 +167,7 @@ static void send_gathered(struct udp_socket *self)
 static long udp_send(struct socket *socket, struct message *message)
 {
     struct udp_socket *self = udp_of(socket);
-    struct envelope *envelope = &self->gathered_envelope;
+    struct udp_envelope *envelope = &self->gathered_envelope;
     size_t size = message->data->size - message->data->done;
     bool has_more = (message->flags & MSG_MORE) || socket->options.values[OPTION_UDP_CORK];
     long error = self->is_gathering ? 0 : address_envelope(self, message, envelope);
@@ -199,7 +199,7 @@ static long udp_send(struct socket *socket, struct message *message)
     return size;
 }
 
-static void report_route(const struct socket *socket, const struct envelope *envelope,
+static void report_route(const struct socket *socket, const struct udp_envelope *envelope,
                          struct message *message)
 {
     const int *options = socket->options.values;
@@ -234,7 +234,7 @@ static long udp_receive(struct socket *socket, struct message *message)
     if (result || !packet)
         return result;
 
-    const struct envelope *envelope = (const struct envelope *)packet->envelope;
+    const struct udp_envelope *envelope = (const struct udp_envelope *)packet->envelope;
     inet_encode(inet_of(socket), envelope->source, &message->address);
     report_route(socket, envelope, message);
     result = message_put_datagram(message, packet);

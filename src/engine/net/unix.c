@@ -98,7 +98,7 @@ long unix_find(const struct unix_socket *self, const struct socket_address *addr
     *found = *path ? shared_map_find(&by_path, address->device, address->inode)
                    : shared_map_find(&by_abstract_name, name_hash(address), self->socket.type);
     if (!*found && *path && !is_optional_service(path))
-        caveat("network",
+        caveat(CAVEAT_NETWORK,
                "the socket '%.108s' was not bound in the run, so the connection was refused; "
                "--net host reaches servers outside",
                path);

@@ -22,7 +22,7 @@ struct rights {
     struct file *files[];
 };
 
-struct envelope {
+struct unix_envelope {
     struct unix_socket *sender;
     size_t charge;
     struct ucred ids;
@@ -32,9 +32,9 @@ struct envelope {
 
 static RUN_SHARED size_t files_in_flight;
 
-static struct envelope *envelope_of(struct packet *packet)
+static struct unix_envelope *envelope_of(struct packet *packet)
 {
-    return (struct envelope *)packet->envelope;
+    return (struct unix_envelope *)packet->envelope;
 }
 
 /* Closing a socket releases the rights in its unread messages. A chain of those may be longer than
@@ -67,7 +67,7 @@ static bool has_too_many_in_flight(void)
            !credentials_capable(CAP_SYS_RESOURCE) && !credentials_capable(CAP_SYS_ADMIN);
 }
 
-static long add_rights(struct envelope *envelope, const struct cmsghdr *header)
+static long add_rights(struct unix_envelope *envelope, const struct cmsghdr *header)
 {
     size_t added = (header->cmsg_len - sizeof *header) / sizeof(int);
     size_t count = envelope->rights ? envelope->rights->count : 0;
@@ -93,7 +93,7 @@ static long add_rights(struct envelope *envelope, const struct cmsghdr *header)
     return 0;
 }
 
-static long claim_ids(struct envelope *envelope, const struct cmsghdr *header)
+static long claim_ids(struct unix_envelope *envelope, const struct cmsghdr *header)
 {
     const struct credentials *own = &current->process->credentials;
     struct ucred ids;
@@ -111,7 +111,7 @@ static long claim_ids(struct envelope *envelope, const struct cmsghdr *header)
     return process_find(ids.pid) ? 0 : -ESRCH;
 }
 
-static long read_control(const struct message *message, struct envelope *envelope)
+static long read_control(const struct message *message, struct unix_envelope *envelope)
 {
     long error = 0;
 
@@ -165,7 +165,7 @@ static bool refuses_more_from(const struct unix_socket *receiver, const struct u
 
 static void drop_packet(struct unix_socket *self, struct packet *packet)
 {
-    struct envelope envelope = *envelope_of(packet);
+    struct unix_envelope envelope = *envelope_of(packet);
 
     packets_drop(&self->socket.received, packet);
     envelope.sender->charged_bytes -= envelope.charge;
@@ -184,7 +184,7 @@ void unix_drop_received(struct unix_socket *self)
 
 /* The first packet of a message takes its rights along. */
 static long deliver(struct unix_socket *receiver, struct message *message, size_t size,
-                    struct envelope *envelope)
+                    struct unix_envelope *envelope)
 {
     struct packet *packet = packet_from_transfer(message->data, size, sizeof *envelope);
 
@@ -216,7 +216,7 @@ static long wait_for_room(struct unix_socket *self, const struct message *messag
 }
 
 static long send_stream(struct unix_socket *self, struct message *message,
-                        struct envelope *envelope)
+                        struct unix_envelope *envelope)
 {
     struct transfer *data = message->data;
     size_t start = data->done;
@@ -258,7 +258,7 @@ static long find_receiver(struct unix_socket *self, const struct message *messag
 }
 
 static long send_datagram(struct unix_socket *self, struct message *message,
-                          struct envelope *envelope)
+                          struct unix_envelope *envelope)
 {
     size_t size = message->data->size - message->data->done;
     struct unix_socket *receiver;
@@ -284,7 +284,7 @@ static long send_datagram(struct unix_socket *self, struct message *message,
 long unix_send(struct socket *socket, struct message *message)
 {
     const struct process *process = current->process;
-    struct envelope envelope = {
+    struct unix_envelope envelope = {
         .sender = unix_of(socket),
         .ids = {process->pid, process->credentials.uid, process->credentials.gid},
     };
@@ -298,7 +298,7 @@ long unix_send(struct socket *socket, struct message *message)
     return result;
 }
 
-static void report_sender(const struct socket *socket, const struct envelope *envelope,
+static void report_sender(const struct socket *socket, const struct unix_envelope *envelope,
                           struct message *message)
 {
     message->address = envelope->sender->name;
@@ -338,7 +338,7 @@ static long read_packets(struct unix_socket *self, struct message *message,
                          struct stream_read *read)
 {
     LIST_FOR_EACH(struct packet, packet, &self->socket.received.packets, node) {
-        struct envelope *envelope = envelope_of(packet);
+        struct unix_envelope *envelope = envelope_of(packet);
 
         if (!read->has_sender) {
             report_sender(&self->socket, envelope, message);

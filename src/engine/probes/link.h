@@ -1,5 +1,5 @@
-/* The engine's side of the link in probe_protocol.h. Messages wait in one buffer for all processes.
- * If the front end is gone they are dropped: the supervisor is then ending the run. */
+/* The engine's side of the link in protocol/probes.h. Messages wait in one buffer for all
+ * processes. If the front end is gone they are dropped: the supervisor is then ending the run. */
 #pragma once
 
 #include <stddef.h>

@@ -34,24 +34,24 @@ static void scatter(struct references *references, const struct lanes *lanes,
 }
 
 void span_references(const struct span *span, size_t slot, const struct stretch *stretch,
-                     unsigned step_index, struct references *references)
+                     unsigned op_index, struct references *references)
 {
-    const struct step *step = &stretch->steps[step_index];
+    const struct op *op = &stretch->ops[op_index];
 
     references->rounds = 1;
     references->stride = 0;
-    references->count = step->access_count;
-    for (unsigned i = 0; i < step->access_count; i++) {
-        const struct data_access *access = &stretch->accesses[step->first_access + i];
+    references->count = op->access_count;
+    for (unsigned i = 0; i < op->access_count; i++) {
+        const struct data_access *access = &stretch->accesses[op->first_access + i];
 
         references->items[i] = (struct reference){span_access_address(span, slot, access), access};
     }
-    if (step->form == FORM_SCATTERED) {
-        scatter(references, &step->lanes, &span->lanes[slot + step_index]);
-    } else if (step->form == FORM_REPEATED) {
-        int64_t bytes = stretch->accesses[step->first_access].bytes;
-        int64_t moved = (int64_t)(span_value(span, PLANE_END_ADDRESS, slot + step_index) -
-                                  span_value(span, PLANE_FIRST_ADDRESS, slot + step_index));
+    if (op->form == FORM_SCATTERED) {
+        scatter(references, &op->lanes, &span->lanes[slot + op_index]);
+    } else if (op->form == FORM_REPEATED) {
+        int64_t bytes = stretch->accesses[op->first_access].bytes;
+        int64_t moved = (int64_t)(span_value(span, PLANE_END_ADDRESS, slot + op_index) -
+                                  span_value(span, PLANE_FIRST_ADDRESS, slot + op_index));
 
         references->rounds = labs(moved) / bytes;
         references->stride = moved < 0 ? -bytes : bytes;

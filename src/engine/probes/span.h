@@ -10,7 +10,7 @@
 enum plane {
     PLANE_FIRST_ADDRESS, /* for a scattered access, the base */
     PLANE_SECOND_ADDRESS,
-    PLANE_END_ADDRESS, /* of a repeated step: the first address again, afterwards */
+    PLANE_END_ADDRESS, /* of a repeated op: the first address again, afterwards */
     PLANE_STACK,       /* the stack pointer, beforehand */
     PLANE_COUNT,
 };
@@ -55,12 +55,12 @@ static inline guest_addr span_address(const struct span *span, size_t slot)
     return slot < span->end ? word_stretch(span->words[slot])->address : span->next_address;
 }
 
-/* The stack pointer ahead of the last step of the stretch at `slot`, which is a call, a return or
+/* The stack pointer ahead of the last op of the stretch at `slot`, which is a call, a return or
  * an indirect jump. */
 static inline guest_addr span_last_stack(const struct span *span, size_t slot,
                                          const struct stretch *stretch)
 {
-    return span_value(span, PLANE_STACK, slot + stretch->step_count - 1);
+    return span_value(span, PLANE_STACK, slot + stretch->op_count - 1);
 }
 
 static inline guest_addr span_access_address(const struct span *span, size_t slot,
@@ -74,7 +74,7 @@ enum {
     MOST_LANES = 16
 };
 
-/* What one step did to memory: it went through the references in order, `rounds` times over, and
+/* What one op did to memory: it went through the references in order, `rounds` times over, and
  * after each round all addresses moved by `stride`. */
 struct references {
     uint64_t rounds;
@@ -88,4 +88,4 @@ struct references {
 
 /* `slot` is the stretch's. */
 void span_references(const struct span *span, size_t slot, const struct stretch *stretch,
-                     unsigned step_index, struct references *references);
+                     unsigned op_index, struct references *references);

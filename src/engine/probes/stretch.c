@@ -32,7 +32,7 @@ void stretch_begin(struct stretch_draft *draft, guest_addr address)
 {
     draft->origin = origin_find(address);
     draft->address = address;
-    draft->step_count = draft->bytes = draft->access_count = draft->conditional_count = 0;
+    draft->op_count = draft->bytes = draft->access_count = draft->conditional_count = 0;
 }
 
 static uint64_t line_of(guest_addr address)
@@ -42,8 +42,8 @@ static uint64_t line_of(guest_addr address)
 
 bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, unsigned length)
 {
-    return draft->step_count && draft->step_count < STRETCH_MOST_STEPS &&
-           draft->steps[draft->step_count - 1].branch <= BRANCH_CONDITIONAL &&
+    return draft->op_count && draft->op_count < STRETCH_MOST_OPS &&
+           draft->ops[draft->op_count - 1].branch <= BRANCH_CONDITIONAL &&
            draft->conditional_count < STRETCH_MOST_CONDITIONALS &&
            address == draft->address + draft->bytes && address < draft->origin.end &&
            draft->bytes + length <= STRETCH_MOST_BYTES &&
@@ -56,71 +56,71 @@ static bool is_in_function(const struct origin *origin, guest_addr address)
     return address >= origin->start && address < origin->end;
 }
 
-void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
+void stretch_add(struct stretch_draft *draft, struct op op, const struct data_access *accesses,
                  const uint8_t *code, guest_addr target)
 {
-    step.may_turn = step.branch >= BRANCH_CALL ||
-                    (step.branch && !is_in_function(&draft->origin, target)) ||
-                    !is_in_function(&draft->origin, draft->address + draft->bytes + step.length);
-    step.offset = draft->bytes;
-    step.first_access = draft->access_count;
-    for (unsigned i = 0; i < step.access_count; i++) {
+    op.may_turn = op.branch >= BRANCH_CALL ||
+                  (op.branch && !is_in_function(&draft->origin, target)) ||
+                  !is_in_function(&draft->origin, draft->address + draft->bytes + op.length);
+    op.offset = draft->bytes;
+    op.first_access = draft->access_count;
+    for (unsigned i = 0; i < op.access_count; i++) {
         struct data_access *access = &draft->accesses[draft->access_count++];
 
         *access = accesses[i];
-        access->step = draft->step_count;
+        access->op = draft->op_count;
     }
-    memcpy(draft->code + draft->bytes, code, step.length);
-    draft->bytes += step.length;
-    draft->conditional_count += step.branch == BRANCH_CONDITIONAL;
-    draft->steps[draft->step_count++] = step;
+    memcpy(draft->code + draft->bytes, code, op.length);
+    draft->bytes += op.length;
+    draft->conditional_count += op.branch == BRANCH_CONDITIONAL;
+    draft->ops[draft->op_count++] = op;
 }
 
-void stretch_count_step(const struct stretch *stretch, const struct step *step, uint64_t times,
-                        uint64_t counts[COUNTER_COUNT])
+void stretch_count_op(const struct stretch *stretch, const struct op *op, uint64_t times,
+                      uint64_t counts[COUNTER_COUNT])
 {
     counts[COUNTER_INSTRUCTIONS] += times;
-    counts[COUNTER_BRANCHES] += step->branch ? times : 0;
-    counts[COUNTER_SYSCALLS] += step->form == FORM_SYSCALL ? times : 0;
-    for (unsigned i = 0; step->form == FORM_PLAIN && i < step->access_count; i++) {
-        counts[COUNTER_LOADS] += stretch->accesses[step->first_access + i].loads * times;
-        counts[COUNTER_STORES] += stretch->accesses[step->first_access + i].stores * times;
+    counts[COUNTER_BRANCHES] += op->branch ? times : 0;
+    counts[COUNTER_SYSCALLS] += op->form == FORM_SYSCALL ? times : 0;
+    for (unsigned i = 0; op->form == FORM_PLAIN && i < op->access_count; i++) {
+        counts[COUNTER_LOADS] += stretch->accesses[op->first_access + i].loads * times;
+        counts[COUNTER_STORES] += stretch->accesses[op->first_access + i].stores * times;
     }
 }
 
-/* Takes one more of its steps into the stretch. */
+/* Takes one more of its ops into the stretch. */
 static void lengthen(struct stretch *stretch)
 {
-    const struct step *step = &stretch->steps[stretch->step_count];
-    struct extent code = {step->offset, step->length};
-    guest_addr start = stretch->address + step->offset;
+    const struct op *op = &stretch->ops[stretch->op_count];
+    struct extent code = {op->offset, op->length};
+    guest_addr start = stretch->address + op->offset;
 
-    if (stretch->step_count == 0) {
+    if (stretch->op_count == 0) {
         stretch->first_code = code;
     } else if (line_of(start - 1) == line_of(stretch->address) &&
-               line_of(start + step->length - 1) != line_of(stretch->address)) {
-        stretch->crossing_step = stretch->step_count;
+               line_of(start + op->length - 1) != line_of(stretch->address)) {
+        stretch->crossing_op = stretch->op_count;
         stretch->crossing_code = code;
     }
-    stretch->step_count++;
-    stretch->bytes += step->length;
-    stretch->branch = step->branch;
-    stretch->may_turn = step->may_turn;
-    stretch->branches += step->branch != BRANCH_NONE;
-    stretch->access_count += step->access_count;
-    for (unsigned i = 0; step->form == FORM_PLAIN && i < step->access_count; i++) {
-        stretch->loads += stretch->accesses[step->first_access + i].loads;
-        stretch->stores += stretch->accesses[step->first_access + i].stores;
+    stretch->op_count++;
+    stretch->bytes += op->length;
+    stretch->branch = op->branch;
+    stretch->may_turn = op->may_turn;
+    stretch->branches += op->branch != BRANCH_NONE;
+    stretch->access_count += op->access_count;
+    for (unsigned i = 0; op->form == FORM_PLAIN && i < op->access_count; i++) {
+        stretch->loads += stretch->accesses[op->first_access + i].loads;
+        stretch->stores += stretch->accesses[op->first_access + i].stores;
     }
 }
 
-/* `stretch` has no steps taken yet. Adds it at the length `step_count`, and if `at_branches` also
+/* `stretch` has no ops taken yet. Adds it at the length `op_count`, and if `at_branches` also
  * at each branch before that. */
-static void add_stretches(struct stretch stretch, unsigned step_count, bool at_branches)
+static void add_stretches(struct stretch stretch, unsigned op_count, bool at_branches)
 {
-    while (stretch.step_count < step_count) {
+    while (stretch.op_count < op_count) {
         lengthen(&stretch);
-        if (stretch.step_count < step_count && !(at_branches && stretch.branch))
+        if (stretch.op_count < op_count && !(at_branches && stretch.branch))
             continue;
         if (stretch_count == MOST_STRETCHES)
             die("the run made more code than probes can follow: over %u blocks", stretch_count);
@@ -156,19 +156,19 @@ uint32_t stretch_finish(const struct stretch_draft *draft)
                 .function = origin->function,
                 .accesses = keep(draft->accesses, draft->access_count * sizeof *draft->accesses),
                 .kept_accesses = draft->access_count,
-                .steps = keep(draft->steps, draft->step_count * sizeof *draft->steps),
+                .ops = keep(draft->ops, draft->op_count * sizeof *draft->ops),
                 .offset = origin->place.offset,
                 .code = probe_settings->trace.mode ? keep(draft->code, draft->bytes) : NULL,
             },
-            draft->step_count, true);
+            draft->op_count, true);
         shared_map_set(&by_content, draft->address, content, first);
     }
     return first - stretches;
 }
 
-uint32_t stretch_prefix(uint32_t word, unsigned step_count)
+uint32_t stretch_prefix(uint32_t word, unsigned op_count)
 {
-    struct stretch *prefix = shared_map_find(&prefixes, word, step_count);
+    struct stretch *prefix = shared_map_find(&prefixes, word, op_count);
 
     if (!prefix) {
         const struct stretch *whole = word_stretch(word);
@@ -182,12 +182,12 @@ uint32_t stretch_prefix(uint32_t word, unsigned step_count)
                 .function = whole->function,
                 .accesses = whole->accesses,
                 .kept_accesses = whole->kept_accesses,
-                .steps = whole->steps,
+                .ops = whole->ops,
                 .offset = whole->offset,
                 .code = whole->code,
             },
-            step_count, false);
-        shared_map_set(&prefixes, word, step_count, prefix);
+            op_count, false);
+        shared_map_set(&prefixes, word, op_count, prefix);
     }
     return stretch_word(prefix - stretches);
 }

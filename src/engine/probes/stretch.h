@@ -10,10 +10,10 @@
 enum {
     WORD_TURN_SHIFT = 6,
     WORD_INDEX_SHIFT = 7,
-    STRETCH_MOST_STEPS = (1 << WORD_TURN_SHIFT) - 1,
+    STRETCH_MOST_OPS = (1 << WORD_TURN_SHIFT) - 1,
     STRETCH_MOST_BYTES = 255,
     STRETCH_MOST_CONDITIONALS = 8,
-    STEP_MOST_ACCESSES = 2,
+    OP_MOST_ACCESSES = 2,
 };
 
 #define MOST_STRETCHES (1UL << (32 - WORD_INDEX_SHIFT))
@@ -37,10 +37,10 @@ struct data_access {
     uint16_t bytes;
     bool loads, stores;
     uint8_t segment;
-    uint8_t step;
+    uint8_t op;
 };
 
-enum step_form {
+enum op_form {
     FORM_PLAIN,
     FORM_SYSCALL,
     FORM_REPEATED,
@@ -48,10 +48,10 @@ enum step_form {
 };
 
 /* One instruction. */
-struct step {
+struct op {
     uint8_t offset, length;
     uint8_t branch; /* enum branch_kind */
-    uint8_t form;   /* enum step_form */
+    uint8_t form;   /* enum op_form */
     uint8_t first_access, access_count;
     bool may_turn; /* it may call or return, or lead to another function */
     struct lanes {
@@ -67,21 +67,21 @@ struct extent {
 };
 
 struct stretch {
-    uint8_t step_count : 7;
-    bool may_turn : 1; /* that of the last step */
+    uint8_t op_count : 7;
+    bool may_turn : 1; /* that of the last op */
     uint8_t bytes;
-    uint8_t crossing_step;  /* the first to reach a second line of the instruction cache, or 0 */
-    uint8_t branch : 3;     /* that of the last step */
+    uint8_t crossing_op;    /* the first to reach a second line of the instruction cache, or 0 */
+    uint8_t branch : 3;     /* that of the last op */
     bool enters_chosen : 1; /* starts a function of --function */
     uint8_t branches : 4;
     uint8_t access_count, kept_accesses;     /* its own; and with those of longer ones like it */
-    uint8_t loads, stores;                   /* none of them by a repeated or scattered step */
-    struct extent first_code, crossing_code; /* of the first and the crossing step */
+    uint8_t loads, stores;                   /* none of them by a repeated or scattered op */
+    struct extent first_code, crossing_code; /* of the first and the crossing op */
     uint32_t owner;
     guest_addr address;
     const struct function *function;
     const struct data_access *accesses;
-    struct step *steps;
+    struct op *ops;
     uint64_t offset;     /* in its function's object */
     const uint8_t *code; /* only for a trace */
 };
@@ -96,9 +96,9 @@ extern uint32_t stretch_count;
 struct stretch_draft {
     struct origin origin;
     guest_addr address;
-    unsigned step_count, bytes, access_count, conditional_count;
-    struct step steps[STRETCH_MOST_STEPS];
-    struct data_access accesses[STRETCH_MOST_STEPS * STEP_MOST_ACCESSES];
+    unsigned op_count, bytes, access_count, conditional_count;
+    struct op ops[STRETCH_MOST_OPS];
+    struct data_access accesses[STRETCH_MOST_OPS * OP_MOST_ACCESSES];
     uint8_t code[STRETCH_MOST_BYTES];
 };
 
@@ -107,27 +107,27 @@ void stretch_init(void);
 void stretch_begin(struct stretch_draft *draft, guest_addr address);
 bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, unsigned length);
 
-/* Where the log holds a value of the draft's next step, for `in_log`. */
+/* Where the log holds a value of the draft's next op, for `in_log`. */
 static inline uint32_t stretch_next_in_log(const struct stretch_draft *draft, unsigned plane)
 {
-    return plane * PLANE_SLOTS + draft->step_count;
+    return plane * PLANE_SLOTS + draft->op_count;
 }
 
-/* Fills in what ties `step` to the draft and its accesses. `target` is a direct branch's. */
-void stretch_add(struct stretch_draft *draft, struct step step, const struct data_access *accesses,
+/* Fills in what ties `op` to the draft and its accesses. `target` is a direct branch's. */
+void stretch_add(struct stretch_draft *draft, struct op op, const struct data_access *accesses,
                  const uint8_t *code, guest_addr target);
 
 /* Makes a stretch that ends at each of the draft's branches, and one that ends where it does. Their
  * indexes follow each other, from the one given. Equal drafts get equal indexes. */
 uint32_t stretch_finish(const struct stretch_draft *draft);
 
-/* The word for the first steps of a stretch that was cut short. */
-uint32_t stretch_prefix(uint32_t word, unsigned step_count);
+/* The word for the first ops of a stretch that was cut short. */
+uint32_t stretch_prefix(uint32_t word, unsigned op_count);
 
 static inline uint32_t stretch_word(uint32_t index)
 {
     return index << WORD_INDEX_SHIFT | stretches[index].may_turn << WORD_TURN_SHIFT |
-           stretches[index].step_count;
+           stretches[index].op_count;
 }
 
 static inline size_t word_index(uint32_t word)
@@ -137,7 +137,7 @@ static inline size_t word_index(uint32_t word)
 
 static inline uint32_t word_length(uint32_t word)
 {
-    return word & STRETCH_MOST_STEPS;
+    return word & STRETCH_MOST_OPS;
 }
 
 static inline uint32_t word_may_turn(uint32_t word)
@@ -150,12 +150,12 @@ static inline struct stretch *word_stretch(uint32_t word)
     return &stretches[word_index(word)];
 }
 
-static inline struct code_place stretch_place(const struct stretch *stretch, unsigned step)
+static inline struct code_place stretch_place(const struct stretch *stretch, unsigned op)
 {
-    return (struct code_place){stretch->offset + stretch->steps[step].offset,
+    return (struct code_place){stretch->offset + stretch->ops[op].offset,
                                stretch->function->start.object};
 }
 
-/* Adds the events that `times` executions of one step are sure to have. */
-void stretch_count_step(const struct stretch *stretch, const struct step *step, uint64_t times,
-                        uint64_t counts[COUNTER_COUNT]);
+/* Adds the events that `times` executions of one op are sure to have. */
+void stretch_count_op(const struct stretch *stretch, const struct op *op, uint64_t times,
+                      uint64_t counts[COUNTER_COUNT]);

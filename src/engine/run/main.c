@@ -1,4 +1,4 @@
-/* steady-engine: see base/engine_protocol.h. */
+/* steady-engine: see protocol/engine.h. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -14,6 +14,7 @@
 #include "engine/loader/program.h"
 #include "engine/machine/entropy.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 #include "engine/probes/probes.h"
 #include "engine/run/run.h"
@@ -41,7 +42,7 @@ static uint32_t current_core(void)
 static void note_beyond_model(const char *instruction)
 {
     caveat(
-        "beyond-cpu",
+        CAVEAT_BEYOND_CPU,
         "'%s' ran %s, an instruction that the virtual CPU lacks, so it needs a host that has it; "
         "choose --cpu x86-64-v4 or --cpu host",
         current->process->image->name, instruction);
@@ -57,7 +58,6 @@ static void start_cpu(void)
     const char *missing = cpu_init(&(struct cpu_machine){
         .model = settings->cpu,
         .cores = settings->cores,
-        .debug = settings->debug,
         .ticks = clock_ticks,
         .random_word = entropy_word,
         .current_core = current_core,
@@ -110,11 +110,12 @@ int main(int argc, char **argv)
     space_init(settings->seed);
     probes_init(settings, outcome, end_run_early);
     start_cpu();
-    snapshots_restore();
+    store_restore();
 
     struct thread *first = current = process_create_first();
     fs_init(first);
     digest_name_streams();
-    scheduler_start(first, load_first_program, run_thread);
+    scheduler_start(first, load_first_program,
+                    &(struct scheduler_hooks){credentials_apply, run_thread});
     return supervisor_run();
 }

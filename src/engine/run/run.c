@@ -1,4 +1,3 @@
-/* The loop: run translated code, and act on the reason it stopped. */
 #include "engine/run/run.h"
 
 #include <stdio.h>
@@ -8,6 +7,7 @@
 #include "engine/linux/syscall.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/space.h"
 #include "engine/task/rows.h"
 #include "engine/task/signal.h"
@@ -16,7 +16,7 @@ static void handle_fault(const struct fault *fault)
 {
     if (settings->debug & DEBUG_SYSCALLS)
         dprintf(STDERR_FILENO, "[%d] signal %d for address %#lx at %#lx\n", current->tid,
-                fault->signal, fault->address, thread_cpu(current)->rip);
+                fault->signal, fault->address, cpu_address(thread_cpu(current)));
     if (fault->signal == SIGSEGV && fault->code == SEGV_MAPERR &&
         space_grow_stack(fault->address, current->process->limits[RLIMIT_STACK].rlim_cur))
         return;

@@ -1,3 +1,4 @@
+/* The loop of a guest thread: run translated code, and act on the reason it stopped. */
 #pragma once
 
 /* The life of the current guest thread. */

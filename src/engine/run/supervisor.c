@@ -159,7 +159,7 @@ int supervisor_run(void)
             outcome_explain("timed out");
     }
     if (outcome->end == END_EXITED)
-        snapshots_update();
+        store_update();
     if (outcome->end == END_DEADLOCK || outcome->end == END_TIMED_OUT)
         explain_threads();
     return 0;

@@ -1,7 +1,7 @@
 #include "engine/sched/clock.h"
 
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 
 #define START_NS (MODEL_UPTIME_S * NS_PER_SECOND)

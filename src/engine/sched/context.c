@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "engine/x86/state/stack_switch.h"
+#include "engine/cpu/stack_switch.h"
 
 /* A guard page, the stack, and the context on top. */
 #define MAPPING_BYTES (256 * KIB)

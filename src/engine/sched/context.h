@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/list.h"
-#include "engine/x86/state/registers.h"
+#include "engine/cpu/cpu.h"
 
 struct thread_context {
-    struct cpu cpu;
+    _Alignas(CPU_ALIGNMENT) char cpu[CPU_BYTES];
     void *resume;
     struct list_node in_process;
 };

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "engine/cpu/cpu.h"
 #include "engine/machine/model.h"
 #include "engine/memory/code_watch.h"
 #include "engine/memory/shared.h"
-#include "engine/x86/state/registers.h"
 
 enum {
     SLOT_COUNT = 2 * MODEL_THREAD_LIMIT,

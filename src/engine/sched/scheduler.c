@@ -6,12 +6,13 @@
 #include "base/random.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/space.h"
+#include "engine/probes/probes.h"
 #include "engine/sched/context.h"
 #include "engine/sched/host_process.h"
 #include "engine/sched/outside.h"
-#include "engine/task/rows.h"
 
 enum {
     SCHEDULE_STREAM = 102
@@ -30,16 +31,16 @@ static RUN_SHARED int64_t first_jump_ns;
 static RUN_SHARED void (*begin_in_space)(void *argument);
 static RUN_SHARED void *begin_argument;
 
-static void (*run_current_thread)(void);
+static struct scheduler_hooks hooks;
 
 struct cpu *thread_cpu(const struct thread *thread)
 {
-    return &thread->schedule.context->cpu;
+    return (struct cpu *)schedule_of(thread)->context->cpu;
 }
 
 bool scheduler_shares_memory(const struct thread *one, const struct thread *other)
 {
-    return one->schedule.host == other->schedule.host;
+    return schedule_of(one)->host == schedule_of(other)->host;
 }
 
 void scheduler_note_progress(void)
@@ -53,7 +54,8 @@ static void make_runnable(struct thread *thread)
 {
     bool jumps_queue = random_below(&choices, MODEL_QUEUE_JUMP_ODDS) == 0;
 
-    list_insert(&run_queue, jumps_queue ? run_queue.first : NULL, &thread->schedule.in_run_queue);
+    list_insert(&run_queue, jumps_queue ? run_queue.first : NULL,
+                &schedule_of(thread)->in_run_queue);
     slice_is_cut = slice_is_cut || jumps_queue;
 }
 
@@ -105,8 +107,9 @@ static struct thread *take_next(void)
     while (list_is_empty(&run_queue))
         pass_idle_time();
 
-    struct thread *next = LIST_FIRST_ITEM(&run_queue, struct thread, schedule.in_run_queue);
-    list_remove(&next->schedule.in_run_queue);
+    struct thread *next =
+        (struct thread *)LIST_FIRST_ITEM(&run_queue, struct schedule, in_run_queue);
+    list_remove(&schedule_of(next)->in_run_queue);
     start_slice();
     return next;
 }
@@ -114,19 +117,19 @@ static struct thread *take_next(void)
 /* With the baton, and `current` a thread of this process. */
 static void resume_current(void)
 {
-    credentials_apply(current);
-    context_switch(current->schedule.context);
+    hooks.resume(current);
+    context_switch(schedule_of(current)->context);
 }
 
 static void switch_to(struct thread *next)
 {
     current = next;
-    if (next->schedule.host != this_host) {
+    if (schedule_of(next)->host != this_host) {
         bool ends = this_host->thread_count == 0;
 
         if (ends)
             shared_free(this_host);
-        host_give_baton(next->schedule.host);
+        host_give_baton(schedule_of(next)->host);
         if (ends)
             _exit(0);
         host_await_baton();
@@ -136,35 +139,33 @@ static void switch_to(struct thread *next)
 
 static void join_host(struct thread *thread, struct host_process *host)
 {
-    thread->schedule.host = host;
+    schedule_of(thread)->host = host;
     host->thread_count++;
 }
 
 static void leave_host(struct thread *thread)
 {
-    context_destroy(thread->schedule.context);
+    context_destroy(schedule_of(thread)->context);
     this_host->thread_count--;
 }
 
 static void enter_new_thread(void)
 {
-    thread_begin();
-    run_current_thread();
+    schedule_of(current)->begin();
+    hooks.run();
 }
 
-long scheduler_start_thread(struct thread *child)
+long scheduler_start_thread(struct thread *child, void (*begin)(void))
 {
-    child->schedule = (struct schedule){.context = context_create(enter_new_thread)};
-    if (!child->schedule.context) {
-        caveat("host-limit",
+    *schedule_of(child) =
+        (struct schedule){.context = context_create(enter_new_thread), .begin = begin};
+    if (!schedule_of(child)->context) {
+        caveat(CAVEAT_HOST_LIMIT,
                "the host had no room for another thread; raise vm.max_map_count, or free memory");
         return -EAGAIN;
     }
-    *thread_cpu(child) = *thread_cpu(current);
+    cpu_copy(thread_cpu(child), thread_cpu(current));
     join_host(child, this_host);
-    rows_start(child, child->process == current->process ? current->schedule.row : NULL);
-    if (child->process != current->process)
-        probes_fork(current->schedule.row, child->schedule.row);
     make_runnable(child);
     return 0;
 }
@@ -174,14 +175,14 @@ long scheduler_fork(struct thread *child)
     struct host_process *host = host_fork();
 
     if (host == this_host) {
-        context_destroy_all_but(current->schedule.context);
+        context_destroy_all_but(schedule_of(current)->context);
         space_drop_not_inherited();
         resume_current(); /* for good: this stack is the parent's */
     }
     leave_host(child);
     if (!host) {
-        list_remove(&child->schedule.in_run_queue);
-        caveat("host-limit",
+        list_remove(&schedule_of(child)->in_run_queue);
+        caveat(CAVEAT_HOST_LIMIT,
                "the host refused to start a process; raise `ulimit -u`, or free memory");
         return -EAGAIN;
     }
@@ -193,14 +194,13 @@ long scheduler_fork(struct thread *child)
 static void enter_new_space(void)
 {
     begin_in_space(begin_argument);
-    rows_start(current, NULL);
-    run_current_thread();
+    hooks.run();
 }
 
 static void begin_empty_host(void)
 {
-    current->schedule.context = context_create(enter_new_space);
-    if (!current->schedule.context)
+    schedule_of(current)->context = context_create(enter_new_space);
+    if (!schedule_of(current)->context)
         die_errno("cannot make a stack");
     resume_current();
 }
@@ -224,22 +224,23 @@ void scheduler_replace_space(void (*begin)(void *argument), void *argument)
     CHECK(false, "a thread came back from another address space");
 }
 
-void scheduler_start(struct thread *first, void (*begin)(void *argument), void (*run_thread)(void))
+void scheduler_start(struct thread *first, void (*begin)(void *argument),
+                     const struct scheduler_hooks *given)
 {
     choices = random_from_seed(settings->seed, SCHEDULE_STREAM);
-    run_current_thread = run_thread;
+    hooks = *given;
     hosts_init(begin_empty_host);
     current = first;
     start_slice();
     move_to_empty_host(begin, NULL, false);
-    host_give_baton(first->schedule.host);
+    host_give_baton(schedule_of(first)->host);
 }
 
 void scheduler_exit_thread(void (*release)(struct thread *thread))
 {
     leave_host(current);
-    probes_end_row(current->schedule.row);
-    current->schedule.host = NULL;
+    probes_end_row(schedule_of(current)->row);
+    schedule_of(current)->host = NULL;
     if (release)
         release(current);
     switch_to(take_next());
@@ -248,29 +249,29 @@ void scheduler_exit_thread(void (*release)(struct thread *thread))
 
 static void end_wait(struct thread *thread, long result)
 {
-    if (!thread->schedule.waits_for)
+    if (!schedule_of(thread)->waits_for)
         return;
-    thread->schedule.waits_for = NULL;
-    thread->schedule.wait_result = result;
-    alarm_cancel(&thread->schedule.timeout);
+    schedule_of(thread)->waits_for = NULL;
+    schedule_of(thread)->wait_result = result;
+    alarm_cancel(&schedule_of(thread)->timeout);
     make_runnable(thread);
 }
 
 static void time_out(struct alarm *alarm)
 {
-    end_wait(CONTAINER_OF(alarm, struct thread, schedule.timeout), -ETIMEDOUT);
+    end_wait((struct thread *)CONTAINER_OF(alarm, struct schedule, timeout), -ETIMEDOUT);
 }
 
 /* The guest sees its own count, which a region must not change. */
 static void count_switch(void)
 {
-    current->switches++;
-    rows_count(current, COUNTER_CONTEXT_SWITCHES, 1);
+    schedule_of(current)->switches++;
+    probes_count(schedule_of(current)->row, COUNTER_CONTEXT_SWITCHES, 1);
 }
 
 long scheduler_block(int64_t deadline_ns, const char *what, bool interruptible)
 {
-    struct schedule *schedule = &current->schedule;
+    struct schedule *schedule = schedule_of(current);
 
     schedule->waits_for = what;
     schedule->interruptible = interruptible;
@@ -288,14 +289,14 @@ void scheduler_wake(struct thread *thread)
 
 void scheduler_interrupt(struct thread *thread, bool fatal)
 {
-    if (fatal || thread->schedule.interruptible)
+    if (fatal || schedule_of(thread)->interruptible)
         end_wait(thread, -ERESTARTSYS);
 }
 
 void scheduler_yield(void)
 {
     clock_ring_due_alarms();
-    list_append(&run_queue, &current->schedule.in_run_queue);
+    list_append(&run_queue, &schedule_of(current)->in_run_queue);
 
     struct thread *next = take_next();
     if (next != current) {
@@ -315,8 +316,8 @@ void scheduler_charge(uint64_t user_ticks, uint64_t system_ticks)
 {
     user_ticks <<= settings->half_speed;
     system_ticks <<= settings->half_speed;
-    current->schedule.user_ticks += user_ticks;
-    current->schedule.system_ticks += system_ticks;
+    schedule_of(current)->user_ticks += user_ticks;
+    schedule_of(current)->system_ticks += system_ticks;
     clock_advance(user_ticks + system_ticks);
 }
 

@@ -5,8 +5,8 @@
  * table of host descriptors, so a host descriptor number means the same in all of them. */
 #pragma once
 
+#include "engine/cpu/cpu.h"
 #include "engine/sched/wait.h"
-#include "engine/x86/state/registers.h"
 #include "protocol/engine.h"
 
 struct thread;
@@ -16,6 +16,7 @@ struct schedule {
     struct list_node in_run_queue;
     struct host_process *host;
     struct thread_context *context; /* private to `host` */
+    void (*begin)(void);
     struct engine_row *row;
     struct list waits;
     struct alarm timeout;
@@ -24,16 +25,25 @@ struct schedule {
     long wait_result;
     int syscall_number;                /* of the call it is in or last made */
     uint64_t user_ticks, system_ticks; /* its CPU time */
+    uint64_t switches;                 /* how often it gave way to another thread */
+    bool attention;                    /* it has to act on a signal, stop or die */
+    bool dying;
 };
+
+/* The scheduler knows no more of a thread than its first member. */
+static inline struct schedule *schedule_of(const struct thread *thread)
+{
+    return (struct schedule *)thread;
+}
 
 extern struct thread *current;
 
 /* Only for a thread in this address space. */
 struct cpu *thread_cpu(const struct thread *thread);
 
-/* Makes `child`, whose tid, name and process are set, runnable in this address space, with a copy
- * of the current registers that the caller may then adjust. Returns 0 or -EAGAIN. */
-long scheduler_start_thread(struct thread *child);
+/* Makes `child` runnable in this address space, with a copy of the current registers that the
+ * caller may then adjust. It runs `begin` ahead of the guest. Returns 0 or -EAGAIN. */
+long scheduler_start_thread(struct thread *child, void (*begin)(void));
 
 /* Moves a child that was just started into a copy of this address space. Returns 0, or -EAGAIN with
  * the child no longer known to the scheduler. */
@@ -60,15 +70,19 @@ void scheduler_note_progress(void);
 
 bool scheduler_shares_memory(const struct thread *one, const struct thread *other);
 
-/* Copies the thread's new name or id into its row of counts. */
-void scheduler_thread_renamed(struct thread *thread);
-
 /* Moves the current thread to an empty address space, where it runs `begin` and then the guest. */
 _Noreturn void scheduler_replace_space(void (*begin)(void *argument), void *argument);
 
+/* What the layers above do with a thread. */
+struct scheduler_hooks {
+    void (*resume)(const struct thread *thread); /* each time that it gets the baton */
+    void (*run)(void);                           /* its life, once it has begun */
+};
+
 /* For the run loop. `scheduler_start` forks the first host process, and returns in the supervisor.
  */
-void scheduler_start(struct thread *first, void (*begin)(void *argument), void (*run_thread)(void));
+void scheduler_start(struct thread *first, void (*begin)(void *argument),
+                     const struct scheduler_hooks *hooks);
 uint64_t scheduler_budget(void);
 void scheduler_charge(uint64_t user_ticks, uint64_t system_ticks);
 uint64_t scheduler_signal_delay(void);

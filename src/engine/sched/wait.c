@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "engine/memory/shared.h"
-#include "engine/task/signal.h"
+#include "engine/sched/scheduler.h"
 
 /* A thread's place in one queue. */
 struct waiter {
@@ -46,7 +46,7 @@ void wait_wake_all(struct wait_queue *queue, uint32_t events)
 static bool notify_waiter(struct watcher *watcher, uint32_t events)
 {
     struct waiter *waiter = CONTAINER_OF(watcher, struct waiter, watcher);
-    bool was_blocked = waiter->thread->schedule.waits_for;
+    bool was_blocked = schedule_of(waiter->thread)->waits_for;
 
     if (events && waiter->events && !(events & waiter->events))
         return false;
@@ -65,7 +65,7 @@ static void add_waiter(struct wait_queue *queue, uint32_t events, bool exclusive
         .events = events,
     };
     watcher_add(queue, &waiter->watcher);
-    list_append(&current->schedule.waits, &waiter->in_thread);
+    list_append(&schedule_of(current)->waits, &waiter->in_thread);
 }
 
 void wait_add(struct wait_queue *queue, uint32_t events)
@@ -80,7 +80,7 @@ void wait_add_exclusive(struct wait_queue *queue, uint32_t events)
 
 void wait_cancel(void)
 {
-    LIST_FOR_EACH(struct waiter, waiter, &current->schedule.waits, in_thread) {
+    LIST_FOR_EACH(struct waiter, waiter, &schedule_of(current)->waits, in_thread) {
         watcher_remove(&waiter->watcher);
         list_remove(&waiter->in_thread);
         shared_free(waiter);
@@ -91,7 +91,7 @@ static long block(int64_t deadline_ns, const char *what, bool interruptible)
 {
     long result;
 
-    if (interruptible ? signal_interrupts(current) : signal_is_dying(current))
+    if (interruptible ? schedule_of(current)->attention : schedule_of(current)->dying)
         result = -ERESTARTSYS;
     else if (deadline_ns <= clock_monotonic_ns())
         result = -ETIMEDOUT;

@@ -180,8 +180,9 @@ long credentials_change(const struct credentials *wanted)
     long error = take_on(&new);
 
     if (error) {
-        caveat("host-limit", "the host refused a change of user or groups that Linux allows root; "
-                             "give the container CAP_SETUID, CAP_SETGID and a full range of ids");
+        caveat(CAVEAT_HOST_LIMIT,
+               "the host refused a change of user or groups that Linux allows root; "
+               "give the container CAP_SETUID, CAP_SETGID and a full range of ids");
         credentials_free(&new);
         credentials_apply(current);
         return error;

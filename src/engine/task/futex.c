@@ -20,7 +20,7 @@ struct futex {
     struct futex_key key;
 };
 
-struct waiter {
+struct futex_waiter {
     struct list_node node; /* in no list once woken */
     struct thread *thread;
     uint32_t bits;
@@ -61,19 +61,19 @@ static long write_word(struct futex_word word, uint32_t value)
     return guest_copy_out(word.address, &value, sizeof value);
 }
 
-static struct waiter *first_waiter(struct futex_key key)
+static struct futex_waiter *first_waiter(struct futex_key key)
 {
     struct futex *futex = shared_map_find(&futexes, key.space, key.offset);
 
-    return futex ? LIST_FIRST_ITEM(&futex->waiters, struct waiter, node) : NULL;
+    return futex ? LIST_FIRST_ITEM(&futex->waiters, struct futex_waiter, node) : NULL;
 }
 
-static struct waiter *next_waiter(const struct waiter *waiter)
+static struct futex_waiter *next_waiter(const struct futex_waiter *waiter)
 {
-    return LIST_ITEM(waiter->node.next, struct waiter, node);
+    return LIST_ITEM(waiter->node.next, struct futex_waiter, node);
 }
 
-static void enqueue(struct waiter *waiter, struct futex_key key)
+static void enqueue(struct futex_waiter *waiter, struct futex_key key)
 {
     struct futex *futex = shared_map_find(&futexes, key.space, key.offset);
 
@@ -86,7 +86,7 @@ static void enqueue(struct waiter *waiter, struct futex_key key)
 }
 
 /* Returns false if it had been woken. */
-static bool dequeue(struct waiter *waiter)
+static bool dequeue(struct futex_waiter *waiter)
 {
     if (!waiter->node.list)
         return false;
@@ -100,7 +100,7 @@ static bool dequeue(struct waiter *waiter)
     return true;
 }
 
-static void wake(struct waiter *waiter)
+static void wake(struct futex_waiter *waiter)
 {
     dequeue(waiter);
     scheduler_wake(waiter->thread);
@@ -110,7 +110,8 @@ static long wake_some(struct futex_key key, int most, uint32_t bits)
 {
     long woken = 0;
 
-    for (struct waiter *waiter = first_waiter(key), *next; waiter && woken < most; waiter = next) {
+    for (struct futex_waiter *waiter = first_waiter(key), *next; waiter && woken < most;
+         waiter = next) {
         next = next_waiter(waiter);
         if (waiter->bits & bits) {
             wake(waiter);
@@ -131,10 +132,10 @@ long futex_wait(const struct futex_wait *waits, size_t count, int64_t deadline_n
         if (error || value != waits[i].expected)
             return error ? error : -EAGAIN;
     }
-    struct waiter *waiters = shared_alloc(count * sizeof *waiters);
+    struct futex_waiter *waiters = shared_alloc(count * sizeof *waiters);
 
     for (size_t i = 0; i < count; i++) {
-        waiters[i] = (struct waiter){.thread = current, .bits = waits[i].bits};
+        waiters[i] = (struct futex_waiter){.thread = current, .bits = waits[i].bits};
         enqueue(&waiters[i], keys[i]);
     }
     long result = wait_block(timer_add_slack(deadline_ns),
@@ -170,7 +171,7 @@ long futex_requeue(struct futex_word from, struct futex_word to, int most_woken,
     bool same = from_key.space == to_key.space && from_key.offset == to_key.offset;
     long woken = wake_some(from_key, most_woken, FUTEX_ANY_BITS), moved = 0;
 
-    for (struct waiter *waiter = first_waiter(from_key), *next; waiter && moved < most_moved;
+    for (struct futex_waiter *waiter = first_waiter(from_key), *next; waiter && moved < most_moved;
          waiter = next, moved++) {
         next = next_waiter(waiter);
         if (!same) {
@@ -235,11 +236,11 @@ static bool is_alive(uint32_t tid)
 /* Waits until the lock is handed over, or its owner is gone and it can be taken. */
 static long wait_for_lock(struct futex_word word, struct futex_key key, int64_t deadline_ns)
 {
-    struct waiter *waiter = shared_alloc(sizeof *waiter);
+    struct futex_waiter *waiter = shared_alloc(sizeof *waiter);
     uint32_t value = 0;
     long error;
 
-    *waiter = (struct waiter){.thread = current, .bits = FUTEX_ANY_BITS};
+    *waiter = (struct futex_waiter){.thread = current, .bits = FUTEX_ANY_BITS};
     do {
         if (!waiter->node.list)
             enqueue(waiter, key);
@@ -289,7 +290,7 @@ long futex_unlock(struct futex_word word)
         return error;
     if ((value & FUTEX_TID_MASK) != (uint32_t)current->tid)
         return -EPERM;
-    struct waiter *heir = first_waiter(key);
+    struct futex_waiter *heir = first_waiter(key);
 
     error = write_word(word, heir ? heir->thread->tid | FUTEX_WAITERS : 0);
     if (heir && !error)

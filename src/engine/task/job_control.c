@@ -4,10 +4,10 @@
 
 #include <sys/wait.h>
 
-#include "engine/lifecycle/lifecycle.h"
 #include "engine/machine/model.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/task/family.h"
 #include "engine/task/signal.h"
 
 enum {
@@ -104,7 +104,7 @@ void job_begin_stop(int signal)
     process->state = PROCESS_STOPPING;
     process->stop_signal = signal;
     LIST_FOR_EACH(struct thread, thread, &process->threads, in_process) {
-        thread->signals.attention = true;
+        thread->schedule.attention = true;
         scheduler_interrupt(thread, false);
     }
 }

@@ -3,11 +3,11 @@
 
 #include <errno.h>
 
-#include "engine/lifecycle/lifecycle.h"
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/task/family.h"
 #include "engine/task/job_control.h"
 #include "engine/task/signal.h"
 
@@ -204,7 +204,7 @@ struct usage thread_usage(const struct thread *thread)
     return (struct usage){
         .user_ns = thread->schedule.user_ticks / MODEL_TICKS_PER_NS,
         .system_ns = thread->schedule.system_ticks / MODEL_TICKS_PER_NS,
-        .switches = thread->switches,
+        .switches = thread->schedule.switches,
     };
 }
 
@@ -254,7 +254,6 @@ void process_release(struct process *process)
 {
     if (--process->references > 0)
         return;
-    image_release(process->image);
     credentials_free(&process->credentials);
     signal_handlers_release(process->signals.handlers);
     shared_free(process);

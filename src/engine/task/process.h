@@ -7,9 +7,9 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "engine/io/digest.h"
 #include "engine/sched/scheduler.h"
 #include "engine/task/credentials.h"
+#include "engine/task/digest_state.h"
 #include "engine/task/signal_state.h"
 
 /* The program that a process runs. The loader fills it in, and fork shares it. */
@@ -92,6 +92,7 @@ struct thread_policy {
 };
 
 struct thread {
+    struct schedule schedule; /* first: see `schedule_of` */
     struct list_node in_process;
     int references;
     int tid;
@@ -99,12 +100,10 @@ struct thread {
     struct process *process;
     struct descriptor_table *descriptors; /* null once it has exited */
     struct directories *directories;      /* working directory and umask; likewise */
-    struct schedule schedule;
     struct thread_signals signals;
     struct thread_policy policy;
     struct digest_call digest;
     int64_t start_ns;
-    uint64_t switches; /* how often it gave up the baton */
     bool exited;
     struct list children; /* processes, by `in_parent_thread` */
     guest_addr set_tid_address, clear_tid_address, robust_list;
@@ -140,20 +139,7 @@ int thread_last_id(void);
 /* The core that the thread appears to run on. */
 uint32_t thread_core(const struct thread *thread);
 
-/* Runs as each thread first gets the baton, in its own address space (CLONE_CHILD_SETTID). */
-void thread_begin(void);
-
-/* The point of no return of `execve`, still in the old address space: ends the other threads, takes
- * the leader's id, releases robust futexes and a vfork parent, resets signals and timers, closes
- * close-on-exec descriptors. May block. Returns 0, or an error if the thread was killed meanwhile.
- */
-long process_begin_exec(void);
-
 struct process *process_hold(struct process *process);
 void process_release(struct process *process);
 struct thread *thread_hold(struct thread *thread);
 void thread_release(struct thread *thread);
-
-/* These accept null. */
-struct image *image_hold(struct image *image);
-void image_release(struct image *image);

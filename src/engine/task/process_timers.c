@@ -4,10 +4,10 @@
 #include <limits.h>
 #include <sys/time.h>
 
-#include "engine/lifecycle/lifecycle.h"
 #include "engine/machine/model.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/task/family.h"
 #include "engine/task/signal.h"
 
 /* Made when first needed: most processes have none. */

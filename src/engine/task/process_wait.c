@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/wait.h>
 
-#include "engine/lifecycle/lifecycle.h"
 #include "engine/machine/model.h"
+#include "engine/task/family.h"
 #include "engine/task/job_control.h"
 #include "engine/task/signal.h"
 

@@ -13,7 +13,7 @@ enum {
 
 static RUN_SHARED uint32_t last_image;
 
-void scheduler_thread_renamed(struct thread *thread)
+void rows_rename(struct thread *thread)
 {
     struct engine_row *row = thread->schedule.row;
 
@@ -38,7 +38,16 @@ void rows_start(struct thread *thread, const struct engine_row *sibling)
     if (own) {
         row->pid = thread->process->pid;
         row->image = sibling ? sibling->image : ++last_image;
-        scheduler_thread_renamed(thread);
+        rows_rename(thread);
     }
     outcome->row_count = own ? outcome->row_count + 1 : ENGINE_MAX_ROWS;
+}
+
+void rows_inherit(struct thread *child)
+{
+    bool is_sibling = child->process == current->process;
+
+    rows_start(child, is_sibling ? current->schedule.row : NULL);
+    if (!is_sibling)
+        probes_fork(current->schedule.row, child->schedule.row);
 }

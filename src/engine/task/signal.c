@@ -6,9 +6,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "engine/lifecycle/lifecycle.h"
 #include "engine/machine/model.h"
 #include "engine/memory/shared.h"
+#include "engine/task/family.h"
 #include "engine/task/job_control.h"
 
 #define STOP_SIGNALS                                                                               \
@@ -121,7 +121,7 @@ static bool accepts(const struct thread *thread, int number)
 {
     const struct thread_signals *signals = &thread->signals;
 
-    return !signals->dying && !(signals->blocked & ~signals->awaited & SIGNAL_BIT(number));
+    return !thread->schedule.dying && !(signals->blocked & ~signals->awaited & SIGNAL_BIT(number));
 }
 
 /* An idle thread if there is one: a busy one might block the signal before it gets to it. */
@@ -129,12 +129,12 @@ static struct thread *choose_thread(struct thread *preferred, int number)
 {
     struct thread *busy = NULL;
 
-    if (accepts(preferred, number) && (!preferred->signals.attention || preferred == current))
+    if (accepts(preferred, number) && (!preferred->schedule.attention || preferred == current))
         return preferred;
     LIST_FOR_EACH(struct thread, thread, &preferred->process->threads, in_process) {
         if (!accepts(thread, number))
             continue;
-        if (!thread->signals.attention)
+        if (!thread->schedule.attention)
             return thread;
         busy = busy ? busy : thread;
     }
@@ -151,7 +151,7 @@ static void offer(struct thread *thread, int number)
         process_kill(process, number);
         return;
     }
-    thread->signals.attention = true;
+    thread->schedule.attention = true;
     scheduler_interrupt(thread, false);
 }
 
@@ -276,12 +276,12 @@ void signal_force(const siginfo_t *info)
 
 bool signal_interrupts(const struct thread *thread)
 {
-    return thread->signals.attention;
+    return thread->schedule.attention;
 }
 
 bool signal_is_dying(const struct thread *thread)
 {
-    return thread->signals.dying;
+    return thread->schedule.dying;
 }
 
 uint64_t signal_pending(const struct thread *thread)
@@ -298,8 +298,8 @@ void signal_update_attention(void)
 {
     struct thread_signals *signals = &current->signals;
 
-    signals->attention = signals->dying || job_must_stop(current->process) ||
-                         (signal_pending(current) & ~signals->blocked);
+    current->schedule.attention = current->schedule.dying || job_must_stop(current->process) ||
+                                  (signal_pending(current) & ~signals->blocked);
 }
 
 static bool take_from(struct signal_queue *queue, uint64_t mask, siginfo_t *info)

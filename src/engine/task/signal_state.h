@@ -51,8 +51,6 @@ struct signal_stack {
 };
 
 struct thread_signals {
-    bool attention; /* it has been chosen to act on a signal, or has to stop or die */
-    bool dying;
     uint64_t blocked;
     uint64_t awaited; /* by sigtimedwait */
     bool restore_mask;

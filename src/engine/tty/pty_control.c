@@ -1,3 +1,4 @@
+/* A pseudo-terminal's ioctls, and its part in job control. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -182,7 +183,7 @@ static long master_ioctl(struct pty *pty, uint32_t request, guest_addr argument)
         pty_signal_foreground(pty, argument);
         return 0;
     case TIOCPKT:
-        caveat("unmodelled-ioctl", "a pseudo-terminal's packet mode is not modelled");
+        caveat(CAVEAT_UNMODELLED_IOCTL, "a pseudo-terminal's packet mode is not modelled");
         return -ENOTTY;
     default:
         return -ENOTTY;

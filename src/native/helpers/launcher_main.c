@@ -25,24 +25,24 @@
 #define GRACE_NS (500 * NS_PER_MS)
 
 /* Written by the command's process before it executes, in memory shared with the launcher. */
-struct start {
+struct start_request {
     struct rusage usage;
     int64_t time_ns;
     int error;
 };
 
-struct launch {
+struct launched {
     int socket;
     char **words; /* the program, then its argv */
     struct launch_request request;
     struct launch_report report;
     sigset_t awaited, old_mask;
-    struct start *start;
+    struct start_request *start;
     pid_t command;
     int64_t end_ns;
 };
 
-static void block_signals(struct launch *launch)
+static void block_signals(struct launched *launch)
 {
     static const int from_terminal[] = {SIGINT, SIGQUIT, SIGHUP};
     struct sigaction action;
@@ -67,7 +67,7 @@ static bool pin(const cpu_set_t *cpus)
             sched_getaffinity(0, sizeof granted, &granted) == 0 && CPU_EQUAL(cpus, &granted));
 }
 
-static _Noreturn void become_command(const struct launch *launch)
+static _Noreturn void become_command(const struct launched *launch)
 {
     pid_t self = getpid();
     char go = 0;
@@ -87,7 +87,7 @@ static _Noreturn void become_command(const struct launch *launch)
 }
 
 /* Reaps all that have ended. Gives whether the command was one of them. */
-static bool reap(struct launch *launch)
+static bool reap(struct launched *launch)
 {
     bool command_ended = false;
     int status = 0;
@@ -103,7 +103,7 @@ static bool reap(struct launch *launch)
     return command_ended;
 }
 
-static enum launch_end await_command(struct launch *launch, int64_t timeout_ns)
+static enum launch_end await_command(struct launched *launch, int64_t timeout_ns)
 {
     int64_t deadline_ns = monotonic_ns() + timeout_ns;
 
@@ -141,7 +141,7 @@ static bool kill_children(void)
 }
 
 /* The children of each one killed become the launcher's own. */
-static void stop_all(struct launch *launch)
+static void stop_all(struct launched *launch)
 {
     kill(launch->command, SIGTERM);
     await_command(launch, GRACE_NS);
@@ -149,7 +149,7 @@ static void stop_all(struct launch *launch)
         reap(launch);
 }
 
-static struct launch_usage measure(const struct launch *launch)
+static struct launch_usage measure(const struct launched *launch)
 {
     const struct rusage *before = &launch->start->usage;
     struct rusage after;
@@ -166,7 +166,7 @@ static struct launch_usage measure(const struct launch *launch)
     };
 }
 
-static enum launch_end run(struct launch *launch)
+static enum launch_end run(struct launched *launch)
 {
     if (!pin(&launch->request.cpus))
         return LAUNCH_CANNOT_PIN;
@@ -196,7 +196,7 @@ static enum launch_end run(struct launch *launch)
 
 int main(int argc, char **argv)
 {
-    struct launch launch = {.socket = argc > 3 ? atoi(argv[1]) : -1, .words = argv + 2};
+    struct launched launch = {.socket = argc > 3 ? atoi(argv[1]) : -1, .words = argv + 2};
 
     block_signals(&launch);
     prctl(PR_SET_PDEATHSIG, SIGTERM);

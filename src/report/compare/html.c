@@ -1,3 +1,4 @@
+/* A comparison as one page, with charts and a differential flame graph. */
 #include "report/page/html.h"
 #include "base/embed.h"
 #include "report/compare/compare.h"

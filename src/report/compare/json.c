@@ -112,13 +112,13 @@ void compare_write_json(FILE *stream, const struct comparison_report *report)
 }
 
 /* One benchmark or command. It has no changes if it failed. */
-struct subject {
+struct export_subject {
     char *name;
     const struct comparison *comparison;
     enum side side;
 };
 
-typedef void subject_adder(json_t *document, const struct subject *subject);
+typedef void subject_adder(json_t *document, const struct export_subject *subject);
 
 static json_t *collect(json_t *document, const struct comparison_report *report, subject_adder *add)
 {
@@ -128,7 +128,7 @@ static json_t *collect(json_t *document, const struct comparison_report *report,
 
         for (enum side side = report->is_suite ? SIDE_B : SIDE_A;
              side < SIDES && comparison->state != COMPARISON_REMOVED; side++) {
-            struct subject subject = {NULL, comparison, side};
+            struct export_subject subject = {NULL, comparison, side};
 
             if (report->is_suite)
                 subject.name = xstrdup(comparison->name);
@@ -159,7 +159,7 @@ static struct summary summarise(const struct event_change *change, enum side sid
     return stats_summarise(change->samples[side].values, change->samples[side].count);
 }
 
-static void add_to_bencher(json_t *document, const struct subject *subject)
+static void add_to_bencher(json_t *document, const struct export_subject *subject)
 {
     json_t *measures = json_object();
 
@@ -182,7 +182,7 @@ void compare_write_bencher(FILE *stream, const struct comparison_report *report)
 }
 
 /* The action tells series apart by name alone, so all but the usual events get a suffix. */
-static json_t *series_name(const struct subject *subject, const struct event_change *change,
+static json_t *series_name(const struct export_subject *subject, const struct event_change *change,
                            bool needs_suffix)
 {
     char *name = needs_suffix ? xasprintf("%s.%s", subject->name, change->event->name)
@@ -193,7 +193,7 @@ static json_t *series_name(const struct subject *subject, const struct event_cha
     return text;
 }
 
-static void add_to_github(json_t *document, const struct subject *subject)
+static void add_to_github(json_t *document, const struct export_subject *subject)
 {
     FOR_EACH_CHANGE(change, subject) {
         struct summary summary = summarise(change, subject->side);
@@ -216,7 +216,7 @@ void compare_write_github(FILE *stream, const struct comparison_report *report)
 
 /* LNT refuses a metric that its schema lacks, and the usual schema has no counts. So a count goes
  * in the place of a time, in billions, under a name that says what it is. */
-static void add_to_lnt(json_t *tests, const struct subject *subject)
+static void add_to_lnt(json_t *tests, const struct export_subject *subject)
 {
     if (subject->comparison->failure)
         json_array_append_new(
@@ -251,7 +251,7 @@ void compare_write_lnt(FILE *stream, const struct comparison_report *report)
                    collect(json_array(), report, add_to_lnt)));
 }
 
-static void add_to_lit(json_t *tests, const struct subject *subject)
+static void add_to_lit(json_t *tests, const struct export_subject *subject)
 {
     const struct comparison *comparison = subject->comparison;
     json_t *metrics = json_object();

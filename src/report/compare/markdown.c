@@ -1,3 +1,4 @@
+/* A comparison as Markdown, for a pull request. */
 #include <string.h>
 
 #include "report/compare/compare.h"

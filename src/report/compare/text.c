@@ -1,3 +1,4 @@
+/* A comparison for the terminal. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -17,13 +17,13 @@ enum {
     SMALLEST_SHARE = 200000
 };
 
-enum side {
+enum flame_side {
     SIDE_PROFILE,
     SIDE_BASELINE,
     SIDE_COUNT
 };
 
-struct frame {
+struct flame_frame {
     uint32_t parent;
     const struct profile_function *function;
     uint64_t cost[SIDE_COUNT];
@@ -31,7 +31,7 @@ struct frame {
 
 struct graph {
     bool is_differential;
-    VECTOR(struct frame) frames;
+    VECTOR(struct flame_frame) frames;
     struct index_map frame_indexes;
     uint64_t total[SIDE_COUNT];
 };
@@ -45,7 +45,7 @@ static uint64_t function_key(const struct graph *graph, const struct profile_fun
 }
 
 static void add_side(struct graph *graph, const struct profile *profile, size_t event,
-                     enum side side)
+                     enum flame_side side)
 {
     uint32_t *frame_of = xcalloc(profile->nodes.count, sizeof *frame_of);
 
@@ -58,13 +58,13 @@ static void add_side(struct graph *graph, const struct profile *profile, size_t 
         frame_of[i] =
             index_map_intern(&graph->frame_indexes, parent, function_key(graph, function));
         if (frame_of[i] == graph->frames.count)
-            VECTOR_PUSH(&graph->frames, (struct frame){parent, function, {0}});
+            VECTOR_PUSH(&graph->frames, (struct flame_frame){parent, function, {0}});
         graph->frames.items[frame_of[i]].cost[side] += node->inclusive[event];
     }
     free(frame_of);
 }
 
-static bool is_visible(const struct graph *graph, const struct frame *frame)
+static bool is_visible(const struct graph *graph, const struct flame_frame *frame)
 {
     return frame->cost[SIDE_PROFILE] > graph->total[SIDE_PROFILE] / SMALLEST_SHARE ||
            frame->cost[SIDE_BASELINE] > graph->total[SIDE_BASELINE] / SMALLEST_SHARE;
@@ -77,7 +77,7 @@ static json_t *graph_to_json(const struct graph *graph, const char *event)
     struct index_map function_indexes = {0};
 
     for (size_t i = 0; i < graph->frames.count; i++) {
-        const struct frame *frame = &graph->frames.items[i];
+        const struct flame_frame *frame = &graph->frames.items[i];
 
         if (!is_visible(graph, frame))
             continue;

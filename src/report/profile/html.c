@@ -1,3 +1,4 @@
+/* A profile as one page, with a flame graph. */
 #include "report/profile/profile.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Sums a profile into the rows that its reports list. */
 #include "report/profile/profile.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* A profile for the terminal. */
 #include "report/profile/profile.h"
 
 #include <stdlib.h>

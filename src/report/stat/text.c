@@ -1,3 +1,4 @@
+/* The counts of `steady stat`, in perf's layout for people. */
 #include "report/stat/stat.h"
 
 #include <inttypes.h>

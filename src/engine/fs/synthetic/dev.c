@@ -134,13 +134,13 @@ static const struct numbering terminal_numbering = {select_terminal, each_termin
         .name = (name_), .mode = S_IFCHR | 0666, .major = (major_), .minor = (minor_), __VA_ARGS__ \
     }
 
-static const struct entry terminal_entries[] = {
+static const struct synthetic_entry terminal_entries[] = {
     {"", S_IFCHR | 0620, &terminal_numbering, .open = open_slave, .stat = stat_slave},
     DEVICE("ptmx", TERMINAL_MAJOR, 2, .open = open_master),
     {0},
 };
 
-const struct entry dev_entries[] = {
+const struct synthetic_entry dev_entries[] = {
     DEVICE("console", TERMINAL_MAJOR, 1, .open = open_console, .stat = stat_console),
     LINK("fd", "/proc/self/fd"),
     DEVICE("full", MEMORY_MAJOR, 7, .ops = &full_ops),

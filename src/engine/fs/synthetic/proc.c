@@ -3,7 +3,7 @@
 
 #include "engine/fs/synthetic/tables.h"
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 
 #define NS_PER_CLOCK_TICK (NS_PER_SECOND / MODEL_CLOCK_TICKS_PER_SECOND)
 
@@ -131,7 +131,7 @@ static void print_thread_self(FILE *out, const struct subject *subject)
     fprintf(out, "%d/task/%d", current->process->pid, current->tid);
 }
 
-const struct entry proc_entries[] = {
+const struct synthetic_entry proc_entries[] = {
     FIXED("cgroups", "#subsys_name\thierarchy\tnum_cgroups\tenabled\n"),
     FIXED("cmdline", "root=/dev/sda1 ro\n"),
     PRINTED("cpuinfo", print_cpuinfo),

@@ -36,7 +36,7 @@ static const struct mapping *first_mapping(const struct subject *subject)
     if (is_visible(thread))
         return space_next(0);
     if (thread && !thread->exited)
-        caveat("unmodelled-file",
+        caveat(CAVEAT_UNMODELLED_FILE,
                "the program read another process's memory map, which is shown as empty");
     return NULL;
 }

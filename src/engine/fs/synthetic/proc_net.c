@@ -86,7 +86,7 @@ static void print_unix(FILE *out, const struct subject *subject)
 }
 
 /* The network is the loopback interface alone. */
-const struct entry proc_net_entries[] = {
+const struct synthetic_entry proc_net_entries[] = {
     FIXED("dev", "Inter-|   Receive                                                |  Transmit\n"
                  " face |bytes    packets errs drop fifo frame compressed multicast|"
                  "bytes    packets errs drop fifo colls carrier compressed\n"

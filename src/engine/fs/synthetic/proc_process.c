@@ -8,6 +8,7 @@
 #include "engine/io/descriptors.h"
 #include "engine/io/directories.h"
 #include "engine/machine/outcome.h"
+#include "engine/task/rows.h"
 
 struct thread *subject_thread(const struct subject *subject)
 {
@@ -180,7 +181,7 @@ static void print_environment(FILE *out, const struct subject *subject)
     if (image && is_current(subject))
         print_own_memory(out, image->environment_start, image->environment_end);
     else if (image)
-        caveat("unmodelled-file",
+        caveat(CAVEAT_UNMODELLED_FILE,
                "the program read another process's environment, which is shown as empty");
 }
 
@@ -208,7 +209,7 @@ static void store_thread_name(const struct subject *subject, const char *text)
         return;
     memset(thread->name, 0, sizeof thread->name);
     memcpy(thread->name, text, strnlen(text, sizeof thread->name - 1));
-    scheduler_thread_renamed(thread);
+    rows_rename(thread);
 }
 
 static void print_children(FILE *out, const struct subject *subject)
@@ -222,13 +223,13 @@ static void print_children(FILE *out, const struct subject *subject)
 
 #define IDENTITY_MAP "         0          0 4294967295\n"
 
-static const struct entry descriptor_entries[] = {
+static const struct synthetic_entry descriptor_entries[] = {
     {"", S_IFLNK | 0700, &descriptor_numbering, .print = print_descriptor_link,
      .target = subject_file},
     {0},
 };
 
-const struct entry task_entries[] = {
+const struct synthetic_entry task_entries[] = {
     PRINTED("auxv", print_auxiliary_vector),
     FIXED("cgroup", "0::/\n"),
     PRINTED("children", print_children),
@@ -271,7 +272,7 @@ const struct entry task_entries[] = {
     {0},
 };
 
-const struct entry process_entries[] = {
+const struct synthetic_entry process_entries[] = {
     {"coredump_filter", S_IFREG | 0644, .text = "00000033\n"},
     DIRECTORY("task", NUMBERED("", thread_numbering, task_entries)),
     {0},

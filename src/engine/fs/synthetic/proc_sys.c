@@ -19,7 +19,7 @@ static void print_pipe_limit(FILE *out, const struct subject *subject)
     fprintf(out, "%llu\n", MODEL_PIPE_MAX_BYTES);
 }
 
-static const struct entry fs_entries[] = {
+static const struct synthetic_entry fs_entries[] = {
     FIXED("aio-max-nr", "65536\n"),
     FIXED("aio-nr", "0\n"),
     FIXED("file-max", "9223372036854775807\n"),
@@ -34,7 +34,7 @@ static const struct entry fs_entries[] = {
     {0},
 };
 
-static const struct entry kernel_entries[] = {
+static const struct synthetic_entry kernel_entries[] = {
     FIXED("cap_last_cap", LINE_OF(CAP_CHECKPOINT_RESTORE)),
     FIXED("core_pattern", "core\n"),
     FIXED("core_uses_pid", "0\n"),
@@ -66,7 +66,7 @@ static const struct entry kernel_entries[] = {
     {0},
 };
 
-static const struct entry net_entries[] = {
+static const struct synthetic_entry net_entries[] = {
     DIRECTORY("core", FIXED("rmem_default", LINE_OF(MODEL_SOCKET_BUFFER_BYTES)),
               FIXED("rmem_max", LINE_OF(MODEL_SOCKET_BUFFER_BYTES)),
               FIXED("somaxconn", LINE_OF(MODEL_LISTEN_BACKLOG)),
@@ -82,7 +82,7 @@ static const struct entry net_entries[] = {
     {0},
 };
 
-static const struct entry vm_entries[] = {
+static const struct synthetic_entry vm_entries[] = {
     FIXED("max_map_count", "65530\n"),
     FIXED("min_free_kbytes", "67584\n"),
     FIXED("mmap_min_addr", "65536\n"),
@@ -94,7 +94,7 @@ static const struct entry vm_entries[] = {
     {0},
 };
 
-const struct entry proc_sys_entries[] = {
+const struct synthetic_entry proc_sys_entries[] = {
     DIRECTORY_OF("fs", fs_entries),
     DIRECTORY_OF("kernel", kernel_entries),
     DIRECTORY_OF("net", net_entries),

@@ -14,11 +14,12 @@
 #include "engine/fs/synthetic/tables.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 
 static const struct tree {
     const char *path;
     uint64_t device;
-    struct entry top;
+    struct synthetic_entry top;
 } trees[] = {
     {"/dev", MODEL_DEV_DEVICE, DIRECTORY_OF("dev", dev_entries)},
     {"/proc", MODEL_PROC_DEVICE, DIRECTORY_OF("proc", proc_entries)},
@@ -39,7 +40,7 @@ bool synthetic_covers(const char *path)
 }
 
 /* The number at the end of a name in the entry's family, or -1. */
-static int number_in(const struct entry *entry, const char *name)
+static int number_in(const struct synthetic_entry *entry, const char *name)
 {
     size_t length = strlen(entry->name);
     const char *digits = name + length;
@@ -53,9 +54,9 @@ static int number_in(const struct entry *entry, const char *name)
     return *end || number > INT_MAX ? -1 : number;
 }
 
-static const struct entry *match(const struct entry *table, const char *name)
+static const struct synthetic_entry *match(const struct synthetic_entry *table, const char *name)
 {
-    for (const struct entry *entry = table; entry && entry->name; entry++)
+    for (const struct synthetic_entry *entry = table; entry && entry->name; entry++)
         if (entry->numbering ? number_in(entry, name) >= 0 : strcmp(entry->name, name) == 0)
             return entry;
     return NULL;
@@ -70,7 +71,7 @@ static void note_missing(const char *path, const struct subject *subject)
         snprintf(host_path, sizeof host_path, "/proc/self/%s", path_last_name(path));
     if (faccessat(AT_FDCWD, path, F_OK, 0) == 0 ||
         (subject->pid && faccessat(AT_FDCWD, host_path, F_OK, 0) == 0))
-        caveat("unmodelled-file",
+        caveat(CAVEAT_UNMODELLED_FILE,
                "the program looked for %s, which the virtual machine lacks; it may do other work "
                "than it does natively",
                path);
@@ -81,7 +82,8 @@ static uint64_t inode_of(const char *path)
     return 1 + fingerprint_add(0, path, strlen(path)) % INT32_MAX;
 }
 
-static bool is_present(const struct entry *entry, struct subject *subject, const char *name)
+static bool is_present(const struct synthetic_entry *entry, struct subject *subject,
+                       const char *name)
 {
     struct stat status;
 
@@ -97,7 +99,7 @@ long synthetic_find(const char *path, struct synthetic *found)
 
     *found = (struct synthetic){&tree->top, {0}, tree->device, inode_of(path)};
     for (const char *rest = path + strlen(tree->path); *rest++;) {
-        const struct entry *directory = found->entry;
+        const struct synthetic_entry *directory = found->entry;
         size_t length = MIN(strcspn(rest, "/"), NAME_MAX);
         char name[NAME_MAX + 1];
 
@@ -114,7 +116,7 @@ long synthetic_find(const char *path, struct synthetic *found)
 
 long synthetic_stat(const struct synthetic *found, struct stat *status)
 {
-    const struct entry *entry = found->entry;
+    const struct synthetic_entry *entry = found->entry;
     const struct process *owner = found->subject.pid ? process_find(found->subject.pid) : NULL;
     struct timespec time = {.tv_sec = settings->epoch_s};
 
@@ -171,7 +173,7 @@ struct lister {
     struct listing *listing;
     const char *path;
     const struct subject *subject;
-    const struct entry *entry;
+    const struct synthetic_entry *entry;
 };
 
 static void list_name(const struct lister *lister, const char *name)
@@ -194,7 +196,7 @@ static void list_number(int number, void *context)
     list_name(lister, name);
 }
 
-static void list_table(struct lister *lister, const struct entry *table)
+static void list_table(struct lister *lister, const struct synthetic_entry *table)
 {
     for (lister->entry = table; lister->entry && lister->entry->name; lister->entry++) {
         if (lister->entry->numbering)

@@ -23,7 +23,7 @@ struct numbering {
                  void *context);
 };
 
-struct entry {
+struct synthetic_entry {
     const char *name; /* for a numbered one, what precedes the number; null ends a table */
     mode_t mode;      /* 0 for a name that the virtual machine is known not to have */
     const struct numbering *numbering;
@@ -35,7 +35,7 @@ struct entry {
 
     /* A directory's entries, from up to two tables. In a complete one, a missing name is no caveat.
      */
-    const struct entry *children, *more_children;
+    const struct synthetic_entry *children, *more_children;
     bool complete;
 
     /* A link that leads to an open file, or to none. */
@@ -50,7 +50,7 @@ struct entry {
 
 /* An entry, found. */
 struct synthetic {
-    const struct entry *entry;
+    const struct synthetic_entry *entry;
     struct subject subject;
     uint64_t device, inode;
 };

@@ -19,7 +19,7 @@ static void print_core_link(FILE *out, const struct subject *subject)
     fprintf(out, "../../cpu/cpu%d", subject->core);
 }
 
-static const struct entry node_entries[] = {
+static const struct synthetic_entry node_entries[] = {
     FIXED("has_cpu", "0\n"),
     FIXED("has_memory", "0\n"),
     FIXED("has_normal_memory", "0\n"),
@@ -32,7 +32,7 @@ static const struct entry node_entries[] = {
     {0},
 };
 
-static const struct entry system_entries[] = {
+static const struct synthetic_entry system_entries[] = {
     DIRECTORY("clocksource", DIRECTORY("clocksource0", FIXED("available_clocksource", "tsc \n"),
                                        FIXED("current_clocksource", "tsc\n"))),
     DIRECTORY_OF("cpu", cpu_entries),
@@ -41,7 +41,7 @@ static const struct entry system_entries[] = {
     {0},
 };
 
-static const struct entry huge_page_entries[] = {
+static const struct synthetic_entry huge_page_entries[] = {
     FIXED("defrag", "always defer defer+madvise [madvise] never\n"),
     FIXED("enabled", "always [madvise] never\n"),
     FIXED("hpage_pmd_size", "2097152\n"),
@@ -51,7 +51,7 @@ static const struct entry huge_page_entries[] = {
     {0},
 };
 
-static const struct entry loopback_entries[] = {
+static const struct synthetic_entry loopback_entries[] = {
     FIXED("address", "00:00:00:00:00:00\n"),
     FIXED("flags", "0x9\n"),
     FIXED("ifindex", "1\n"),
@@ -61,7 +61,7 @@ static const struct entry loopback_entries[] = {
     {0},
 };
 
-const struct entry sys_entries[] = {
+const struct synthetic_entry sys_entries[] = {
     EMPTY_DIRECTORY("block"),
     DIRECTORY("class", EMPTY_DIRECTORY("block"),
               DIRECTORY("net", DIRECTORY_OF("lo", loopback_entries)), ABSENT("dmi"), ABSENT("drm"),

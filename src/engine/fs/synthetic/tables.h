@@ -9,7 +9,7 @@
 
 // clang-format off
 #define DIRECTORY(name_, ...) \
-    {.name = (name_), .mode = S_IFDIR | 0555, .children = (const struct entry[]){__VA_ARGS__, {0}}}
+    {.name = (name_), .mode = S_IFDIR | 0555, .children = (const struct synthetic_entry[]){__VA_ARGS__, {0}}}
 #define DIRECTORY_OF(name_, table) {.name = (name_), .mode = S_IFDIR | 0555, .children = (table)}
 #define EMPTY_DIRECTORY(name_) {.name = (name_), .mode = S_IFDIR | 0555, .complete = true}
 #define NUMBERED(name_, numbering_, table) \
@@ -21,11 +21,11 @@
 #define ABSENT(name_) {.name = (name_)}
 // clang-format on
 
-extern const struct entry dev_entries[], proc_entries[], sys_entries[];
-extern const struct entry proc_sys_entries[], proc_net_entries[], cpu_entries[];
+extern const struct synthetic_entry dev_entries[], proc_entries[], sys_entries[];
+extern const struct synthetic_entry proc_sys_entries[], proc_net_entries[], cpu_entries[];
 
 /* What a process and each of its threads have alike, and what only a process has. */
-extern const struct entry task_entries[], process_entries[];
+extern const struct synthetic_entry task_entries[], process_entries[];
 extern const struct numbering process_numbering, core_numbering;
 
 /* For a `struct numbering`: offers 0 to `count` - 1. */

@@ -19,7 +19,7 @@ enum {
 struct branches {
     guest_addr address;
     uint8_t conditionals[STRETCH_MOST_CONDITIONALS]; /* the low bits of their addresses */
-    uint8_t steps[STRETCH_MOST_CONDITIONALS];
+    uint8_t ops[STRETCH_MOST_CONDITIONALS];
     uint8_t conditional_count, count;
     uint8_t bytes, last_offset;
     uint8_t last_is_conditional; /* TAKEN or 0 */
@@ -59,16 +59,16 @@ void branch_model_add_stretch(uint32_t index)
         .address = stretch->address,
         .count = stretch->branches,
         .bytes = stretch->bytes,
-        .last_offset = stretch->steps[stretch->step_count - 1].offset,
+        .last_offset = stretch->ops[stretch->op_count - 1].offset,
         .last_is_conditional = stretch->branch == BRANCH_CONDITIONAL ? TAKEN : 0,
         .last_is_indirect =
             stretch->branch == BRANCH_INDIRECT_CALL || stretch->branch == BRANCH_INDIRECT_JUMP,
     };
-    for (unsigned i = 0; i < stretch->step_count; i++)
-        if (stretch->steps[i].branch == BRANCH_CONDITIONAL) {
+    for (unsigned i = 0; i < stretch->op_count; i++)
+        if (stretch->ops[i].branch == BRANCH_CONDITIONAL) {
             branches->conditionals[branches->conditional_count] =
-                (stretch->address + stretch->steps[i].offset) % (1 << ADDRESS_BITS);
-            branches->steps[branches->conditional_count++] = i;
+                (stretch->address + stretch->ops[i].offset) % (1 << ADDRESS_BITS);
+            branches->ops[branches->conditional_count++] = i;
         }
 }
 
@@ -130,7 +130,7 @@ static size_t predict_some(const struct span *given, size_t slot, uint64_t count
         outcomes |= (taken * branches->last_is_conditional) << (last % sizeof outcomes * 8);
         memcpy(&lists.outcomes[outcome_count], &outcomes, sizeof outcomes);
         for (unsigned i = 0; UNLIKELY(charges) && i < branches->conditional_count; i++)
-            lists.outcome_slots[outcome_count + i] = slot + branches->steps[i];
+            lists.outcome_slots[outcome_count + i] = slot + branches->ops[i];
         outcome_count += branches->conditional_count;
         lists.indirects[indirect_count] = (struct indirect){
             next, (branches->address + branches->last_offset) % TARGET_COUNT, next_slot - 1};

@@ -41,18 +41,18 @@ void data_model_init(bool has_cache, bool has_tlb, bool feeds_last_level)
 
 static bool can_be_listed(const struct stretch *stretch, const struct data_access *access)
 {
-    return stretch->steps[access->step].form == FORM_PLAIN && access->segment == SEGMENT_FLAT &&
+    return stretch->ops[access->op].form == FORM_PLAIN && access->segment == SEGMENT_FLAT &&
            access->bytes <= MOST_LISTED_BYTES;
 }
 
 /* The stretches that begin alike share one copy, as long as the longest needs. */
 static struct listed_access *listed_form(const struct stretch *stretch)
 {
-    static RUN_SHARED const struct step *last_steps;
+    static RUN_SHARED const struct op *last_ops;
     static RUN_SHARED struct listed_access *last_listed;
 
-    if (stretch->steps != last_steps) {
-        last_steps = stretch->steps;
+    if (stretch->ops != last_ops) {
+        last_ops = stretch->ops;
         last_listed = probe_alloc(stretch->kept_accesses * sizeof *last_listed);
     }
     return last_listed;
@@ -71,7 +71,7 @@ void data_model_add_stretch(uint32_t index)
 
         listed[i] =
             (struct listed_access){access->in_log, access->displacement, access->bytes,
-                                   access->step - access->in_log % PLANE_SLOTS, access->loads};
+                                   access->op - access->in_log % PLANE_SLOTS, access->loads};
         if (!can_be_listed(stretch, access))
             data->access_count = IRREGULAR_COUNT;
     }
@@ -91,7 +91,7 @@ __attribute__((noinline)) static void refer_listed(struct level *level, const ui
                                                    struct listed_access access, uint64_t time)
 {
     level->cache.time = time;
-    refer(level, access.in_log % PLANE_SLOTS + access.steps_after_value,
+    refer(level, access.in_log % PLANE_SLOTS + access.ops_after_value,
           planes[access.in_log] + access.displacement, access.bytes, access.loads);
 }
 
@@ -170,15 +170,14 @@ static void refer_all(struct level *level, size_t slot, const struct references 
     }
 }
 
-static void count_references(size_t slot, const struct step *step,
-                             const struct references *references)
+static void count_references(size_t slot, const struct op *op, const struct references *references)
 {
-    for (unsigned i = 0; step->form != FORM_PLAIN && i < references->count; i++) {
+    for (unsigned i = 0; op->form != FORM_PLAIN && i < references->count; i++) {
         tally_charge(slot, COUNTER_LOADS, references->items[i].access->loads * references->rounds);
         tally_charge(slot, COUNTER_STORES,
                      references->items[i].access->stores * references->rounds);
     }
-    if (step->form == FORM_REPEATED)
+    if (op->form == FORM_REPEATED)
         tally_charge(slot, COUNTER_REP_ITERATIONS, references->rounds);
 }
 
@@ -188,11 +187,11 @@ void data_model_run_irregular(const struct span *span, size_t slot, const struct
 
     tally_opened->counts[COUNTER_LOADS] += stretch->loads;
     tally_opened->counts[COUNTER_STORES] += stretch->stores;
-    for (unsigned i = 0; i < stretch->step_count; i++) {
-        if (!stretch->steps[i].access_count)
+    for (unsigned i = 0; i < stretch->op_count; i++) {
+        if (!stretch->ops[i].access_count)
             continue;
         span_references(span, slot, stretch, i, &references);
-        count_references(slot + i, &stretch->steps[i], &references);
+        count_references(slot + i, &stretch->ops[i], &references);
         for (struct level *level = levels; level < levels + level_count; level++)
             refer_all(level, slot + i, &references);
     }

@@ -19,7 +19,7 @@ struct listed_access {
     uint32_t in_log; /* once listed, from the first plane's first slot */
     int16_t displacement;
     uint8_t bytes;
-    uint8_t steps_after_value : 7, loads : 1;
+    uint8_t ops_after_value : 7, loads : 1;
 };
 
 struct stretch_data {

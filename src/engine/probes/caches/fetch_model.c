@@ -10,7 +10,7 @@ struct fetch_model fetch_model_create(struct cache_geometry geometry, enum count
     return (struct fetch_model){
         .cache = numbered_cache_create(geometry, 2UL * MOST_STRETCHES),
         .lines = probe_alloc_table(MOST_STRETCHES * sizeof(struct line_pair)),
-        .crossing_steps = probe_alloc_table(MOST_STRETCHES),
+        .crossing_ops = probe_alloc_table(MOST_STRETCHES),
         .counter = counter,
         .feeds_last_level = feeds_last_level,
     };
@@ -25,28 +25,28 @@ void fetch_model_add_stretch(const struct fetch_model *model, uint32_t index)
         numbered_cache_number(&model->cache, key),
         numbered_cache_number(&model->cache, key + stretch->bytes - 1),
     };
-    model->crossing_steps[index] = stretch->crossing_step;
+    model->crossing_ops[index] = stretch->crossing_op;
 }
 
-static void miss(const struct fetch_model *model, uint32_t index, size_t slot, unsigned step)
+static void miss(const struct fetch_model *model, uint32_t index, size_t slot, unsigned op)
 {
-    tally_charge(slot + step, model->counter, 1);
+    tally_charge(slot + op, model->counter, 1);
     if (model->feeds_last_level)
-        last_level_add_fetch(slot + step, &stretches[index], step);
+        last_level_add_fetch(slot + op, &stretches[index], op);
 }
 
 void fetch_model_run_slowly(const struct fetch_model *model, uint32_t index, size_t slot,
                             uint64_t time)
 {
     struct line_pair lines = model->lines[index];
-    unsigned crossing_step = model->crossing_steps[index];
+    unsigned crossing_op = model->crossing_ops[index];
     bool first_missed = numbered_cache_misses(&model->cache, lines.first, time);
     bool last_missed = numbered_cache_misses(&model->cache, lines.last, time + 1);
 
     if (first_missed)
         miss(model, index, slot, 0);
-    if (last_missed && (crossing_step || !first_missed))
-        miss(model, index, slot, crossing_step);
+    if (last_missed && (crossing_op || !first_missed))
+        miss(model, index, slot, crossing_op);
 }
 
 uint64_t fetch_model_run_lines(const struct fetch_model *model, const uint32_t *entries,

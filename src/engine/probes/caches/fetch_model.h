@@ -1,5 +1,5 @@
 /* The instruction cache and the instruction TLB. A fetch from the line that was fetched last
- * changes nothing, so a stretch needs two at most: its first step's, and its crossing step's. */
+ * changes nothing, so a stretch needs two at most: its first op's, and its crossing op's. */
 #pragma once
 
 #include "engine/probes/caches/cache.h"
@@ -14,7 +14,7 @@ struct line_pair {
 struct fetch_model {
     struct numbered_cache cache;
     struct line_pair *lines; /* by stretch */
-    uint8_t *crossing_steps; /* by stretch */
+    uint8_t *crossing_ops;   /* by stretch */
     enum counter counter;
     bool feeds_last_level;
 };

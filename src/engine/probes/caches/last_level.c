@@ -14,7 +14,7 @@ struct fetch {
     bool is_crossing;
 };
 
-struct access {
+struct last_level_access {
     cache_key key;
     uint32_t slot;
     uint16_t bytes;
@@ -24,7 +24,7 @@ struct access {
 static RUN_SHARED struct ordered_cache cache;
 static VECTOR(struct fetch) fetches;
 static size_t next_fetch;
-static struct access accesses[MOST_WAITING_ACCESSES];
+static struct last_level_access accesses[MOST_WAITING_ACCESSES];
 static size_t access_count;
 
 void last_level_init(void)
@@ -41,7 +41,7 @@ void last_level_add_fetch(size_t slot, const struct stretch *stretch, bool is_cr
 void last_level_add_access(size_t slot, cache_key key, unsigned bytes, bool loads)
 {
     __builtin_prefetch(&cache.lines[cache_first_way(&cache.shape, key)]);
-    accesses[access_count++] = (struct access){key, slot, bytes, loads};
+    accesses[access_count++] = (struct last_level_access){key, slot, bytes, loads};
     if (access_count == MOST_WAITING_ACCESSES)
         last_level_run_accesses();
 }
@@ -62,7 +62,8 @@ static void run_fetches(size_t last_slot)
 
 void last_level_run_accesses(void)
 {
-    for (const struct access *access = accesses; access < accesses + access_count; access++) {
+    for (const struct last_level_access *access = accesses; access < accesses + access_count;
+         access++) {
         run_fetches(access->slot);
         if (ordered_cache_misses(&cache, access->key, access->bytes))
             tally_charge(access->slot,

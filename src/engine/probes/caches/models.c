@@ -10,7 +10,7 @@
 
 #define INSTRUCTION_TLB ((struct cache_geometry){128 * PAGE_BYTES, 8, PAGE_BYTES})
 
-enum part {
+enum model_part {
     PART_I1 = 1 << 0,
     PART_D1 = 1 << 1,
     PART_LL = 1 << 2,
@@ -87,14 +87,14 @@ void models_add_stretch(uint32_t index)
 }
 
 /* What a walk keeps in registers: copies, which no store can change. */
-struct walk {
+struct log_walk {
     struct fetch_model code;
     const struct stretch_data *all_data;
     struct listed_access *list_end;
     uint32_t sums; /* of `loads_and_stores`, over the list */
 };
 
-ALWAYS_INLINE void visit(struct walk *walk, const struct span *span,
+ALWAYS_INLINE void visit(struct log_walk *walk, const struct span *span,
                          const struct fetch_model *fetches, bool has_data, size_t slot,
                          uint64_t time, size_t index)
 {
@@ -126,7 +126,7 @@ ALWAYS_INLINE void walk_span(const struct span *span, const struct fetch_model *
     const uint32_t *const words = span->words;
     const size_t end = span->end;
     const uint64_t start_time = fetch_time + 1; /* a stretch has a moment for each line */
-    struct walk walk = {.all_data = data_model_stretches, .list_end = data_model_list};
+    struct log_walk walk = {.all_data = data_model_stretches, .list_end = data_model_list};
     size_t slot = span->begin;
 
     if (fetches)

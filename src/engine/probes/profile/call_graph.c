@@ -7,32 +7,32 @@
 
 RUN_SHARED struct edge *call_graph_recent_edges;
 
-static RUN_SHARED struct node *root, *newest_node;
+static RUN_SHARED struct call_node *root, *newest_node;
 static RUN_SHARED struct call *newest_call;
 static RUN_SHARED struct shared_map descents; /* by node and function */
 static RUN_SHARED struct shared_map calls;    /* by site, callee and recursion */
 
-static struct node *create_node(struct node *parent, uint32_t function, bool is_repeat)
+static struct call_node *create_node(struct call_node *parent, uint32_t function, bool is_repeat)
 {
-    struct node *node = probe_alloc(sizeof *node + tally_wanted_count() * sizeof(uint64_t));
+    struct call_node *node = probe_alloc(sizeof *node + tally_wanted_count() * sizeof(uint64_t));
 
-    *node = (struct node){.parent = parent, .function = function, .is_repeat = is_repeat};
+    *node = (struct call_node){.parent = parent, .function = function, .is_repeat = is_repeat};
     if (newest_node)
         newest_node->next = node;
     return newest_node = node;
 }
 
-struct node *call_graph_init(void)
+struct call_node *call_graph_init(void)
 {
     call_graph_recent_edges = probe_alloc_table(sizeof(struct edge) << RECENT_EDGE_BITS);
     return root = create_node(NULL, FUNCTION_NONE, false);
 }
 
-static struct node *descend(struct node *node, uint32_t function);
+static struct call_node *descend(struct call_node *node, uint32_t function);
 
-static struct node *find_descent(struct node *node, uint32_t function)
+static struct call_node *find_descent(struct call_node *node, uint32_t function)
 {
-    const struct node *earlier = node;
+    const struct call_node *earlier = node;
 
     while (earlier && earlier->function != function)
         earlier = earlier->parent;
@@ -44,9 +44,9 @@ static struct node *find_descent(struct node *node, uint32_t function)
 }
 
 /* The node for `function`, entered from `node`. */
-static struct node *descend(struct node *node, uint32_t function)
+static struct call_node *descend(struct call_node *node, uint32_t function)
 {
-    struct node *found = shared_map_find(&descents, (uintptr_t)node, function);
+    struct call_node *found = shared_map_find(&descents, (uintptr_t)node, function);
 
     if (!found) {
         found = find_descent(node, function);
@@ -69,9 +69,9 @@ static struct call *find_call(uint32_t site, uint32_t callee, bool is_recursive)
     return call;
 }
 
-void call_graph_find_edge(struct edge *edge, struct node *from, uint32_t site, uint32_t callee)
+void call_graph_find_edge(struct edge *edge, struct call_node *from, uint32_t site, uint32_t callee)
 {
-    struct node *to = descend(from, callee);
+    struct call_node *to = descend(from, callee);
 
     *edge = (struct edge){
         .from = from,
@@ -83,7 +83,7 @@ void call_graph_find_edge(struct edge *edge, struct node *from, uint32_t site, u
 }
 
 /* Sends the node, after those above it, unless that is done. Gives its number. */
-static uint32_t send_node(struct node *node, uint32_t *sent_count)
+static uint32_t send_node(struct call_node *node, uint32_t *sent_count)
 {
     if (node != root && !node->number) {
         struct profile_message message = {.place = functions[node->function].start,
@@ -102,7 +102,7 @@ static void send_call(const struct call *call)
     struct profile_message message = {
         .place = call->site == SITE_SIGNAL
                      ? functions[FUNCTION_SIGNAL].start
-                     : stretch_place(&stretches[call->site], stretches[call->site].step_count - 1),
+                     : stretch_place(&stretches[call->site], stretches[call->site].op_count - 1),
         .callee = functions[call->callee].start,
         .calls = call->count,
     };
@@ -115,7 +115,7 @@ void call_graph_finish(void)
 {
     uint32_t sent_count = 0;
 
-    for (struct node *node = root; node; node = node->next)
+    for (struct call_node *node = root; node; node = node->next)
         if (tally_any_cost(node->costs))
             send_node(node, &sent_count);
     for (const struct call *call = newest_call; call; call = call->next)

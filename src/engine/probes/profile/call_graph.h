@@ -16,8 +16,8 @@ enum {
     RECENT_EDGE_BITS = 17
 };
 
-struct node {
-    struct node *parent, *next;
+struct call_node {
+    struct call_node *parent, *next;
     uint32_t function;
     uint32_t number : 31, is_repeat : 1;
     uint64_t costs[]; /* of its own, for each wanted counter */
@@ -32,21 +32,23 @@ struct call {
 };
 
 struct edge {
-    const struct node *from;
+    const struct call_node *from;
     uint64_t site_and_callee;
-    struct node *to;
+    struct call_node *to;
     struct call *call; /* one that is never sent, for SITE_NONE */
 };
 
 extern struct edge *call_graph_recent_edges;
 
 /* Gives the root. */
-struct node *call_graph_init(void);
+struct call_node *call_graph_init(void);
 
-void call_graph_find_edge(struct edge *edge, struct node *from, uint32_t site, uint32_t callee);
+void call_graph_find_edge(struct edge *edge, struct call_node *from, uint32_t site,
+                          uint32_t callee);
 
 /* Good until the next call. */
-static inline const struct edge *call_graph_edge(struct node *from, uint32_t site, uint32_t callee)
+static inline const struct edge *call_graph_edge(struct call_node *from, uint32_t site,
+                                                 uint32_t callee)
 {
     uint64_t site_and_callee = (uint64_t)site << 32 | callee;
     struct edge *edge =

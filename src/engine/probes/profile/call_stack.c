@@ -26,9 +26,9 @@ struct arrival {
     uint64_t call_height; /* 0 unless by a call */
 };
 
-struct frame {
+struct call_frame {
     uint64_t height; /* of its return address */
-    struct node *node;
+    struct call_node *node;
     struct call *call; /* that bears its cost */
     uint32_t function;
     uint32_t jumps;             /* how many tail calls it is from the frame that was called */
@@ -36,14 +36,14 @@ struct frame {
 };
 
 struct call_stack {
-    struct frame *frames, *top, *last; /* the first stands for the root */
+    struct call_frame *frames, *top, *last; /* the first stands for the root */
     struct arrival arrival;
     uint64_t is_counted;
     uint64_t spent[COUNTER_COUNT]; /* so far, for each wanted counter */
 };
 
 static RUN_SHARED struct brief *briefs;
-static RUN_SHARED struct node *root;
+static RUN_SHARED struct call_node *root;
 static RUN_SHARED size_t cost_count;
 
 void call_stack_init(void)
@@ -63,9 +63,9 @@ void call_stack_add_stretch(uint32_t index)
 static struct call_stack *stack_of(struct probe_thread *thread)
 {
     if (!thread->calls) {
-        struct frame *frames = shared_alloc(FIRST_CAPACITY * sizeof *frames);
+        struct call_frame *frames = shared_alloc(FIRST_CAPACITY * sizeof *frames);
 
-        *frames = (struct frame){.height = UINT64_MAX, .node = root};
+        *frames = (struct call_frame){.height = UINT64_MAX, .node = root};
         thread->calls = shared_alloc(sizeof *thread->calls);
         *thread->calls = (struct call_stack){
             .frames = frames,
@@ -82,7 +82,7 @@ static size_t frame_bytes(const struct call_stack *stack)
     return (stack->last + 1 - stack->frames) * sizeof *stack->frames;
 }
 
-static void move_frames(struct call_stack *stack, struct frame *frames, size_t bytes)
+static void move_frames(struct call_stack *stack, struct call_frame *frames, size_t bytes)
 {
     stack->top = frames + (stack->top - stack->frames);
     stack->last = frames + bytes / sizeof *frames - 1;
@@ -113,7 +113,7 @@ ALWAYS_INLINE void push(struct call_stack *stack, uint32_t function, uint32_t si
     if (UNLIKELY(stack->top == stack->last))
         grow(stack);
 
-    struct frame *frame = ++stack->top;
+    struct call_frame *frame = ++stack->top;
 
     frame->height = height;
     frame->node = edge->to;
@@ -134,7 +134,8 @@ ALWAYS_INLINE void pop(struct call_stack *stack)
 /* Whether the jump went back to a function that had jumped away, as from its cold part. */
 static bool jump_back(struct call_stack *stack, uint32_t function)
 {
-    for (const struct frame *frame = stack->top; frame >= stack->top - stack->top->jumps; frame--)
+    for (const struct call_frame *frame = stack->top; frame >= stack->top - stack->top->jumps;
+         frame--)
         if (frame->function == function) {
             while (stack->top > frame)
                 pop(stack);
@@ -151,7 +152,7 @@ static bool is_return(uint32_t site)
 __attribute__((noinline)) static void jump(struct call_stack *stack, uint32_t function,
                                            uint32_t from)
 {
-    const struct frame *top = stack->top;
+    const struct call_frame *top = stack->top;
     uint64_t height = top->height;
 
     if (jump_back(stack, function))
@@ -164,8 +165,8 @@ __attribute__((noinline)) static void jump(struct call_stack *stack, uint32_t fu
 
     bool within_memory = functions[top->function].is_in_memory && functions[function].is_in_memory;
 
-    /* Neither a return into a function that was not on the stack nor a step within compiled code is
-     * a call. Such steps share one frame, which the front end merges into its function's. */
+    /* Neither a return into a function that was not on the stack nor an op within compiled code is
+     * a call. Such ops share one frame, which the front end merges into its function's. */
     if (within_memory || is_return(from))
         from = SITE_NONE;
     if (top->jumps == MOST_JUMPS || (within_memory && top->jumps && top->call->site == SITE_NONE))
@@ -217,7 +218,7 @@ __attribute__((noinline)) static void spend_all_counters(struct call_stack *stac
         uint32_t word = span_word(spending->span, spending->slot);
         const struct stretch *stretch = word_stretch(word);
 
-        counts[COUNTER_SYSCALLS] += stretch->steps[stretch->step_count - 1].form == FORM_SYSCALL;
+        counts[COUNTER_SYSCALLS] += stretch->ops[stretch->op_count - 1].form == FORM_SYSCALL;
         counts[COUNTER_BRANCHES] += stretch->branches;
         counts[COUNTER_LOADS] += stretch->loads;
         counts[COUNTER_STORES] += stretch->stores;
@@ -325,7 +326,7 @@ void call_stack_enter_signal(struct probe_thread *thread, guest_addr handler_sta
 void call_stack_leave_signal(struct probe_thread *thread)
 {
     struct call_stack *stack = stack_of(thread);
-    const struct frame *frame = stack->top;
+    const struct call_frame *frame = stack->top;
 
     while (frame > stack->frames && frame->function != FUNCTION_SIGNAL)
         frame--;

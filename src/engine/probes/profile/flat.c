@@ -6,18 +6,18 @@
 #include "engine/memory/shared_map.h"
 #include "engine/probes/link.h"
 
-struct site {
-    struct site *next;
+struct site_costs {
+    struct site_costs *next;
     struct code_place place;
     uint64_t costs[];
 };
 
 static RUN_SHARED struct shared_map sites;
-static RUN_SHARED struct site *newest_site;
+static RUN_SHARED struct site_costs *newest_site;
 
 static void add_to_site(struct code_place place, uint64_t counts[COUNTER_COUNT])
 {
-    struct site *site = shared_map_find(&sites, place.object, place.offset);
+    struct site_costs *site = shared_map_find(&sites, place.object, place.offset);
 
     if (!site) {
         site = probe_alloc(sizeof *site + tally_wanted_count() * sizeof(uint64_t));
@@ -62,9 +62,9 @@ void flat_cut_short(uint32_t index, guest_addr address)
     const struct stretch *stretch = &stretches[index];
     unsigned done = 0;
 
-    while (done < stretch->step_count && stretch->address + stretch->steps[done].offset != address)
+    while (done < stretch->op_count && stretch->address + stretch->ops[done].offset != address)
         done++;
-    if (done == stretch->step_count)
+    if (done == stretch->op_count)
         return;
     stretch_executions[index]--;
     if (done)
@@ -76,14 +76,14 @@ void flat_finish(void)
     for (uint32_t index = 0; index < stretch_count; index++) {
         const struct stretch *stretch = &stretches[index];
 
-        for (unsigned i = 0; stretch_executions[index] && i < stretch->step_count; i++) {
+        for (unsigned i = 0; stretch_executions[index] && i < stretch->op_count; i++) {
             uint64_t counts[COUNTER_COUNT] = {0};
 
-            stretch_count_step(stretch, &stretch->steps[i], stretch_executions[index], counts);
+            stretch_count_op(stretch, &stretch->ops[i], stretch_executions[index], counts);
             add_to_site(stretch_place(stretch, i), counts);
         }
     }
-    for (const struct site *site = newest_site; site; site = site->next)
+    for (const struct site_costs *site = newest_site; site; site = site->next)
         if (tally_any_cost(site->costs))
             link_send_costs(MESSAGE_SITE, &(struct profile_message){.place = site->place},
                             site->costs, tally_wanted_count());

@@ -31,7 +31,7 @@ void block_vector_add(struct probe_thread *thread, struct stretch *stretch, unsi
                       unsigned end)
 {
     for (unsigned i = begin; i < end;) {
-        struct step *first = &stretch->steps[i];
+        struct op *first = &stretch->ops[i];
         uint64_t room = probe_settings->trace.interval - interval_instructions;
         unsigned length = 1;
 

@@ -6,7 +6,7 @@
 
 #include "engine/probes/stretch.h"
 
-/* Takes the steps from `begin` up to `end`. */
+/* Takes the ops from `begin` up to `end`. */
 void block_vector_add(struct probe_thread *thread, struct stretch *stretch, unsigned begin,
                       unsigned end);
 

@@ -59,25 +59,25 @@ static void add_references(const struct references *references)
         }
 }
 
-static void add_step(const struct span *span, size_t slot, const struct stretch *stretch,
-                     unsigned index)
+static void add_op(const struct span *span, size_t slot, const struct stretch *stretch,
+                   unsigned index)
 {
-    const struct step *step = &stretch->steps[index];
+    const struct op *op = &stretch->ops[index];
     struct instruction_record *record = link_add_record(sizeof *record);
     struct references references;
 
     *record = (struct instruction_record){
         .kind = RECORD_INSTRUCTION,
-        .branch = step->branch,
-        .taken = step->branch > BRANCH_CONDITIONAL ||
-                 (step->branch && index + 1 == stretch->step_count &&
+        .branch = op->branch,
+        .taken = op->branch > BRANCH_CONDITIONAL ||
+                 (op->branch && index + 1 == stretch->op_count &&
                   span_address(span, slot + index + 1) != stretch->address + stretch->bytes),
-        .length = step->length,
+        .length = op->length,
         .object = stretch->function->start.object,
-        .offset = stretch->offset + step->offset,
-        .address = stretch->address + step->offset,
+        .offset = stretch->offset + op->offset,
+        .address = stretch->address + op->offset,
     };
-    memcpy(record->bytes, stretch->code + step->offset, step->length);
+    memcpy(record->bytes, stretch->code + op->offset, op->length);
     span_references(span, slot, stretch, index, &references);
     add_references(&references);
 }
@@ -117,7 +117,7 @@ void trace_add(struct probe_thread *thread, const struct span *span)
             block_vector_add(thread, word_stretch(word), first, last);
         else
             for (unsigned i = first; i < last; i++)
-                add_step(span, slot, word_stretch(word), i);
+                add_op(span, slot, word_stretch(word), i);
     }
 }
 

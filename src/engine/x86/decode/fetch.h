@@ -1,3 +1,4 @@
+/* Reads the guest's next instruction, as far as its pages allow. */
 #pragma once
 
 #include "engine/x86/decode/decode.h"

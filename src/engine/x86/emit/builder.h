@@ -10,6 +10,7 @@
 
 #include "engine/code/arena.h"
 #include "engine/x86/emit/emit.h"
+#include "engine/x86/emit/slots.h"
 
 enum exit_kind {
     EXIT_BRANCH,           /* to be linked: `patch` ends the branch's displacement */

@@ -26,7 +26,7 @@ static struct {
 /* A `rep` instruction that is run again goes on from where it faulted. */
 static struct {
     bool is_expected, is_pending;
-    uint64_t addresses[STEP_MOST_ACCESSES]; /* as it first began */
+    uint64_t addresses[OP_MOST_ACCESSES]; /* as it first began */
 } retry;
 
 static void reserve_log(void *start, size_t bytes)
@@ -67,11 +67,11 @@ void instrument_expect_retry(void)
 static void follow_retry(uint64_t count)
 {
     bool resumes =
-        retry.is_pending && word_stretch(*log_word(log.counter))->steps->form == FORM_REPEATED;
+        retry.is_pending && word_stretch(*log_word(log.counter))->ops->form == FORM_REPEATED;
 
-    for (unsigned plane = 0; resumes && plane < STEP_MOST_ACCESSES; plane++)
+    for (unsigned plane = 0; resumes && plane < OP_MOST_ACCESSES; plane++)
         *log_value(log.counter, plane) = retry.addresses[plane];
-    for (unsigned plane = 0; retry.is_expected && plane < STEP_MOST_ACCESSES; plane++)
+    for (unsigned plane = 0; retry.is_expected && plane < OP_MOST_ACCESSES; plane++)
         retry.addresses[plane] = *log_value(log.counter + count, plane);
     retry.is_pending = retry.is_expected;
 }
@@ -124,9 +124,9 @@ static uint32_t stretch_of_one(const struct instruction *instruction,
 
     instrument_describe(description, instruction, instrument_watch);
     stretch_begin(&draft, instruction->address);
-    for (unsigned i = 0; i < description->step.access_count; i++)
+    for (unsigned i = 0; i < description->op.access_count; i++)
         description->accesses[i].in_log = stretch_next_in_log(&draft, i);
-    stretch_add(&draft, description->step, description->accesses, instruction->bytes,
+    stretch_add(&draft, description->op, description->accesses, instruction->bytes,
                 instruction->target);
     return stretch_finish(&draft);
 }
@@ -160,7 +160,7 @@ static void log_emulated(const struct cpu *cpu, const struct instruction *instru
     instrument_enter_code(LOG_FIRST_COUNTER, done);
     *log_word(log.counter) = stretch_word(stretch_of_one(instruction, &description));
     *log_value(log.counter, PLANE_STACK) = cpu->regs[RSP];
-    for (unsigned i = 0; i < description.step.access_count; i++)
+    for (unsigned i = 0; i < description.op.access_count; i++)
         *log_value(log.counter, i) = instrument_evaluate(&description.addresses[i], cpu);
 }
 

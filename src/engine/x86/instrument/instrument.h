@@ -9,7 +9,7 @@
  *
  * A flat profile of the whole run needs no order, and so no log. There each basic block is a
  * stretch, and adds to its own executions as it begins; a fault takes back what did not run.
- * Instruction-cache misses alone need less than a log too: see instrument_lines.h. */
+ * Instruction-cache misses alone need less than a log too: see lines.h. */
 #pragma once
 
 #include "engine/probes/probes.h"

@@ -74,8 +74,8 @@ static void describe_lanes(struct description *description, const struct full_in
 
     description->lane_indexes = memory->mem.index;
     description->lane_mask = operands[has_bit_mask ? 1 : 2].reg.value;
-    description->step.form = FORM_SCATTERED;
-    description->step.lanes = (struct lanes){
+    description->op.form = FORM_SCATTERED;
+    description->op.lanes = (struct lanes){
         .count = MIN(register_bytes(memory->mem.index) / index_bytes,
                      register_bytes(data) / (memory->size / 8)),
         .index_bytes = index_bytes,
@@ -89,14 +89,14 @@ static void add_accesses(struct description *description, const struct instructi
 {
     for (const ZydisDecodedOperand *operand = full->operands;
          operand < full->operands + full->zydis.operand_count; operand++) {
-        unsigned index = description->step.access_count;
+        unsigned index = description->op.access_count;
 
-        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || index == STEP_MOST_ACCESSES ||
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY || index == OP_MOST_ACCESSES ||
             (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM &&
              operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB) ||
             loads != !!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ))
             continue;
-        description->step.access_count++;
+        description->op.access_count++;
         description->addresses[index] = address_of(instruction, &full->zydis, operand);
         description->accesses[index] = (struct data_access){
             .bytes = MAX(operand->size / 8, 1),
@@ -145,7 +145,7 @@ void instrument_describe(struct description *description, const struct instructi
 {
     struct full_instruction full;
 
-    description->step = (struct step){
+    description->op = (struct op){
         .length = instruction->length,
         .branch = branch_kinds[instruction->kind],
         .form = instruction->kind == KIND_SYSCALL ? FORM_SYSCALL : FORM_PLAIN,
@@ -157,7 +157,7 @@ void instrument_describe(struct description *description, const struct instructi
     decode_full(instruction, &full);
     describe_changes(description, &full);
     if (repeats(&full.zydis))
-        description->step.form = FORM_REPEATED;
+        description->op.form = FORM_REPEATED;
     else if (!(watch & WATCH_DATA) || only_hints(&full.zydis))
         return;
     add_accesses(description, instruction, &full, true);

@@ -13,9 +13,9 @@ struct address_form {
 };
 
 struct description {
-    struct step step;
-    struct data_access accesses[STEP_MOST_ACCESSES]; /* reads first */
-    struct address_form addresses[STEP_MOST_ACCESSES];
+    struct op op;
+    struct data_access accesses[OP_MOST_ACCESSES]; /* reads first */
+    struct address_form addresses[OP_MOST_ACCESSES];
     ZydisRegister lane_indexes, lane_mask; /* of a gather or scatter */
     uint32_t changed;                      /* a bit for each general register; under WATCH_DATA */
     int stack_shift; /* by which a push or pop moves the stack pointer, which is then not `changed`

@@ -41,7 +41,7 @@ static void emit_word(struct builder *b)
     builder_unpark(b);
     EMIT(&b->out, REX | REX_X, 0xc7);
     emit_counter_operand(&b->out, RAX, sizeof(uint32_t),
-                         (b->lag - (int32_t)draft.step_count) * (int32_t)sizeof(uint32_t));
+                         (b->lag - (int32_t)draft.op_count) * (int32_t)sizeof(uint32_t));
     unfinished[block_count++] = b->out.at;
     emit_32(&b->out, 0);
 }
@@ -59,7 +59,7 @@ uint32_t instrument_counted_at(const struct site *site)
     enum {
         LOAD_BYTES = 7
     };
-    const uint8_t *load_end = (const uint8_t *)(uintptr_t)site->host + LOAD_BYTES;
+    const uint8_t *load_end = (const uint8_t *)(uintptr_t)site->translation + LOAD_BYTES;
     int32_t distance;
 
     memcpy(&distance, load_end - sizeof distance, sizeof distance);
@@ -166,7 +166,7 @@ static void log_access(struct builder *b, unsigned index)
     enum plane plane = PLANE_FIRST_ADDRESS + index;
 
     access->in_log = stretch_next_in_log(&draft, plane);
-    if (description.step.form != FORM_PLAIN || form.index != REG_COUNT || form.is_short) {
+    if (description.op.form != FORM_PLAIN || form.index != REG_COUNT || form.is_short) {
         emit_address(b, plane, b->lag, &form);
         return;
     }
@@ -192,7 +192,7 @@ static void emit_lane_register(struct emitter *e, ZydisRegister source, size_t o
 {
     ZydisRegisterClass class = ZydisRegisterGetClass(source);
     bool is_mask = class == ZYDIS_REGCLASS_MASK;
-    bool needs_evex = !is_mask && description.step.lanes.has_bit_mask;
+    bool needs_evex = !is_mask && description.op.lanes.has_bit_mask;
     ZydisEncoderRequest request = {
         .machine_mode = ZYDIS_MACHINE_MODE_LONG_64,
         .mnemonic = is_mask      ? ZYDIS_MNEMONIC_KMOVW
@@ -240,27 +240,27 @@ static void emit_lanes(struct builder *b)
 static void add_to_stretch(struct builder *b, const struct instruction *instruction, bool is_joined)
 {
     bool counts = instrument_watch == WATCH_EXECUTIONS;
-    bool follows_branch = draft.step_count && draft.steps[draft.step_count - 1].branch;
+    bool follows_branch = draft.op_count && draft.ops[draft.op_count - 1].branch;
 
     if (is_joined || (counts && follows_branch) ||
         !stretch_has_room(&draft, instruction->address, instruction->length)) {
         end_stretch();
         stretch_begin(&draft, instruction->address);
     }
-    if (counts && !draft.step_count)
+    if (counts && !draft.op_count)
         emit_execution(b, instruction->address);
-    else if (follows_branch || !draft.step_count)
+    else if (follows_branch || !draft.op_count)
         emit_word(b);
     instrument_describe(&description, instruction, instrument_watch);
     if ((instrument_watch & WATCH_STACK) &&
-        (description.step.branch >= BRANCH_CALL ||
-         (draft.step_count == 0 && origin_is_chosen_entry(&draft.origin))))
+        (description.op.branch >= BRANCH_CALL ||
+         (draft.op_count == 0 && origin_is_chosen_entry(&draft.origin))))
         emit_value(b, PLANE_STACK, b->lag, RSP);
-    for (unsigned i = 0; i < description.step.access_count; i++)
+    for (unsigned i = 0; i < description.op.access_count; i++)
         log_access(b, i);
-    if (description.step.form == FORM_SCATTERED)
+    if (description.op.form == FORM_SCATTERED)
         emit_lanes(b);
-    stretch_add(&draft, description.step, description.accesses, instruction->bytes,
+    stretch_add(&draft, description.op, description.accesses, instruction->bytes,
                 instruction->target);
     known_bases &= ~description.changed;
     bases[RSP].excess += description.stack_shift;
@@ -273,7 +273,7 @@ void instrument_before(struct builder *b, const struct instruction *instruction,
 
 void instrument_after(struct builder *b)
 {
-    if (description.step.form == FORM_REPEATED)
+    if (description.op.form == FORM_REPEATED)
         emit_address(b, PLANE_END_ADDRESS, b->lag - 1, &description.addresses[0]);
 }
 

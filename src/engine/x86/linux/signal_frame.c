@@ -1,3 +1,4 @@
+/* Signal frames as Linux lays them out on x86-64. */
 #include "engine/linux/signal_frame.h"
 
 #include <errno.h>
@@ -5,6 +6,7 @@
 
 #include "engine/probes/probes.h"
 #include "engine/task/signal.h"
+#include "engine/x86/state/fault.h"
 
 #define STACK_AUTODISARM (1U << 31)
 
@@ -38,7 +40,7 @@ struct context {
     uint64_t mask;
 };
 
-struct frame {
+struct signal_frame {
     guest_addr return_address;
     struct context context;
     siginfo_t info;
@@ -175,9 +177,9 @@ bool signal_frame_push(const struct signal_action *action, const siginfo_t *info
     if (switches)
         top = stack->base + stack->size;
     guest_addr state = ALIGN_DOWN(top - cpu_state_bytes() - FP_XSTATE_MAGIC2_SIZE, 64);
-    guest_addr address = ALIGN_DOWN(state - sizeof(struct frame), 16) - sizeof(guest_addr);
-    struct frame frame = {action->restorer, describe(cpu, state, mask), *info};
-    size_t size = action->flags & SA_SIGINFO ? sizeof frame : offsetof(struct frame, info);
+    guest_addr address = ALIGN_DOWN(state - sizeof(struct signal_frame), 16) - sizeof(guest_addr);
+    struct signal_frame frame = {action->restorer, describe(cpu, state, mask), *info};
+    size_t size = action->flags & SA_SIGINFO ? sizeof frame : offsetof(struct signal_frame, info);
 
     if ((switches || is_on_signal_stack(cpu->regs[RSP])) && !contains(stack, address))
         return false;
@@ -189,8 +191,8 @@ bool signal_frame_push(const struct signal_action *action, const siginfo_t *info
         *stack = (struct signal_stack){.flags = SS_DISABLE};
 
     cpu->regs[RDI] = info->si_signo;
-    cpu->regs[RSI] = address + offsetof(struct frame, info);
-    cpu->regs[RDX] = address + offsetof(struct frame, context);
+    cpu->regs[RSI] = address + offsetof(struct signal_frame, info);
+    cpu->regs[RDX] = address + offsetof(struct signal_frame, context);
     cpu->regs[RAX] = 0;
     cpu->regs[RSP] = address;
     cpu->rip = action->handler;
@@ -214,4 +216,12 @@ bool signal_frame_pop(void)
     cpu->rip = context.rip;
     cpu->flags = FLAGS_INITIAL | (context.cpu_flags & RESTORED_FLAGS);
     return read_state(cpu, context.state);
+}
+
+void signal_frame_note_fault(const struct fault *fault)
+{
+    current->signals.trap_number = fault->trap_number;
+    current->signals.error_code = fault->error_code;
+    if (fault->trap_number == TRAP_NUMBER_PAGE)
+        current->signals.fault_address = fault->address;
 }

@@ -1,12 +1,13 @@
 /* The loop around translated code: find or make the code for the guest's next instruction, and run
  * it. Whatever is rare or has to end at an exact instruction is stepped instead: translated alone,
  * run, and thrown away. */
-#include "engine/x86/state/registers.h"
+#include "engine/cpu/cpu.h"
 
 #include <signal.h>
 #include <sys/mman.h>
 
 #include "engine/code/table.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/x86/decode/classify.h"
@@ -35,7 +36,7 @@ const char *cpu_init(const struct cpu_machine *given)
     if (!xstate_init())
         return "xsaveopt";
     decode_init();
-    cache_init();
+    arenas_init();
     table_init();
     units_init();
     instrument_init();
@@ -51,12 +52,6 @@ void cpu_enter_process(void)
     reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES + PAGE_BYTES, WINDOW_BYTES - PAGE_BYTES,
                    PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE);
     instrument_enter_process();
-}
-
-void cpu_reset(struct cpu *cpu, guest_addr entry, guest_addr stack)
-{
-    *cpu = (struct cpu){.regs[RSP] = stack, .rip = entry, .flags = FLAGS_INITIAL};
-    cpu_reset_state(cpu);
 }
 
 static void enter(struct run *run, const uint8_t *code, int32_t lag)
@@ -108,7 +103,7 @@ static enum next run_translated(struct run *run, enum next how)
 {
     guest_addr rip = run->cpu->rip;
 
-    if (UNLIKELY(machine.debug & DEBUG_FLUSH))
+    if (UNLIKELY(settings->debug & DEBUG_FLUSH))
         flush_for_debugging();
 
     struct unit *unit = unit_for(rip);
@@ -260,7 +255,7 @@ void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
             UNLIKELY(cpu->flags & (FLAG_TRAP | FLAG_ALIGNMENT)))
             next = run_stepped(&run, next);
         else if (next == NEXT_RESUME && run.generation == units_generation)
-            next = run_code(&run, (const uint8_t *)(uintptr_t)run.site->host, run.site->lag);
+            next = run_code(&run, (const uint8_t *)(uintptr_t)run.site->translation, run.site->lag);
         else
             next = run_translated(&run, next);
     }

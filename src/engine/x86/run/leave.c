@@ -62,15 +62,16 @@ static enum next after_exit(struct run *run)
 
 static void arrive_at_site(struct run *run, const struct site *site)
 {
-    guest_addr rip = site->rip;
+    guest_addr rip = site->address;
     int32_t lag = site->lag;
 
-    for (uintptr_t host = site->host; site->copies && host < host_fault.pc; lag++) {
+    for (uintptr_t translation = site->translation; site->copies && translation < host_fault.pc;
+         lag++) {
         struct instruction copy;
 
-        decode(&copy, rip, (const uint8_t *)host, LONGEST_INSTRUCTION);
+        decode(&copy, rip, (const uint8_t *)translation, LONGEST_INSTRUCTION);
         CHECK(copy.length > 0, "lost the guest's place after %#lx", rip);
-        host += copy.length;
+        translation += copy.length;
         rip += copy.length;
     }
     if (site->borrowed != REG_COUNT)
@@ -102,7 +103,7 @@ static enum next after_miss(struct run *run, const struct site *branch, bool is_
 
     arrive(run, target, switch_frame.counter, 0);
     if (branch && !address_is_canonical(target))
-        return undo_branch(run, branch->rip);
+        return undo_branch(run, branch->address);
     return is_return ? NEXT_PUBLISH_RETURN : NEXT_PUBLISH;
 }
 
@@ -141,7 +142,7 @@ static enum next after_page_fault(struct run *run, guest_addr address, enum acce
 static enum next after_fault(struct run *run)
 {
     static const uint8_t TABLE_JUMP[] = {TABLE_JUMP_BYTES}, TABLE_PUSH[] = {TABLE_PUSH_BYTES};
-    const struct site *site = run->site = cache_find_site(host_fault.pc);
+    const struct site *site = run->site = arenas_find_site(host_fault.pc);
     const uint8_t *code = (const uint8_t *)host_fault.pc;
     struct fault fault = host_fault.fault;
 
@@ -175,7 +176,7 @@ enum next leave_translated_code(struct run *run)
     if (switch_frame.left_by == LEFT_BY_EXIT)
         return after_exit(run);
     if (SLOTS->left_from)
-        return after_miss(run, cache_find_site(SLOTS->left_from), false);
+        return after_miss(run, arenas_find_site(SLOTS->left_from), false);
     return switch_frame.left_by == LEFT_BY_MISS ? after_stray_branch(run, TABLE_RETURN_MISS)
                                                 : after_fault(run);
 }

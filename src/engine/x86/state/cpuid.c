@@ -85,7 +85,7 @@ enum cache_type {
     UNIFIED
 };
 
-static const struct cache {
+static const struct cache_leaf {
     enum cache_type type;
     uint32_t level, kib, ways;
 } CACHES[] = {{DATA, 1, 32, 8}, {CODE, 1, 32, 8}, {UNIFIED, 2, 256, 8}, {UNIFIED, 3, 8192, 16}};
@@ -145,7 +145,7 @@ static struct cpuid_answer cache(uint32_t index)
     if (index >= COUNT_OF(CACHES))
         return (struct cpuid_answer){0};
 
-    const struct cache *cache = &CACHES[index];
+    const struct cache_leaf *cache = &CACHES[index];
     uint32_t ids = BIT(core_bits()), sharing = cache->level == 3 ? ids : 1;
     return (struct cpuid_answer){
         .eax = (MIN(ids, 64) - 1) << 26 | (sharing - 1) << 14 | BIT(8) | cache->level << 5 |
@@ -200,7 +200,7 @@ static struct cpuid_answer brand(uint32_t part)
 }
 
 /* The same caches, as AMD describes them. */
-static uint32_t first_level_cache(const struct cache *cache)
+static uint32_t first_level_cache(const struct cache_leaf *cache)
 {
     return cache->kib << 24 | cache->ways << 16 | 1 << 8 | LINE_BYTES;
 }

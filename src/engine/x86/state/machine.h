@@ -1,3 +1,4 @@
+/* The machine around the processor. */
 #pragma once
 
 #include "engine/x86/state/registers.h"

@@ -1,4 +1,4 @@
-/* void stack_switch(void **save, void *resume): see stack_switch.h. */
+/* Implements cpu/stack_switch.h. */
     .intel_syntax noprefix
     .text
     .globl stack_switch
@@ -20,5 +20,14 @@ stack_switch:
     pop rbx
     ret
     .size stack_switch, . - stack_switch
+
+    .globl stack_prepare
+    .type stack_prepare, @function
+stack_prepare:
+    mov qword ptr [rdi - 8], 0  /* `entry` does not return */
+    mov [rdi - 16], rsi
+    lea rax, [rdi - 16 - 6 * 8] /* the registers that `stack_switch` pops */
+    ret
+    .size stack_prepare, . - stack_prepare
 
     .section .note.GNU-stack, "", @progbits

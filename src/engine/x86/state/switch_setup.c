@@ -1,3 +1,4 @@
+/* Prepares the host for switch.S: its segment bases, and a handler for translated code's faults. */
 #include "engine/x86/state/switch.h"
 
 #include <asm/hwcap2.h>

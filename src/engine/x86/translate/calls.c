@@ -81,8 +81,8 @@ static const uint8_t *earlier_call(const struct superblock *block, const struct 
 
 static void emit_paired_call(struct superblock *block, int index)
 {
-    struct step *step = &block->steps[index];
-    const struct instruction *call = &step->instruction;
+    struct block_op *op = &block->ops[index];
+    const struct instruction *call = &op->instruction;
     struct builder *b = &block->b;
     bool is_near = call->kind == KIND_CALL && superblock_can_link(block, call->target);
     const uint8_t *earlier = earlier_call(block, call);
@@ -98,15 +98,15 @@ static void emit_paired_call(struct superblock *block, int index)
     b->lag++;
     emit_call_to(&b->out, is_near ? direct_callee(block, call->target) : b->out.at);
     if (!is_near) {
-        step->branch_end = b->out.at;
-        step->next_waiting = (int16_t)block->first_far_call;
+        op->branch_end = b->out.at;
+        op->next_waiting = (int16_t)block->first_far_call;
         block->first_far_call = index;
     }
 }
 
 void emit_call(struct superblock *block, int index)
 {
-    const struct instruction *call = &block->steps[index].instruction;
+    const struct instruction *call = &block->ops[index].instruction;
     guest_addr next = instruction_end(call);
     struct builder *b = &block->b;
 
@@ -138,10 +138,10 @@ void emit_call_thunks(struct superblock *block)
 {
     struct builder *b = &block->b;
 
-    for (int i = block->first_far_call; i != NO_STEP; i = block->steps[i].next_waiting) {
-        const struct instruction *call = &block->steps[i].instruction;
+    for (int i = block->first_far_call; i != NO_OP; i = block->ops[i].next_waiting) {
+        const struct instruction *call = &block->ops[i].instruction;
 
-        patch_32(block->steps[i].branch_end, b->out.at);
+        patch_32(block->ops[i].branch_end, b->out.at);
         emit_store_on_stack(&b->out, 0, instruction_end(call));
         builder_site(b, call->address, REG_COUNT);
         emit_goto_indirect(block);

@@ -1,6 +1,7 @@
 /* Calls and returns. The guest's stack only ever shows the guest's own return addresses. */
 #pragma once
 
+#include "engine/code/table.h"
 #include "engine/x86/translate/superblock.h"
 
 enum {
@@ -17,4 +18,3 @@ void emit_call_thunks(struct superblock *block);
 /* What a paired call runs first, and what a paired return to `address` does. */
 void emit_prologue(struct emitter *e);
 void emit_landing(struct emitter *e, guest_addr address);
-size_t landing_bytes(guest_addr address);

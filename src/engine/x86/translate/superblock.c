@@ -1,6 +1,6 @@
 #include "engine/x86/translate/superblock.h"
 
-#include "engine/x86/state/machine.h"
+#include "engine/machine/settings.h"
 
 /* Up to here, copying code that is translated already is better than jumping to it. */
 enum {
@@ -18,8 +18,8 @@ static bool has_landing(const struct superblock *block, guest_addr address)
 static bool continues_after(const struct superblock *block, const struct instruction *last,
                             int most)
 {
-    if (block->count == most || machine.debug & DEBUG_SINGLE_BLOCKS || superblock_leaves_at(last) ||
-        !unit_contains(block->unit, block->end))
+    if (block->count == most || settings->debug & DEBUG_SINGLE_BLOCKS ||
+        superblock_leaves_at(last) || !unit_contains(block->unit, block->end))
         return false;
     if (instruction_is_call(last))
         return !has_landing(block, block->end);
@@ -32,56 +32,56 @@ static void start(struct superblock *block, struct unit *unit, guest_addr addres
     block->unit = unit;
     block->count = 0;
     block->end = address;
-    block->first_far_call = NO_STEP;
+    block->first_far_call = NO_OP;
 }
 
-static struct step *add_step(struct superblock *block)
+static struct block_op *add_op(struct superblock *block)
 {
-    struct step *step = &block->steps[block->count++];
+    struct block_op *op = &block->ops[block->count++];
 
-    step->target = step->first_waiting = NO_STEP;
-    step->is_target = step->has_lag = step->short_branch = false;
-    return step;
+    op->target = op->first_waiting = NO_OP;
+    op->is_target = op->has_lag = op->short_branch = false;
+    return op;
 }
 
-static int find_step(const struct superblock *block, guest_addr address)
+static int find_op(const struct superblock *block, guest_addr address)
 {
     int low = 0;
 
-    if (address < block->steps[0].instruction.address || address >= block->end)
-        return NO_STEP;
+    if (address < block->ops[0].instruction.address || address >= block->end)
+        return NO_OP;
     for (int left = block->count; left > 1; left -= left / 2)
-        low += block->steps[low + left / 2].instruction.address <= address ? left / 2 : 0;
-    return block->steps[low].instruction.address == address ? low : NO_STEP;
+        low += block->ops[low + left / 2].instruction.address <= address ? left / 2 : 0;
+    return block->ops[low].instruction.address == address ? low : NO_OP;
 }
 
 void superblock_decode(struct superblock *block, struct unit *unit, guest_addr address, int most)
 {
     int branch_count = 0;
-    struct step *branches[MOST_INSTRUCTIONS];
+    struct block_op *branches[MOST_INSTRUCTIONS];
     struct instruction *last;
 
     start(block, unit, address);
     do {
-        struct step *step = branches[branch_count] = add_step(block);
+        struct block_op *op = branches[branch_count] = add_op(block);
 
-        last = &step->instruction;
+        last = &op->instruction;
         decode(last, block->end, guest_pointer(block->end), unit->readable_end - block->end);
         block->end += last->length;
         branch_count += instruction_is_direct_branch(last) & (last->kind != KIND_CALL);
     } while (continues_after(block, last, most));
 
     for (int i = 0; i < branch_count; i++) {
-        int target = find_step(block, branches[i]->instruction.target);
+        int target = find_op(block, branches[i]->instruction.target);
 
         branches[i]->target = (int16_t)target;
-        if (target != NO_STEP)
-            block->steps[target].is_target = true;
+        if (target != NO_OP)
+            block->ops[target].is_target = true;
     }
 }
 
 void superblock_of_one(struct superblock *block, const struct instruction *instruction)
 {
     start(block, NULL, instruction_end(instruction));
-    add_step(block)->instruction = *instruction;
+    add_op(block)->instruction = *instruction;
 }

@@ -9,16 +9,16 @@
 
 enum {
     MOST_INSTRUCTIONS = 200,
-    NO_STEP = -1
+    NO_OP = -1
 };
 
-struct step {
+struct block_op {
     struct instruction instruction;
-    int16_t target;                      /* the step that a direct branch goes to, if any */
-    int16_t first_waiting, next_waiting; /* the branches that wait to be aimed at a step */
+    int16_t target;                      /* the op that a direct branch goes to, if any */
+    int16_t first_waiting, next_waiting; /* the branches that wait to be aimed at an op */
     bool is_target, has_lag, short_branch;
     int32_t lag;
-    uint8_t *host, *branch_end;
+    uint8_t *translation, *branch_end;
 };
 
 struct superblock {
@@ -27,13 +27,13 @@ struct superblock {
     int count;
     guest_addr end;
     int first_far_call; /* the calls that wait for a thunk, by `next_waiting` */
-    struct step steps[MOST_INSTRUCTIONS];
+    struct block_op ops[MOST_INSTRUCTIONS];
 };
 
 void superblock_decode(struct superblock *block, struct unit *unit, guest_addr address, int most);
 void superblock_of_one(struct superblock *block, const struct instruction *instruction);
 
-/* Whether the instruction is left to the run loop, to step. */
+/* Whether the instruction is left to the run loop, to op. */
 static inline bool superblock_leaves_at(const struct instruction *instruction)
 {
     return instruction->special || instrument_stops_at(instruction->address);

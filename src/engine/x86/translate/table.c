@@ -1,3 +1,11 @@
+/* Implements code/table.h. GS points between the two tables.
+ *
+ * - Jumps: `gs:[r10*9]`. An odd stride leaves no wild target whose top bits drop out.
+ * - Paired returns: `gs:[~r10*5]`. These are packed tighter, since there are many more: an entry is
+ *   four bytes, and reads as wild if the next one is in use, which that of a real call never is.
+ *
+ * A page is zero until used. A branch to 0 or a wild address faults, and counts as a miss. In a
+ * page of jumps that is in use, empty entries lead to `switch_miss`, which is much cheaper. */
 #include "engine/code/table.h"
 
 #include <sys/mman.h>
@@ -7,6 +15,7 @@
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/x86/emit/emit.h"
+#include "engine/x86/emit/slots.h"
 #include "engine/x86/state/switch.h"
 
 #define SLICES_BYTES TIB
@@ -16,7 +25,7 @@ enum {
     RETURN_STRIDE = 5
 };
 
-struct part {
+struct table_part {
     char *start;
     size_t size;
 };
@@ -24,18 +33,19 @@ struct part {
 static char *slices;
 static RUN_SHARED size_t slices_used_bytes;
 
-static struct part jumps_of(guest_addr start, guest_addr end)
+static struct table_part jumps_of(guest_addr start, guest_addr end)
 {
-    return (struct part){(char *)(LAYOUT_TABLE + start * JUMP_STRIDE), (end - start) * JUMP_STRIDE};
+    return (struct table_part){(char *)(LAYOUT_TABLE + start * JUMP_STRIDE),
+                               (end - start) * JUMP_STRIDE};
 }
 
-static struct part returns_of(guest_addr start, guest_addr end)
+static struct table_part returns_of(guest_addr start, guest_addr end)
 {
-    return (struct part){(char *)(LAYOUT_TABLE - end * RETURN_STRIDE),
-                         (end - start) * RETURN_STRIDE};
+    return (struct table_part){(char *)(LAYOUT_TABLE - end * RETURN_STRIDE),
+                               (end - start) * RETURN_STRIDE};
 }
 
-static void map_empty(struct part part, int flags)
+static void map_empty(struct table_part part, int flags)
 {
     reserve_memory((uintptr_t)part.start, part.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | flags);
     madvise(part.start, part.size, MADV_NOHUGEPAGE);
@@ -47,12 +57,14 @@ void table_init(void)
     map_empty(returns_of(LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
     slices = reserve_memory(0, SLICES_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED);
     madvise(slices, SLICES_BYTES, MADV_NOHUGEPAGE);
+    SLOTS->to_exit = (uintptr_t)switch_exit;
+    SLOTS->to_miss = (uintptr_t)switch_miss;
     emit_jump_through(&(struct emitter){(uint8_t *)TABLE_RETURN_MISS}, &SLOTS->to_miss);
 }
 
-static void put_jump(char *entry, const uint8_t *host)
+static void put_jump(char *entry, const uint8_t *translation)
 {
-    memcpy(entry, &host, sizeof host);
+    memcpy(entry, &translation, sizeof translation);
 }
 
 /* Entries that lie across two pages are left out: they belong to neither. */
@@ -65,7 +77,7 @@ static void fill_page_around(char *entry)
         put_jump(entry, switch_miss);
 }
 
-void table_set_jump(guest_addr address, const uint8_t *host)
+void table_set_jump(guest_addr address, const uint8_t *translation)
 {
     char *entry = jumps_of(address, address + 1).start;
     uint64_t old;
@@ -78,12 +90,12 @@ void table_set_jump(guest_addr address, const uint8_t *host)
     memcpy(&old, entry, sizeof old);
     if (!old && (uintptr_t)entry % PAGE_BYTES <= PAGE_BYTES - JUMP_STRIDE)
         fill_page_around(entry);
-    put_jump(entry, host ? host : switch_miss);
+    put_jump(entry, translation ? translation : switch_miss);
 }
 
-void table_set_return(guest_addr address, const uint8_t *host)
+void table_set_return(guest_addr address, const uint8_t *translation)
 {
-    uint32_t entry = host ? (uintptr_t)host : TABLE_RETURN_MISS;
+    uint32_t entry = translation ? (uintptr_t)translation : TABLE_RETURN_MISS;
 
     if (table_covers(address))
         memcpy(returns_of(address, address + 1).start, &entry, sizeof entry);
@@ -100,7 +112,7 @@ char *table_new_slice(guest_addr start, guest_addr end)
 }
 
 /* With no old size, `mremap` makes a second view. */
-static void map_view(char *slice, struct part part)
+static void map_view(char *slice, struct table_part part)
 {
     if (mremap(slice, 0, part.size, MREMAP_MAYMOVE | MREMAP_FIXED, part.start) == MAP_FAILED)
         die_errno("cannot map a part of the jump table");

@@ -2,7 +2,7 @@
  * superblock takes on the lag of the branch that led to it, so that branch needs no charge.
  *
  * The budget is checked ahead of a branch that may be a stopping point. A check that fails only
- * leaves translated code: the run loop steps the last instruction or two, and decides. A branch
+ * leaves translated code: the run loop ops the last instruction or two, and decides. A branch
  * that is unlikely to be taken is left bare, and gets its charge and check on the way to its
  * target. */
 #include "engine/x86/translate/translate.h"
@@ -12,7 +12,7 @@
 #include "engine/x86/instrument/instrument.h"
 #include "engine/x86/translate/calls.h"
 
-/* Whether a forward branch over these steps is sure to fit in 8 bits. */
+/* Whether a forward branch over these ops is sure to fit in 8 bits. */
 static bool is_short_way(const struct superblock *block, int from, int to)
 {
     enum {
@@ -22,7 +22,7 @@ static bool is_short_way(const struct superblock *block, int from, int to)
     int bytes = MOST_FOR_A_JOIN;
 
     for (int i = from + 1; i < to && fits_8_bits(bytes); i++) {
-        const struct instruction *instruction = &block->steps[i].instruction;
+        const struct instruction *instruction = &block->ops[i].instruction;
         bool copied = (instruction->kind == KIND_PLAIN || instruction->kind == KIND_NOP) &&
                       !instruction->reads && !instruction->writes && !instruction->x87 &&
                       !instruction->rip_relative;
@@ -30,7 +30,7 @@ static bool is_short_way(const struct superblock *block, int from, int to)
         if (!copied && (instruction->reads || instruction->writes || instruction->x87))
             return false;
         bytes += (copied ? instruction->length : MOST_FOR_OTHERS) +
-                 (block->steps[i].is_target ? MOST_FOR_A_JOIN : 0);
+                 (block->ops[i].is_target ? MOST_FOR_A_JOIN : 0);
     }
     return fits_8_bits(bytes) && !block->unit->checks_itself && !instrument_watch;
 }
@@ -83,14 +83,14 @@ void emit_goto(struct superblock *block, guest_addr target)
 }
 
 /* Compilers put what is rare far away, and a loop's head has been run before its end is. */
-static bool is_unlikely(const struct superblock *block, const struct step *branch)
+static bool is_unlikely(const struct superblock *block, const struct block_op *branch)
 {
     enum {
         NEAR_BYTES = 1024
     };
     const struct instruction *instruction = &branch->instruction;
 
-    return instruction_is_conditional(instruction) && branch->target == NO_STEP &&
+    return instruction_is_conditional(instruction) && branch->target == NO_OP &&
            superblock_can_link(block, instruction->target) &&
            (instruction->target - instruction->address + NEAR_BYTES > 2UL * NEAR_BYTES ||
             !superblock_find_entry(block, instruction->target));
@@ -98,7 +98,7 @@ static bool is_unlikely(const struct superblock *block, const struct step *branc
 
 /* Settles the lag and checks the budget for a branch that is `ahead` instructions from done. This
  * goes in front of the compare if there is one, or the two would no longer fuse. */
-static void prepare_branch(struct superblock *block, const struct step *branch, guest_addr rip,
+static void prepare_branch(struct superblock *block, const struct block_op *branch, guest_addr rip,
                            int ahead)
 {
     const struct instruction *instruction = &branch->instruction;
@@ -110,9 +110,9 @@ static void prepare_branch(struct superblock *block, const struct step *branch, 
     }
     if (instruction_is_indirect_branch(instruction)) {
         builder_set_lag(b, -ahead);
-    } else if (branch->target != NO_STEP) {
-        if (block->steps[branch->target].has_lag)
-            builder_set_lag(b, block->steps[branch->target].lag - ahead);
+    } else if (branch->target != NO_OP) {
+        if (block->ops[branch->target].has_lag)
+            builder_set_lag(b, block->ops[branch->target].lag - ahead);
     } else if (instruction_is_conditional(instruction)) {
         const struct entry *entry = superblock_find_entry(block, instruction->target);
 
@@ -140,7 +140,7 @@ static void emit_condition(struct builder *b, const struct instruction *instruct
     }
 }
 
-static void aim_branch(const struct step *branch, const uint8_t *target)
+static void aim_branch(const struct block_op *branch, const uint8_t *target)
 {
     if (!branch->short_branch) {
         patch_32(branch->branch_end, target);
@@ -152,7 +152,7 @@ static void aim_branch(const struct step *branch, const uint8_t *target)
 }
 
 /* Where a conditional branch goes to leave the superblock. */
-static const uint8_t *way_out(struct superblock *block, const struct step *branch)
+static const uint8_t *way_out(struct superblock *block, const struct block_op *branch)
 {
     struct builder *b = &block->b;
     guest_addr target = branch->instruction.target;
@@ -183,20 +183,20 @@ static const uint8_t *way_out(struct superblock *block, const struct step *branc
 static void emit_conditional(struct superblock *block, int index)
 {
     struct builder *b = &block->b;
-    struct step *branch = &block->steps[index];
-    struct step *target = branch->target == NO_STEP ? NULL : &block->steps[branch->target];
+    struct block_op *branch = &block->ops[index];
+    struct block_op *target = branch->target == NO_OP ? NULL : &block->ops[branch->target];
 
     builder_unpark(b);
     b->lag++;
     if (target && branch->instruction.kind == KIND_CONDITIONAL)
         branch->short_branch = target > branch ? is_short_way(block, index, branch->target)
-                                               : fits_8_bits(target->host - (b->out.at + 2));
+                                               : fits_8_bits(target->translation - (b->out.at + 2));
     emit_condition(b, &branch->instruction, branch->short_branch);
     branch->branch_end = b->out.at;
     if (!target) {
         aim_branch(branch, way_out(block, branch));
     } else if (target <= branch) {
-        aim_branch(branch, target->host);
+        aim_branch(branch, target->translation);
     } else {
         target->has_lag = true;
         target->lag = b->lag;
@@ -205,24 +205,24 @@ static void emit_conditional(struct superblock *block, int index)
     }
 }
 
-static void emit_jump_step(struct superblock *block, const struct step *step)
+static void emit_jump_op(struct superblock *block, const struct block_op *op)
 {
     struct builder *b = &block->b;
 
-    if (step->instruction.kind == KIND_JUMP_INDIRECT)
-        builder_load_target(b, &step->instruction);
+    if (op->instruction.kind == KIND_JUMP_INDIRECT)
+        builder_load_target(b, &op->instruction);
     b->lag++;
-    if (step->instruction.kind == KIND_JUMP_INDIRECT)
+    if (op->instruction.kind == KIND_JUMP_INDIRECT)
         emit_goto_indirect(block);
-    else if (step->target != NO_STEP)
-        emit_jump(&b->out, block->steps[step->target].host);
+    else if (op->target != NO_OP)
+        emit_jump(&b->out, block->ops[op->target].translation);
     else
-        emit_goto(block, step->instruction.target);
+        emit_goto(block, op->instruction.target);
 }
 
-static void emit_step(struct superblock *block, int index)
+static void emit_op(struct superblock *block, int index)
 {
-    const struct instruction *instruction = &block->steps[index].instruction;
+    const struct instruction *instruction = &block->ops[index].instruction;
     struct builder *b = &block->b;
 
     if (instruction->kind <= KIND_NOP) {
@@ -238,31 +238,31 @@ static void emit_step(struct superblock *block, int index)
     } else if (instruction->kind == KIND_RETURN) {
         emit_return(block, instruction);
     } else {
-        emit_jump_step(block, &block->steps[index]);
+        emit_jump_op(block, &block->ops[index]);
     }
 }
 
-static void emit_label(struct superblock *block, struct step *step)
+static void emit_label(struct superblock *block, struct block_op *op)
 {
     struct builder *b = &block->b;
 
     builder_join(b);
-    if (step->has_lag)
-        builder_set_lag(b, step->lag);
-    step->has_lag = true;
-    step->lag = b->lag;
-    step->host = b->out.at;
-    for (int i = step->first_waiting; i != NO_STEP; i = block->steps[i].next_waiting)
-        aim_branch(&block->steps[i], step->host);
-    if (!superblock_find_entry(block, step->instruction.address))
-        entries_set(&block->unit->entries, step->instruction.address, step->host, step->lag);
+    if (op->has_lag)
+        builder_set_lag(b, op->lag);
+    op->has_lag = true;
+    op->lag = b->lag;
+    op->translation = b->out.at;
+    for (int i = op->first_waiting; i != NO_OP; i = block->ops[i].next_waiting)
+        aim_branch(&block->ops[i], op->translation);
+    if (!superblock_find_entry(block, op->instruction.address))
+        entries_set(&block->unit->entries, op->instruction.address, op->translation, op->lag);
 }
 
 static bool fuses_with_next(const struct superblock *block, int index)
 {
-    const struct step *next = &block->steps[index + 1];
+    const struct block_op *next = &block->ops[index + 1];
 
-    return block->unit && index + 1 < block->count && block->steps[index].instruction.fuses &&
+    return block->unit && index + 1 < block->count && block->ops[index].instruction.fuses &&
            next->instruction.kind == KIND_CONDITIONAL && !next->is_target &&
            !block->unit->checks_itself;
 }
@@ -270,21 +270,21 @@ static bool fuses_with_next(const struct superblock *block, int index)
 /* Code that checks itself can leave ahead of any instruction, with no site to take a count back. */
 static bool begins_stretch(const struct superblock *block, int index)
 {
-    return index == 0 || block->steps[index].is_target ||
-           instruction_is_call(&block->steps[index - 1].instruction) ||
+    return index == 0 || block->ops[index].is_target ||
+           instruction_is_call(&block->ops[index - 1].instruction) ||
            (instrument_watch == WATCH_EXECUTIONS && block->unit && block->unit->checks_itself);
 }
 
-static void emit_steps(struct superblock *block)
+static void emit_ops(struct superblock *block)
 {
     bool prepared = false;
 
     for (int i = 0; i < block->count; i++) {
-        struct step *step = &block->steps[i];
-        const struct instruction *instruction = &step->instruction;
+        struct block_op *op = &block->ops[i];
+        const struct instruction *instruction = &op->instruction;
 
-        if (step->is_target)
-            emit_label(block, step);
+        if (op->is_target)
+            emit_label(block, op);
         if (block->unit && superblock_leaves_at(instruction)) {
             emit_exit(&block->b, EXIT_SPECIAL, instruction->address);
             return;
@@ -297,15 +297,15 @@ static void emit_steps(struct superblock *block)
         bool is_branch = instruction_is_direct_branch(instruction) ||
                          instruction_is_indirect_branch(instruction);
         if (is_branch && !prepared)
-            prepare_branch(block, step, instruction->address, 1);
+            prepare_branch(block, op, instruction->address, 1);
         prepared = fuses_with_next(block, i);
         if (prepared)
-            prepare_branch(block, step + 1, instruction->address, 2);
-        emit_step(block, i);
+            prepare_branch(block, op + 1, instruction->address, 2);
+        emit_op(block, i);
         if (instrument_watch & WATCH_REPEATS)
             instrument_after(&block->b);
     }
-    if (instruction_falls_through(&block->steps[block->count - 1].instruction))
+    if (instruction_falls_through(&block->ops[block->count - 1].instruction))
         emit_goto(block, block->end);
 }
 
@@ -313,10 +313,10 @@ static void emit_superblock(struct superblock *block, struct arena *arena, int32
 {
     if (block->unit) {
         arena_prepare(arena);
-        unit_note_translated(block->unit, block->steps[0].instruction.address, block->end);
+        unit_note_translated(block->unit, block->ops[0].instruction.address, block->end);
     }
     block->b = builder_open(arena, lag);
-    emit_steps(block);
+    emit_ops(block);
     emit_call_thunks(block);
     instrument_end_superblock();
     builder_close(&block->b);
@@ -340,7 +340,7 @@ bool translate_short_tail(struct unit *unit, guest_addr start, int32_t lag)
 
     superblock_decode(&the_block, unit, start, SHORT_INSTRUCTIONS);
 
-    const struct instruction *last = &the_block.steps[the_block.count - 1].instruction;
+    const struct instruction *last = &the_block.ops[the_block.count - 1].instruction;
     if (last->kind != KIND_RETURN && last->kind != KIND_JUMP_INDIRECT && last->kind != KIND_JUMP)
         return false;
     emit_superblock(&the_block, unit->arena, lag);

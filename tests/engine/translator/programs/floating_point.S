@@ -51,8 +51,14 @@ main:   call catch_faults
         EXPECT_IF(e)
 
         // The saved environment names the program's own instruction, as position tricks expect.
-last_x87:
+        // An unmasked exception is left pending. Without one, AMD's `xsave` does not keep that
+        // address, so it would be lost whenever Linux stops the thread, as at each single step.
+        mov word ptr [rip + area], 0x37b
+        fldcw [rip + area]
+        fld1
         fldz
+last_x87:
+        fdivp
         fnstenv [rip + area]
         lea rax, [rip + last_x87]
         EXPECT([rip + area + 12], eax)

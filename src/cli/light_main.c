@@ -10,14 +10,10 @@
 #include "base/installation.h"
 #include "cli/cli.h"
 
-/* Only --function, however abbreviated, makes `stat` read symbols. A false alarm merely costs time.
- */
 static bool is_plain_stat(int argc, char **argv)
 {
-    for (int i = 2; i < argc; i++)
-        if (strncmp(argv[i], "--fu", 4) == 0)
-            return false;
-    return argc > 1 && strcmp(argv[1], "stat") == 0;
+    return argc > 1 && strcmp(argv[1], "stat") == 0 &&
+           !cli_has_option(argc - 1, argv + 1, &stat_syntax, OPTION_READS_SYMBOLS);
 }
 
 int main(int argc, char **argv)

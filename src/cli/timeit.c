@@ -1,0 +1,254 @@
+/* `steady-timeit`: a drop-in for the LLVM test-suite's `timeit`. Its options are read as that
+ * program reads them, which `getopt_long` would not do. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "cli/cli.h"
+#include "exact/exact.h"
+#include "native/timeit.h"
+#include "report/time/timeit.h"
+
+enum mode {
+    MODE_NATIVE,
+    MODE_TASK_CLOCK,
+    MODE_EXACT,
+};
+
+struct timeit_options {
+    struct timeit_job job;
+    const char *summary;
+    bool posix, reports_memory, appends_status;
+};
+
+/* Shared with the child that runs the engine. */
+static struct exact_times {
+    bool finished;
+    int wait_status;
+    int64_t instructions, virtual_ns;
+} * exact_times;
+
+static _Noreturn void refuse(const char *problem, const char *word)
+{
+    fprintf(stderr, "error: %s%s%s%s\n", problem, *word ? " '" : "", word, *word ? "'" : "");
+    cli_write_help(stderr, &timeit_syntax);
+    exit(EXIT_FAILURE);
+}
+
+static void print_help(const struct option_use *use)
+{
+    (void)use;
+    cli_write_help(stderr, &timeit_syntax);
+    exit(EXIT_SUCCESS);
+}
+
+static void set_timeout(const struct option_use *use)
+{
+    *(unsigned *)use->target = (unsigned)atoi(use->value);
+}
+
+static void redirect_both(const struct option_use *use)
+{
+    struct timeit_job *job = use->target;
+
+    job->redirects[STDOUT_FILENO] = job->redirects[STDERR_FILENO] = use->value;
+}
+
+static void set_limit(const struct option_use *use)
+{
+    *(struct timeit_limit *)use->target = (struct timeit_limit){true, (rlim_t)atoll(use->value)};
+}
+
+#define OPTIONS struct timeit_options
+static const struct option_row rows[] = {
+    {"help", 'h', NULL, "show this text", CALLS(print_help)},
+    {"posix", 'p', NULL, "report on three lines", SETS(posix)},
+    {"timeout", 't', "SECONDS", "kill the command after this real time",
+     CALLS_ON(job.timeout_s, set_timeout)},
+    {"chdir", 'c', "DIR", "run the command in DIR", SETS(job.directory),
+     .more = "The files named in other options are not affected."},
+    {"summary", 0, "FILE", "write the exit status and times to FILE", SETS(summary)},
+    {"report-maxrss", 0, NULL, "add the peak memory, in bytes", SETS(reports_memory)},
+    {"redirect-input", 0, "FILE", "redirect standard input", SETS(job.redirects[STDIN_FILENO])},
+    {"redirect-stdout", 0, "FILE", "redirect standard output", SETS(job.redirects[STDOUT_FILENO])},
+    {"redirect-stderr", 0, "FILE", "redirect standard error", SETS(job.redirects[STDERR_FILENO])},
+    {"redirect-output", 0, "FILE", "redirect standard output and error both",
+     CALLS_ON(job, redirect_both)},
+    {"append-exitstatus", 0, NULL, "add 'exit N' to the redirected output, and exit with 0",
+     SETS(appends_status)},
+    {"limit-cpu", 0, "SECONDS", "limit CPU time", CALLS_ON(job.limits[RLIMIT_CPU], set_limit)},
+    {"limit-stack-size", 0, "BYTES", "limit the stack",
+     CALLS_ON(job.limits[RLIMIT_STACK], set_limit)},
+    {"limit-data-size", 0, "BYTES", "limit the data segment",
+     CALLS_ON(job.limits[RLIMIT_DATA], set_limit)},
+    {"limit-rss-size", 0, "BYTES", "limit resident memory",
+     CALLS_ON(job.limits[RLIMIT_RSS], set_limit)},
+    {"limit-file-size", 0, "BYTES", "limit the size of a file",
+     CALLS_ON(job.limits[RLIMIT_FSIZE], set_limit)},
+    {"limit-core", 0, "BYTES", "limit a core dump", CALLS_ON(job.limits[RLIMIT_CORE], set_limit)},
+    {"limit-file-count", 0, "N", "limit open files",
+     CALLS_ON(job.limits[RLIMIT_NOFILE], set_limit)},
+    {"limit-subprocess-count", 0, "N", "limit processes",
+     CALLS_ON(job.limits[RLIMIT_NPROC], set_limit)},
+    {0},
+};
+
+const struct cli_syntax timeit_syntax = {
+    .introduction = "usage: steady-timeit [options] command ... arguments ...\n"
+                    "Runs a command and reports its times, as the LLVM test-suite's timeit does.\n",
+    .groups =
+        (const struct option_group[]){
+            {"Options", rows, 0},
+            {0},
+        },
+    .conclusion = "STEADY_TIMEIT=task-clock reports all CPU time as user time, which is steadier.\n"
+                  "STEADY_TIMEIT=exact reports each instruction as one nanosecond of user time.\n",
+};
+
+static const struct option_row *find_row(const char *word)
+{
+    for (const struct option_row *row = rows; row->apply; row++)
+        if (word[1] == '-' ? option_is_named(row, word + 2)
+                           : word[1] && word[1] == row->letter && !word[2])
+            return row;
+    refuse("invalid argument", word);
+}
+
+static struct timeit_options read_options(char **words)
+{
+    struct timeit_options options = {0};
+
+    for (; *words && **words == '-'; words++) {
+        const struct option_row *row = find_row(*words);
+
+        if (row->value && !*++words)
+            refuse("a value is missing after", words[-1]);
+        option_apply(timeit_syntax.groups,
+                     (struct option_use){row, .value = row->value ? *words : NULL}, &options);
+    }
+    if (!*words)
+        refuse("no command (or arguments) was given", "");
+    options.job.argv = words;
+    return options;
+}
+
+static enum mode read_mode(void)
+{
+    const char *name = getenv("STEADY_TIMEIT");
+
+    if (!name || !*name || strcmp(name, "native") == 0)
+        return MODE_NATIVE;
+    if (strcmp(name, "task-clock") == 0)
+        return MODE_TASK_CLOCK;
+    if (strcmp(name, "exact") != 0)
+        refuse("STEADY_TIMEIT must be native, task-clock or exact, not", name);
+    return MODE_EXACT;
+}
+
+/* The test-suite compares the command's standard error with a reference, so what steady has to say
+ * goes to `message_fd`. */
+static int run_exactly(const struct timeit_job *job, int message_fd)
+{
+    struct command_line command = command_line_from_words(job->argv);
+    struct exact_run *run = exact_run_to_end(
+        &(struct exact_job){.options = exact_options_default(), .command = &command});
+    const struct engine_outcome *outcome = &run->record->outcome;
+
+    if (outcome->end == END_NOT_FOUND)
+        return timeit_explain_exec_error(ENOENT);
+    dup2(message_fd, STDERR_FILENO);
+    for (uint32_t i = 0; i < outcome->caveat_count; i++)
+        warn_user("the count may vary: %s", outcome->caveats[i].text);
+    *exact_times = (struct exact_times){exact_finished(run), outcome->wait_status,
+                                        (int64_t)outcome->instructions, outcome->virtual_ns};
+
+    int status = exact_explain_end(run);
+
+    return status == EXIT_CANNOT_MEASURE ? TIMEIT_MONITOR_FAILED : status;
+}
+
+static int fail(const char *call, const char *path)
+{
+    fprintf(stderr, "%s: %s: %s\n", call, strerror(errno), path);
+    return TIMEIT_MONITOR_FAILED;
+}
+
+static struct timeit_report measure(struct timeit_options *options, enum mode mode)
+{
+    struct timeit_usage usage = {0};
+
+    options->job.run_instead = mode == MODE_EXACT ? run_exactly : NULL;
+
+    int status = timeit_run(&options->job, &usage);
+    struct timeit_report report = {
+        .has_times = true,
+        .decimals = mode == MODE_NATIVE ? 4 : 6,
+        .real_ns = usage.real_ns,
+        .user_ns = usage.user_ns + (mode == MODE_TASK_CLOCK ? usage.system_ns : 0),
+        .system_ns = mode == MODE_TASK_CLOCK ? 0 : usage.system_ns,
+        .peak_bytes = options->reports_memory ? usage.peak_bytes : -1,
+    };
+
+    if (mode == MODE_EXACT) {
+        status = exact_times->finished ? exact_times->wait_status : status;
+        report = (struct timeit_report){
+            .has_times = exact_times->finished,
+            .decimals = 9,
+            .real_ns = exact_times->virtual_ns,
+            .user_ns = exact_times->instructions,
+            .peak_bytes = -1,
+        };
+    }
+    if (WIFSIGNALED(status))
+        fprintf(stderr, "%s: error: child terminated by signal %d\n", program_invocation_name,
+                WTERMSIG(status));
+    report.exit_status = shell_status_from_wait(status);
+    return report;
+}
+
+static int append_status(const char *path, int status)
+{
+    if (!path) {
+        fputs("error: --append-exitstatus needs --redirect-stdout or --redirect-output\n", stderr);
+        return TIMEIT_MONITOR_FAILED;
+    }
+
+    FILE *stream = fopen(path, "a");
+
+    if (!stream)
+        return fail("fopen", path);
+    fprintf(stream, "exit %d\n", status);
+    return fclose(stream) == 0 ? EXIT_SUCCESS : fail("fclose", path);
+}
+
+int timeit_main(int argc, char **argv)
+{
+    struct timeit_options options = read_options(argv + (argc > 0));
+    enum mode mode = read_mode();
+
+    exact_times =
+        mmap(NULL, sizeof *exact_times, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (exact_times == MAP_FAILED)
+        return fail("mmap", "one page");
+
+    struct timeit_report report = measure(&options, mode);
+
+    if (options.summary) {
+        FILE *stream = fopen(options.summary, "w");
+
+        if (!stream)
+            return fail("fopen", options.summary);
+        timeit_write(stream, &report, TIMEIT_SUMMARY);
+        if (fclose(stream) != 0)
+            return fail("fclose", options.summary);
+    } else {
+        timeit_write(stderr, &report, options.posix ? TIMEIT_POSIX : TIMEIT_ONE_LINE);
+    }
+    if (options.appends_status)
+        return append_status(options.job.redirects[STDOUT_FILENO], report.exit_status);
+    return report.exit_status;
+}

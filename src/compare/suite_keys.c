@@ -1,0 +1,49 @@
+#include "compare/suite_keys.h"
+
+#include <string.h>
+
+static void add_events(const struct option_use *use)
+{
+    struct plan *plan = use->target;
+
+    exact_events_add(&plan->exact.events, use->value);
+    plan_check_exact_events(plan);
+}
+
+#define OPTIONS struct benchmark_plan
+static const struct option_row benchmark_rows[] = {
+    {"command", 0, "COMMAND", SETS(plan.sides[SIDE_B].command), .traits = OPTION_COMMAND},
+    {"prepare", 0, "COMMAND", SETS(plan.sides[SIDE_B].prepare), .traits = OPTION_COMMAND},
+    {"build", 0, "COMMAND", SETS(plan.sides[SIDE_B].build), .traits = OPTION_COMMAND},
+    {"input", 0, "FILE", SETS(plan.input)},
+    {"shell", 0, "SHELL", SETS(plan.shell)},
+    {0},
+};
+
+const struct option_row suite_limit_rows[] = {
+    {"event", 'e', "LIST", "what to count (instructions)", CALLS_ON(plan, add_events),
+     .alias = "events", .traits = OPTION_LIST},
+    {"fail-above", 0, "PERCENT", "the limit (1%)", CALLS_ON(plan.criteria.limit, option_set_share)},
+    {"seeds", 0, "N", "use exactly N seeds; otherwise 6, or more as needed", SETS(seeds),
+     .least = 1, .most = MOST_SAMPLES},
+    {"max-seeds", 0, "N", "the most that may be needed (48)", SETS(most_seeds), .least = 1,
+     .most = MOST_SAMPLES},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {NULL, benchmark_rows, 0},
+    {NULL, suite_limit_rows, 0},
+    EXACT_OPTION_GROUPS(offsetof(struct benchmark_plan, plan.exact)),
+    {0},
+};
+
+struct suite_key suite_key_named(const char *name)
+{
+    for (const struct option_group *group = groups; group->rows; group++)
+        for (const struct option_row *row = group->rows; row->apply; row++)
+            if (option_is_named(row, name))
+                return (struct suite_key){group, row,
+                                          strcmp(name, row->name) == 0 ? row->name : row->alias};
+    return (struct suite_key){0};
+}

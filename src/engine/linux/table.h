@@ -1,0 +1,23 @@
+/* The rows of syscalls.def, by number. */
+#pragma once
+
+#include "engine/cpu/cpu.h"
+#include "engine/linux/handlers.h"
+
+#define KIND_ENUMERATOR(name, type) ARGUMENT_##name,
+
+enum argument_kind {
+    ARGUMENT_NONE,
+    ARGUMENT_KINDS(KIND_ENUMERATOR)
+};
+
+struct syscall_row {
+    const char *name;
+    long (*handle)(const uint64_t *arguments); /* or null, with one of the next two */
+    int error;
+    const char *refusal;
+    uint8_t kinds[CALL_ARGUMENTS];
+};
+
+/* Null for a call with no row. */
+const struct syscall_row *syscall_row(int number);

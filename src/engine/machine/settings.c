@@ -1,0 +1,3 @@
+#include "engine/machine/settings.h"
+
+const struct engine_settings *settings;

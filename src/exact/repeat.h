@@ -1,0 +1,20 @@
+/* Runs one job several times in a row, with the user's commands around each run. */
+#pragma once
+
+#include "exact/exact.h"
+
+struct repetition {
+    uint64_t runs;          /* 0 for no limit */
+    const char *pre, *post; /* shell commands, or null */
+    bool syncs;
+    bool keeps_rows; /* of the first run's threads */
+    bool is_quiet;
+};
+
+/* Adds the runs to `result`, and gives the exit status. Sets `any_finished` if a run reached its
+ * own end. */
+int exact_repeat(const struct repetition *repetition, struct exact_job job, struct result *result,
+                 bool *any_finished);
+
+/* Runs the command of an option such as --pre, if there is one. Its failure is fatal. */
+void exact_run_hook(const char *option, const char *text);
