@@ -37,4 +37,4 @@ baseline or shards cannot be used.
 
 # SEE ALSO
 
-*steady*(1), *steady-compare*(1), _/usr/share/doc/steady/docs/check.md_
+*steady*(1), *steady-compare*(1), _/usr/share/doc/steady/docs/reference/check.md_

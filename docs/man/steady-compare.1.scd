@@ -33,4 +33,4 @@ one timed out, and *126* or *127* if one cannot be run.
 
 # SEE ALSO
 
-*steady*(1), *steady-check*(1), _/usr/share/doc/steady/docs/compare.md_
+*steady*(1), *steady-check*(1), _/usr/share/doc/steady/docs/reference/compare.md_

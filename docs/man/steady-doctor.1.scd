@@ -23,4 +23,4 @@ It changes nothing, needs no privileges, and exits with 0 whatever it finds.
 @options doctor@
 # SEE ALSO
 
-*steady-quiet*(1), *steady-time*(1), and _/usr/share/doc/steady/docs/quiet.md_.
+*steady-quiet*(1), *steady-time*(1), and _/usr/share/doc/steady/docs/reference/quiet.md_.

@@ -36,4 +36,4 @@ _/run/steady/quiet.journal_
 
 # SEE ALSO
 
-*steady-doctor*(1), *steady-time*(1), and _/usr/share/doc/steady/docs/quiet.md_.
+*steady-doctor*(1), *steady-time*(1), and _/usr/share/doc/steady/docs/reference/quiet.md_.

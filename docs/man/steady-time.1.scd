@@ -34,4 +34,4 @@ or 127 if a program cannot be run or was not found.
 # SEE ALSO
 
 *steady*(1), *steady-quiet*(1), and _time.md_ and _counters.md_ in
-_/usr/share/doc/steady/docs_.
+_/usr/share/doc/steady/docs/reference_.

@@ -46,4 +46,4 @@ or SIGTERM. Otherwise:
 
 # SEE ALSO
 
-*steady*(1), and _/usr/share/doc/steady/docs/llvm-test-suite.md_.
+*steady*(1), and _/usr/share/doc/steady/docs/reference/llvm-test-suite.md_.

@@ -1,5 +1,5 @@
-/* The stored counts of a suite, which docs/baselines.md describes; and a shard's part of them,
- * which has the same layout. Readers ignore keys that they do not know. */
+/* The stored counts of a suite, which docs/reference/baselines.md describes; and a shard's part of
+ * them, which has the same layout. Readers ignore keys that they do not know. */
 #pragma once
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The digest of a run: its result, and a record for each system call and mapped file.
- * docs/verify.md gives the format. The records stay in a file and are read one at a time, so memory
- * is bounded. */
+ * docs/reference/verify.md gives the format. The records stay in a file and are read one at a time,
+ * so memory is bounded. */
 #pragma once
 
 #include <stdio.h>

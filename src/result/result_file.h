@@ -1,5 +1,5 @@
-/* A result as JSON, which docs/results.md describes. Readers ignore keys that they do not know, so
- * adding one needs no new version. */
+/* A result as JSON, which docs/reference/results.md describes. Readers ignore keys that they do not
+ * know, so adding one needs no new version. */
 #pragma once
 
 #include <jansson.h>

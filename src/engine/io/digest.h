@@ -1,5 +1,5 @@
 /* The running digest for `steady verify`: a line for each system call and each mapped file, with
- * fingerprints of the bytes that went in and out. docs/verify.md gives the format.
+ * fingerprints of the bytes that went in and out. docs/reference/verify.md gives the format.
  *
  * The lines go to a file as they come, so memory stays bounded. The guest can see none of this.
  * Call the `digest_note_` functions only if `digest_is_on`. */

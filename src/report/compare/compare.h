@@ -10,7 +10,7 @@ void compare_write_text(FILE *stream, const struct comparison_report *report);
 void compare_write_markdown(FILE *stream, const struct comparison_report *report);
 void compare_write_html(FILE *stream, const struct comparison_report *report);
 
-/* Our own layout, which docs/reports.md describes. */
+/* Our own layout, which docs/reference/reports.md describes. */
 void compare_write_json(FILE *stream, const struct comparison_report *report);
 json_t *compare_to_json(const struct comparison *comparison);
 
