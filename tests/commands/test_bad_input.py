@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import STEADY, needs_engine, run, steady
+from harness import STEADY, needs, needs_engine, run, steady
 
 TRUE = Path(shutil.which("true")).read_bytes()
 
@@ -124,6 +124,7 @@ def test_a_missing_engine_is_named(tmp_path):
 
 
 @needs_engine
+@needs("qemu-x86_64")
 def test_a_host_without_the_cpus_features(tmp_path):
     """An installation whose engine runs on an emulated processor that has no AVX2."""
     engine = STEADY.parent.parent / "libexec/steady/steady-engine"

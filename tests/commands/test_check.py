@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from comparing import build, judged, refusal
-from harness import ROOT, STEADY, TESTS, environment, needs_engine, run, steady
+from harness import ROOT, STEADY, TESTS, environment, needs, needs_engine, run, steady
 
 pytestmark = needs_engine
 
@@ -261,7 +261,7 @@ class TestShards:
 class TestExamples:
     path = {"PATH": f"{STEADY.parent}:{environment()['PATH']}"}
 
-    @pytest.mark.skipif(not shutil.which("parallel"), reason="needs GNU parallel")
+    @needs("parallel")
     def test_words_whole_and_through_gnu_parallel(self, tmp_path):
         project = Project(shutil.copytree(ROOT / "examples/words", tmp_path / "words",
                                           ignore=shutil.ignore_patterns("build")))
@@ -276,7 +276,7 @@ class TestExamples:
                         cwd=project.directory)
         assert (merged.returncode, merged.stdout) == (1, whole.stdout)
 
-    @pytest.mark.skipif(not shutil.which("ld.lld"), reason="needs lld")
+    @needs("ld.lld")
     def test_layout_bias(self):
         done = run(ROOT / "examples/layout-bias/run", env=self.path, timeout=600)
         *single, many = done.stdout.splitlines()

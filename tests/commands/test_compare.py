@@ -130,6 +130,7 @@ def test_bad_usage(words, message):
     assert message in refusal("compare", *words)
 
 
+@pytest.mark.slow
 class TestNative:
     def test_a_real_change_is_found_and_fails(self):
         result = compare("--native", "--fail-above", 10, "true", "sleep 0.2", status=1)
@@ -211,6 +212,7 @@ def function_order(program):
             if " part_" in line]
 
 
+@pytest.mark.slow
 class TestLink:
     @pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
     def test_a_seed_picks_the_order(self, tmp_path, linker):

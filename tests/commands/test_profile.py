@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import compile_program, measure, needs_engine, run, steady
+from harness import compile_program, measure, needs, needs_engine, run, steady
 from probing import EVERY_EVENT, PROGRAMS, assemble, stacks, written
 
 pytestmark = needs_engine
@@ -71,7 +71,7 @@ def annotate(path, *options):
     }
 
 
-@pytest.mark.skipif(not shutil.which("callgrind_annotate"), reason="needs valgrind")
+@needs("callgrind_annotate")
 def test_callgrind_annotate_shows_the_same(tmp_path, control, control_stacks):
     path, events = tmp_path / "callgrind.out", ["-e", EVERY_EVENT]
     path.write_bytes(written("profile", control, flags=["--format=callgrind", *events]))
@@ -102,6 +102,7 @@ HOT = """
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.slow
 def test_separate_debug_file(tmp_path, compiler):
     if not shutil.which(compiler):
         pytest.skip(f"needs {compiler}")
@@ -121,7 +122,7 @@ def test_program_that_is_deleted_during_the_run(build_c):
     assert stacks("sh", "-c", f"{program}; rm {program}").own("hot") > 99999
 
 
-@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
+@needs("rustc")
 def test_rust_names(tmp_path):
     (tmp_path / "a.rs").write_text(
         'mod inner { pub fn greet() { println!("hi"); } } fn main() { inner::greet() }')

@@ -153,7 +153,8 @@ def test_only_and_stop():
 
 @pytest.mark.parametrize("suffix, expand", [
     ("gz", gzip.decompress), ("xz", lzma.decompress), ("bz2", bz2.decompress),
-    ("zst", lambda data: run("zstd", "-d", input=data, text=False).stdout),
+    pytest.param("zst", lambda data: run("zstd", "-d", input=data, text=False).stdout,
+                 marks=pytest.mark.slow),
 ])
 def test_compression(tmp_path, suffix, expand):
     program, path = assemble(tmp_path, BRANCHES), tmp_path / f"a.champsim.{suffix}"

@@ -29,6 +29,7 @@ def verify(tmp_path):
 
 
 @pytest.mark.parametrize("workload", workloads.read_list("repeat"), ids=lambda each: each.name)
+@pytest.mark.slow
 def test_a_repeat_workload_passes(workload):
     done = steady("verify", "--", *workload.command, cwd=workloads.prepare())
     assert done.returncode == 0 and "Same: " in done.stderr, done.stderr

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import compile_program, host_features, measure, needs_engine, run, steady
+from harness import compile_program, host_features, measure, needs, needs_engine, run, steady
 from probing import EVERY_EVENT, PROGRAMS, assemble
 
 pytestmark = needs_engine
@@ -146,7 +146,7 @@ def test_rep_that_runs_into_translated_code(build_c):
     assert measure(program, "y", flags=flags).counts == {"rep-iterations": 8192}
 
 
-@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
+@needs("valgrind")
 @pytest.mark.parametrize("geometry", [
     ["--I1=32768,8,64", "--D1=32768,8,64", "--LL=262144,8,64"],
     ["--I1=4096,2,32", "--D1=65536,4,32", "--LL=524288,16,128"],

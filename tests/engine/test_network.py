@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from harness import STEADY, TIMEOUT_S, measure, needs_engine, run
+from harness import STEADY, TIMEOUT_S, measure, needs, needs_engine, run
 
 pytestmark = needs_engine
 
@@ -103,6 +103,7 @@ def test_ports_are_private_to_the_run(address):
     assert (measured.status, measured.caveats) == (0, [])
 
 
+@needs("ip")
 def test_other_addresses_are_unreachable():
     """The address belongs to a listener of the test's, in a network namespace of its own."""
     isolate = ["unshare", "--map-root-user", "--net"]

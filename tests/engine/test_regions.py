@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import ROOT, measure, needs_engine, run, steady
+from harness import ROOT, measure, needs, needs_engine, run, steady
 from probing import EVERY_EVENT, INCLUDE, assemble, stacks
 
 pytestmark = needs_engine
@@ -14,7 +14,9 @@ PRELUDE = """
     #include <steady.h>
     #include <sys/wait.h>
     #include <unistd.h>
+    #if __has_include(<valgrind/callgrind.h>)
     #include <valgrind/callgrind.h>
+    #endif
     #define CACHEGRIND(n) VALGRIND_DO_CLIENT_REQUEST_STMT(0x43470000 + (n), 0, 0, 0, 0, 0)
     __attribute__((noinline)) void *work(void *units)
     {
@@ -69,6 +71,7 @@ NAMED = """
      'CALLGRIND_STOP_INSTRUMENTATION; WORK(4) CALLGRIND_DUMP_STATS_AT("a");',
      {"marked": (1, 2), "a": (1, 2)}),
 ], ids=["named", "process", "fork", "cachegrind", "toggle", "dumps", "harness"])
+@needs("valgrind")
 def test_regions_are_reported_beside_the_total(marked, body, expected):
     program = marked(body)
     assert run(program).returncode == 0
@@ -93,6 +96,7 @@ def test_chosen_region_is_the_total_of_every_command(marked):
     (["--instr-atstart=no"], 2), (["--instr-atstart=no", "--collect-atstart=no"], 4),
     (["--collect-atstart=yes"], 3),
 ])
+@needs("valgrind")
 def test_switches_start_as_in_callgrind(marked, flags, units):
     program = marked("""
         WORK(1) CALLGRIND_START_INSTRUMENTATION; WORK(2) CALLGRIND_TOGGLE_COLLECT; WORK(4)
@@ -100,6 +104,7 @@ def test_switches_start_as_in_callgrind(marked, flags, units):
     assert measure(program, flags=flags).instructions // UNIT == units
 
 
+@needs("valgrind")
 def test_program_reads_its_count(marked):
     program = marked("""
         uint64_t a = steady_instructions(); WORK(1) uint64_t b = steady_instructions(); WORK(3)

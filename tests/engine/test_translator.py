@@ -177,6 +177,7 @@ def test_random_code(seed, truth_of, tmp_path):
 
 
 @pytest.mark.parametrize("seed", RANDOM_SEEDS[: len(RANDOM_SEEDS) // 4])
+@pytest.mark.slow
 def test_random_code_over_many_slices(seed, tmp_path):
     """Too long to step. Each seed of the run ends its slices at other places."""
     program = build_random(1000 + seed, tmp_path, rounds=10_000)

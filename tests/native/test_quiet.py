@@ -109,6 +109,7 @@ def kill(process):
 
 
 @every_machine
+@pytest.mark.slow
 def test_killed_after_each_step(make_host, machine):
     """The steps include each entry in the journal, and each step of the restore."""
     host = make_host(machine)

@@ -1,4 +1,4 @@
-/* Signals between guests. They go through the world, never the host. A mask has bit N-1 for
+/* Signals between guests. They go through the engine, never the host. A mask has bit N-1 for
  * signal N. Sending never blocks or touches guest memory, so an alarm or a watcher may send. */
 #pragma once
 
