@@ -1,7 +1,6 @@
 """The simulated caches, TLBs and branch predictor, against arithmetic and against cachegrind."""
 
 import re
-import shutil
 
 import pytest
 

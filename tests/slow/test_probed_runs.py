@@ -34,7 +34,7 @@ def test_workload(name):
 
 @pytest.mark.parametrize(
     "source",
-    [path for area in ("signal", "cpu") for path in sorted(TESTS.glob(f"engine/guests/{area}/*.c"))],
+    sorted(path for area in ("signal", "cpu") for path in TESTS.glob(f"engine/guests/{area}/*.c")),
     ids=lambda source: f"{source.parent.name}/{source.stem}",
 )
 def test_guest(tmp_path, source):

@@ -6,7 +6,8 @@ from harness import TESTS, compile_program, steady
 
 
 def build(directory, source, *flags, name=None):
-    return compile_program(TESTS / "commands/compared" / f"{source}.c", directory / (name or source), *flags)
+    return compile_program(
+        TESTS / "commands/compared" / f"{source}.c", directory / (name or source), *flags)
 
 
 def judged(*words, status=0, **options):

@@ -28,7 +28,8 @@ def caveats(result, kind):
 def build_stand_in(name, directory):
     """A library from stand_ins/, for LD_PRELOAD."""
     return compile_program(
-        TESTS / "native/stand_ins" / f"{name}.c", directory / f"{name}.so", "-shared", "-fPIC", "-ldl")
+        TESTS / "native/stand_ins" / f"{name}.c", directory / f"{name}.so",
+        "-shared", "-fPIC", "-ldl")
 
 
 def wait_until(condition):
