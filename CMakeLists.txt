@@ -60,7 +60,7 @@ function(add_front_folder folder)
   endif()
 endfunction()
 
-add_front_folder(symbols dw elf iberty)
+add_front_folder(symbols dw elf iberty Zydis)
 add_front_folder(stats m)
 add_front_folder(result jansson)
 add_front_folder(report jansson archive Zydis m)

@@ -1,4 +1,4 @@
-# The manual, shell completion, and the Debian package.
+# The manual, shell completion, the Debian package and the tarball.
 find_program(SCDOC scdoc)
 if(SCDOC)
   add_executable(expand-manual src/manual/main.c)
@@ -44,3 +44,22 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_STRIP_FILES ON)
 include(CPack)
+
+# The tarball's steady-tools has libarchive built in: the shared one would bring libxml2, ICU and
+# libstdc++, and the need for a later glibc.
+find_library(STATIC_ARCHIVE libarchive.a)
+if(STATIC_ARCHIVE)
+  set(tarball_directory ${CMAKE_BINARY_DIR}/tarball)
+  file(MAKE_DIRECTORY ${tarball_directory})
+  file(CREATE_LINK ${STATIC_ARCHIVE} ${tarball_directory}/libarchive.a SYMBOLIC)
+  add_executable(tarball-tools EXCLUDE_FROM_ALL src/cli/main.c cmake/old_glibc.c)
+  target_link_directories(tarball-tools PRIVATE ${tarball_directory})
+  target_link_libraries(tarball-tools ${front_libraries} archive lzma zstd bz2 z)
+  set_target_properties(tarball-tools PROPERTIES OUTPUT_NAME steady-tools SKIP_BUILD_RPATH ON
+                                                 RUNTIME_OUTPUT_DIRECTORY ${tarball_directory})
+  add_custom_target(
+    pack-tarball
+    COMMAND ${PROJECT_SOURCE_DIR}/cmake/make-tarball ${CMAKE_BINARY_DIR}
+            steady-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}
+    DEPENDS tarball-tools)
+endif()

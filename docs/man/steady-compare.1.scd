@@ -17,8 +17,8 @@ clear, and gives the change with a 95% interval and a verdict: slower, faster, n
 difference within a stated bound, or unclear. It names the inputs that differ
 and, for exact counts, the functions that changed.
 
-An operand that ends in _.json_, or is a file that cannot be executed, is a
-result saved by *steady stat* or *steady time*.
+An operand that ends in _.json_ or _.yaml_, or is a file that cannot be executed, is a
+result saved by *steady stat* or *steady time*, or a baseline.
 
 # OPTIONS
 
@@ -28,7 +28,8 @@ The exact options of *steady*(1) apply too; with *--native*, only *--seed* and
 @options compare@
 # EXIT STATUS
 
-*1* if B is surely above the limit. *125* if a command or hook failed, *124* if
+*1* if B is surely above the limit, and *2* if it is not shown to be within it.
+*125* if a command or hook failed, *124* if
 one timed out, and *126* or *127* if one cannot be run.
 
 # SEE ALSO

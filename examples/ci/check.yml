@@ -1,19 +1,24 @@
-# Copy to .github/workflows/. It checks the committed baseline.
+# Copy to .github/workflows/, and name the repository and commit that you take steady from.
+# It builds the pull request and its target, and needs no secret, so it works from a fork.
 name: steady
 on: pull_request
 
+permissions:
+  contents: read
+
 jobs:
   check:
-    runs-on: ubuntu-latest
-    # Counts follow the compiler and libraries. Use one image, with steady installed in it, both
-    # here and wherever `steady check --update` runs.
-    container: ${{ vars.BUILD_IMAGE }}
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: make
-      - run: steady check -j 4 --export-markdown "$GITHUB_STEP_SUMMARY" --html steady.html
+        with:
+          fetch-depth: 2
+          persist-credentials: false
+      - uses: OWNER/steady@COMMIT
+        with:
+          arguments: -j 4
       - uses: actions/upload-artifact@v4
-        if: failure()
+        if: ${{ !cancelled() }}
         with:
           name: steady-report
-          path: steady.html
+          path: ${{ runner.temp }}/steady

@@ -23,11 +23,11 @@ ALL(DEFINE)
 
 static uint64_t (*const rules[])(uint64_t) = {ALL(LIST)};
 
-#ifdef UNUSED
-/* The whole difference between the two builds. */
-int never_called(int x)
+#ifdef EXTRA_CALL
+/* This and its one call are the whole difference between the two builds. */
+__attribute__((noinline)) static void do_nothing(void)
 {
-    return printf("%d\n", x);
+    __asm__ volatile("");
 }
 #endif
 
@@ -35,6 +35,9 @@ int main(void)
 {
     uint64_t x = 1;
 
+#ifdef EXTRA_CALL
+    do_nothing();
+#endif
     for (int round = 0; round < 500; round++)
         for (size_t i = 0; i < sizeof rules / sizeof *rules; i += 2)
             x = rules[i](x);

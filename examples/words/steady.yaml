@@ -1,3 +1,5 @@
+setup: make
+
 # A key up here holds for every benchmark that does not set its own.
 fail-above: 1%
 input: build/text.txt

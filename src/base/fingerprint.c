@@ -1,8 +1,9 @@
 #include "base/fingerprint.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/macros.h"
 #include "base/random.h"
@@ -59,4 +60,35 @@ bool fingerprint_file(const char *path, uint64_t *fingerprint)
 
     fclose(file);
     return complete;
+}
+
+uint64_t fingerprint_file_sample(const char *path)
+{
+    enum {
+        MOST_CHUNKS = 1024
+    };
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char chunk[65536];
+
+    if (fd < 0)
+        return 0;
+
+    off_t size = lseek(fd, 0, SEEK_END), stride = MAX((off_t)sizeof chunk, size / MOST_CHUNKS);
+    uint64_t fingerprint = random_mix(size);
+
+    for (off_t at = 0; at < size; at += stride) {
+        ssize_t length = pread(fd, chunk, sizeof chunk, at);
+
+        fingerprint = random_mix(fingerprint ^ fingerprint_bulk(chunk, MAX(length, 0)));
+    }
+    close(fd);
+    return fingerprint;
+}
+
+uint64_t fingerprint_version(const struct stat *status)
+{
+    const uint64_t parts[] = {status->st_dev, status->st_ino, status->st_size,
+                              status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
+
+    return fingerprint_add(0, parts, sizeof parts);
 }

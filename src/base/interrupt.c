@@ -8,6 +8,7 @@
 static const int waking_signals[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static struct sigaction saved_actions[COUNT_OF(waking_signals)];
 static int catch_depth;
+static void (*last_act)(void);
 static volatile sig_atomic_t caught_signal;
 
 static void note_signal(int number)
@@ -57,6 +58,8 @@ void interrupt_reraise(void)
 {
     if (!caught_signal)
         return;
+    if (last_act)
+        last_act();
     fflush(NULL);
     /* SIGQUIT would leave a core dump of steady, which nobody asked for. */
     if (caught_signal != SIGQUIT) {
@@ -64,4 +67,9 @@ void interrupt_reraise(void)
         raise(caught_signal);
     }
     exit(128 + caught_signal);
+}
+
+void interrupt_before_death(void (*clean_up)(void))
+{
+    last_act = clean_up;
 }

@@ -16,3 +16,6 @@ sigset_t interrupt_waking_signals(void);
 
 /* If a signal was caught, dies of it, which is what makes a shell's loop stop. */
 void interrupt_reraise(void);
+
+/* Has `clean_up` run before that death. A later call replaces it, and null takes it away. */
+void interrupt_before_death(void (*clean_up)(void));

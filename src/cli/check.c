@@ -1,12 +1,12 @@
-/* `steady check`: a suite against its committed baseline. */
+/* `steady check`: a suite against another revision, or its committed baseline. */
 #include "compare/check.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/parse.h"
 #include "cli/cli.h"
+#include "cli/suite_options.h"
 #include "cli/verdict_outputs.h"
 #include "compare/plan.h"
 
@@ -35,11 +35,11 @@ static const struct option_row checking_rows[] = {
     {"update", 'u', NULL, "write the baseline, unless a benchmark fails", SETS(request.updates)},
     {"baseline", 0, "FILE", "the baseline (NAME.baseline.yaml beside NAME.yaml)",
      SETS(request.baseline_path)},
-    {"filter", 0, "PATTERN", "only the benchmarks whose names match; * and ? work",
-     SETS(request.filter)},
-    {"jobs", 'j', "N", "run N benchmarks at once", SETS(request.jobs), .least = 1,
-     .most = MOST_JOBS},
-    {"show-output", 0, NULL, "show what the commands print", SETS(request.shows_output)},
+    {"against", 0, "REVISION", "build that git revision too, and compare with it: no baseline",
+     SETS(request.against),
+     .more = "Both sides are scratch copies, which the suite's setup builds."},
+    {"native", 0, NULL, "judge wall time, not exact counts; best with --against",
+     SETS(request.suite.is_native)},
     {0},
 };
 
@@ -49,41 +49,29 @@ static const struct option_row shard_rows[] = {
     {"save", 0, "FILE", "write that part's counts", SETS(request.save_path)},
     {"merge", 0, NULL, "judge, or --update from, the files of all the parts", SETS(merges),
      .more = "The parts must have had the same options."},
-    {"suite", 0, "FILE", "the suite, when the operands are those files", SETS(request.suite_path)},
+    {"suite", 0, "FILE", "the suite, when the operands are those files", SETS(request.suite.path)},
     {0},
 };
-
-/* An option that is also a key of the suite is applied to each benchmark, after the suite's own. */
-static bool keep_setting(const struct option_group *group, const struct option_use *use,
-                         void *context)
-{
-    struct check_options *options = context;
-    struct suite_key key = suite_key_named(use->row->name);
-
-    (void)group;
-    if (key.row != use->row)
-        return false;
-    VECTOR_PUSH(&options->request.settings,
-                (struct suite_setting){key, xstrdup(use->value ?: "true"), 0});
-    return true;
-}
 
 const struct cli_syntax check_syntax = {
     .introduction =
         "Usage: steady check [OPTION...] [SUITE]\n"
         "       steady check [OPTION...] --merge SHARD...\n\n"
         "Counts the benchmarks in SUITE (steady.yaml), and fails if one has grown beyond\n"
-        "its limit since the baseline. An option here overrides the suite's settings.\n",
+        "its limit since the baseline or the revision. An option here overrides the suite.\n",
+    .conclusion =
+        "Exits with 0 if all are shown to be within their limits, 1 if one is above, 2 if\n"
+        "one is undecided or is other work than before, and 125 if one cannot be measured.\n",
     .groups =
         (const struct option_group[]){
             {"Checking", checking_rows, 0},
-            {"In place of the suite's keys", suite_limit_rows, 0},
+            SUITE_OPTION_GROUPS,
             {"On several machines", shard_rows, 0},
             VERDICT_OPTION_GROUP(offsetof(struct check_options, outputs)),
             EXACT_OPTION_GROUPS(0),
             {0},
         },
-    .filter = keep_setting,
+    .filter = suite_keep_setting,
 };
 
 static void read_operands(struct check_request *request, char **operands, bool merges)
@@ -92,24 +80,28 @@ static void read_operands(struct check_request *request, char **operands, bool m
         die("--merge needs the files that the shards wrote with --save");
     if (merges && (request->shards || request->save_path))
         die("--merge takes all the shards, so it goes with neither --shard nor --save");
-    if (!merges && *operands && (operands[1] || request->suite_path))
+    if (!merges && *operands && (operands[1] || request->suite.path))
         die("there can be only one suite; --filter picks benchmarks, and --merge takes shards");
     if (request->save_path && !request->shards)
         die("--save is for a --shard; --update writes a baseline, and --export-json a report");
     if (request->updates && request->shards && !request->save_path)
         die("a shard cannot update the baseline: --save it, then run --update --merge");
+    if (request->against && (request->updates || request->baseline_path))
+        die("--against needs no baseline, so it goes with neither --update nor --baseline");
+    if ((request->against || request->suite.is_native) && (merges || request->save_path))
+        die("--save and --merge are for exact counts and a baseline; with --against or --native, "
+            "each --shard gives its own verdict");
+    if (request->suite.is_native && request->suite.jobs > 1)
+        die("--jobs is for exact counts, and does not go with --native");
     request->merged_paths = merges ? operands : NULL;
     if (!merges && *operands)
-        request->suite_path = *operands;
-    if (!request->suite_path)
-        request->suite_path = access("steady.yaml", F_OK) != 0 && access("steady.yml", F_OK) == 0
-                                  ? "steady.yml"
-                                  : "steady.yaml";
+        request->suite.path = *operands;
+    request->suite.path = request->suite.path ?: benchmarks_default_path();
 }
 
 int check_main(int argc, char **argv)
 {
-    struct check_options options = {.request.jobs = 1};
+    struct check_options options = {.request.suite.jobs = 1};
 
     cli_read_options(argc, argv, &check_syntax, &options);
 
@@ -117,7 +109,7 @@ int check_main(int argc, char **argv)
 
     read_operands(&request, argv + optind, options.merges);
 
-    char *default_baseline = check_default_baseline(request.suite_path);
+    char *default_baseline = check_default_baseline(&request.suite);
     struct comparison_report report = {.is_suite = true, .is_update = request.updates};
 
     request.baseline_path = request.baseline_path ?: default_baseline;
@@ -127,7 +119,7 @@ int check_main(int argc, char **argv)
 
     if (request.updates && !request.shards)
         warn_user(status ? "'%s' is left as it was" : "wrote '%s'", request.baseline_path);
-    suite_settings_free(&request.settings);
+    suite_settings_free(&request.suite.settings);
     free(default_baseline);
     return status;
 }

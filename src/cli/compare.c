@@ -10,16 +10,13 @@
 #include "base/parse.h"
 #include "cli/cli.h"
 #include "cli/verdict_outputs.h"
-#include "compare/explain.h"
+#include "compare/conclude.h"
 #include "compare/native_sweep.h"
 #include "compare/saved.h"
 #include "compare/sweep.h"
 
 enum {
-    FIRST_RUNS = 10,
-    MOST_RUNS = 1280,
     RUNS_PER_LAYOUT = 5,
-    BUDGET_S = 20,
     BUDGET_WITH_BUILD_S = 300,
 };
 
@@ -66,9 +63,12 @@ static void set_budget(const struct option_use *use)
 static const struct option_row judging_rows[] = {
     {"event", 'e', "LIST", "what to judge (instructions; wall time with --native)",
      CALLS_ON(events, option_join)},
-    {"fail-above", 0, "PERCENT", "exit with 1 if B is surely slower by more than this",
-     CALLS_ON(plan.criteria.limit, option_set_share),
-     .more = "That is when an event's whole interval lies above it."},
+    {"fail-above", 0, "[EVENT=]PERCENT", "exit with 1 if B is surely slower by more than this",
+     CALLS_ON(plan.criteria, criteria_set_limit),
+     .more = "That is when an event's whole interval lies above it. If it is not shown to be "
+             "within it either, the status is 2."},
+    {"allow", 0, "LIST", "exit with 0 in spite of these, such as unclear: see 'check'",
+     CALLS_ON(plan.criteria, criteria_allow)},
     {"tolerance", 0, "PERCENT", "the widest bound for 'no difference' (1%; 2% native)",
      CALLS_ON(plan.criteria.tolerance, option_set_share)},
     {"native", 0, NULL, "time the commands as they are, in alternation", SETS(is_native),
@@ -122,7 +122,8 @@ static bool note_kind(const struct option_group *group, const struct option_use 
 const struct cli_syntax compare_syntax = {
     .introduction =
         "Usage: steady compare [OPTION...] 'COMMAND A' 'COMMAND B'\n"
-        "       steady compare [OPTION...] A.json B.json\n\n"
+        "       steady compare [OPTION...] A.json B.json\n"
+        "       steady compare [OPTION...] A.baseline.yaml B.baseline.yaml\n\n"
         "Measures both commands over the same layouts and schedules, and says whether B is\n"
         "slower than A, with a 95% interval.\n",
     .groups =
@@ -152,7 +153,7 @@ static void name_events(struct compare_options *options)
     free(names.items);
 }
 
-static int compare_saved(struct compare_options *options, struct comparison *comparison)
+static void compare_saved(struct compare_options *options, struct comparison_report *report)
 {
     const char *const paths[] = {options->plan.sides[SIDE_A].command,
                                  options->plan.sides[SIDE_B].command};
@@ -163,8 +164,7 @@ static int compare_saved(struct compare_options *options, struct comparison *com
             paths[saved_is_named(paths[SIDE_B])], paths[saved_is_named(paths[SIDE_A])]);
     refuse_option(options->measuring, "is for measuring, and these results are saved already");
     name_events(options);
-    saved_compare(paths, options->plan.criteria, comparison);
-    return EXIT_CANNOT_MEASURE;
+    saved_compare(paths, options->plan.criteria, report);
 }
 
 static int compare_natively(struct compare_options *options, struct comparison *comparison)
@@ -217,6 +217,38 @@ static int compare_exactly(struct compare_options *options, struct comparison *c
     return sweep.failure_status;
 }
 
+/* Two commands may well print different things, so that is only a warning. Gives the status in case
+ * of failure. */
+static int compare_commands(struct compare_options *options, struct comparison_report *report)
+{
+    struct comparison *comparison = xcalloc(1, sizeof *comparison);
+    int status = (options->is_native ? compare_natively : compare_exactly)(options, comparison);
+
+    options->plan.criteria.allowed |= DOUBT_OUTPUT;
+    conclude_comparison(comparison, &options->plan.criteria);
+    VECTOR_PUSH(&report->comparisons, comparison);
+    return status;
+}
+
+/* A limit that holds nothing would pass anything. */
+static void check_limits(const struct criteria *criteria, const struct comparison_report *report)
+{
+    for (size_t i = 0; i < criteria->limits.count; i++) {
+        bool is_judged = false;
+
+        for (size_t j = 0; j < report->comparisons.count; j++)
+            for (size_t k = 0; k < report->comparisons.items[j]->changes.count; k++) {
+                const struct event_change *change = &report->comparisons.items[j]->changes.items[k];
+
+                is_judged |= change->verdict &&
+                             strcmp(change->event->name, criteria->limits.items[i].event) == 0;
+            }
+        if (!is_judged)
+            die("--fail-above names '%s', which is not judged; add it with -e",
+                criteria->limits.items[i].event);
+    }
+}
+
 int compare_main(int argc, char **argv)
 {
     struct compare_options options = {
@@ -224,7 +256,6 @@ int compare_main(int argc, char **argv)
         .native.warmups = 1,
         .jobs = 1,
     };
-    struct comparison *comparison = xcalloc(1, sizeof *comparison);
     struct comparison_report report = {0};
 
     cli_read_options(argc, argv, &compare_syntax, &options);
@@ -235,17 +266,17 @@ int compare_main(int argc, char **argv)
     options.plan.sides[SIDE_B].command = argv[optind + 1];
     options.plan.criteria.by_layout = plan_builds(&options.plan);
 
-    int failure_status = saved_is_named(argv[optind]) || saved_is_named(argv[optind + 1])
-                             ? compare_saved(&options, comparison)
-                         : options.is_native ? compare_natively(&options, comparison)
-                                             : compare_exactly(&options, comparison);
+    int failure_status = EXIT_CANNOT_MEASURE;
 
-    if (comparison->failure) {
-        fprintf(stderr, "steady: %s\n", comparison->failure);
+    if (saved_is_named(argv[optind]) || saved_is_named(argv[optind + 1]))
+        compare_saved(&options, &report);
+    else
+        failure_status = compare_commands(&options, &report);
+    if (!report.is_suite && report.comparisons.items[0]->failure) {
+        fprintf(stderr, "steady: %s\n", report.comparisons.items[0]->failure);
         exit(failure_status);
     }
-    explain_comparison(comparison);
-    VECTOR_PUSH(&report.comparisons, comparison);
+    check_limits(&options.plan.criteria, &report);
     string_list_free(&options.plan.criteria.events);
     free(options.events);
     return verdict_outputs_finish(&options.outputs, &report);

@@ -95,7 +95,7 @@ static struct profile_options read_options(int argc, char **argv)
     if (events->count == 0)
         exact_events_add(events, "instructions");
     for (size_t i = 0; i < events->count; i++)
-        if (!events->items[i].supported || events->items[i].counter == COUNTER_CONTEXT_SWITCHES)
+        if (!exact_profile_takes(&events->items[i]))
             die("cannot profile '%s': steady does not count it by instruction",
                 events->items[i].name);
     options.format = choose_format(&options);

@@ -54,15 +54,18 @@ const struct option_row verdict_option_rows[] = {
 
 static int exit_status(const struct comparison_report *report)
 {
-    int status = EXIT_SUCCESS;
+    static const int statuses[] = {
+        [STANDING_PASSED] = EXIT_SUCCESS,
+        [STANDING_UNDECIDED] = 2,
+        [STANDING_OVER_LIMIT] = EXIT_FAILURE,
+        [STANDING_FAILED] = EXIT_CANNOT_MEASURE,
+    };
+    enum standing worst = STANDING_PASSED;
 
-    for (size_t i = 0; i < report->comparisons.count; i++) {
-        if (report->comparisons.items[i]->failure)
-            return EXIT_CANNOT_MEASURE;
-        if (comparison_is_over_limit(report->comparisons.items[i]))
-            status = EXIT_FAILURE;
-    }
-    return status;
+    for (size_t i = 0; i < report->comparisons.count; i++)
+        if (comparison_standing(report->comparisons.items[i]) > worst)
+            worst = comparison_standing(report->comparisons.items[i]);
+    return statuses[worst];
 }
 
 int verdict_outputs_finish(struct verdict_outputs *outputs, struct comparison_report *report)

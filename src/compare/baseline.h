@@ -12,19 +12,23 @@
 
 enum {
     BASELINE_FORMAT_VERSION = 1,
-    BASELINE_MOST_BYTES = 64 << 20,
+    BASELINE_MOST_BYTES = 512 << 20,
 };
 
 struct baseline_entry {
     char *name;
     char *failure; /* only in a shard; `measurement` is then empty */
     struct measurement measurement;
+    char *commit; /* what was checked out when it was measured, or null */
 };
 
 struct baseline {
     unsigned model;
     size_t shard, shards; /* from 1; both 0 in a baseline proper */
     char *plan;           /* of a shard: a fingerprint of all that shards must agree on */
+    bool is_native;
+    char *commit;  /* of the last update, or null */
+    char *failure; /* of a revision in a history that does not build, or null */
     VECTOR(struct baseline_entry) entries;
     struct index_map names; /* of a file that was read */
 };

@@ -1,7 +1,9 @@
 /* Reads a baseline or a shard's file, and names the line of whatever is wrong. */
 #include "compare/baseline.h"
 
+#include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/fingerprint.h"
@@ -57,101 +59,151 @@ static void read_caveats(struct yaml_reader *yaml, struct result *result, yaml_n
                                            copy_needed(yaml, yaml_item(yaml, list, i), "text")});
 }
 
+static char *copy_optional(struct yaml_reader *yaml, yaml_node_t *map, const char *key)
+{
+    return yaml_find(yaml, map, key) ? copy_needed(yaml, map, key) : NULL;
+}
+
+static struct result_value read_value(struct yaml_reader *yaml, yaml_node_t *node, bool is_metric)
+{
+    if (!is_metric)
+        return result_counted(yaml_count(yaml, node, "a count"));
+
+    char *end = NULL;
+    double figure = strtod(yaml_text(yaml, node, "a metric"), &end);
+
+    if (*end || !(figure >= 0) || isinf(figure))
+        yaml_complain(yaml, node, "a metric should be a number that is not negative");
+    return (struct result_value){.state = VALUE_COUNTED, .figure = figure};
+}
+
+static bool is_listed(struct yaml_reader *yaml, yaml_node_t *entry, const char *key,
+                      const char *name)
+{
+    yaml_node_t *list = yaml_find(yaml, entry, key);
+
+    for (size_t i = 0; i < yaml_list_size(yaml, list, key, MOST_EVENTS); i++)
+        if (strcmp(yaml_text(yaml, yaml_item(yaml, list, i), "an event"), name) == 0)
+            return true;
+    return false;
+}
+
 static void read_counts(struct yaml_reader *yaml, struct result *result, yaml_node_t *entry)
 {
     uint64_t first_seed = yaml_count(yaml, yaml_need(yaml, entry, "first-seed"), "first-seed");
-    yaml_node_t *map = yaml_need(yaml, entry, "counts");
-    size_t events = yaml_map_size(yaml, map, "counts", MOST_EVENTS);
-    size_t seeds =
-        events ? yaml_list_size(yaml, yaml_value(yaml, map, 0), "counts", MOST_SAMPLES) : 0;
+    yaml_node_t *maps[] = {yaml_need(yaml, entry, "counts"), yaml_find(yaml, entry, "metrics")};
+    yaml_node_t *lists[2 * MOST_EVENTS];
+    size_t seeds = 0;
 
-    for (size_t event = 0; event < events; event++) {
-        yaml_node_t *list = yaml_value(yaml, map, event);
+    for (size_t is_metric = 0; is_metric < 2; is_metric++) {
+        yaml_node_t *map = maps[is_metric];
 
-        result_add_event(result, yaml_text(yaml, yaml_key(yaml, map, event), "an event"), "");
-        if (yaml_list_size(yaml, list, "counts", MOST_SAMPLES) != seeds)
-            yaml_complain(yaml, list, "the events have different numbers of counts");
+        for (size_t i = 0, count = yaml_map_size(yaml, map, "counts", MOST_EVENTS); i < count;
+             i++) {
+            const char *name = yaml_text(yaml, yaml_key(yaml, map, i), "an event");
+            yaml_node_t *unit = yaml_find(yaml, yaml_find(yaml, entry, "units"), name);
+            size_t event = result_add_event(result, name, yaml_text(yaml, unit, "a unit"));
+
+            lists[event] = yaml_value(yaml, map, i);
+            result->events.items[event].is_metric = is_metric;
+            result->events.items[event].simulated = is_listed(yaml, entry, "simulated", name);
+            result->events.items[event].higher_is_better =
+                is_listed(yaml, entry, "higher-is-better", name);
+
+            size_t length = yaml_list_size(yaml, lists[event], "counts", MOST_SAMPLES);
+
+            if (event && length != seeds)
+                yaml_complain(yaml, lists[event], "the events have different numbers of counts");
+            seeds = length;
+        }
     }
     if (!seeds)
-        yaml_complain(yaml, map, "there are no counts");
+        yaml_complain(yaml, maps[0], "there are no counts");
     for (size_t i = 0; i < seeds && !yaml->problem; i++) {
         struct result_run *run = result_add_run(result);
 
         run->seed = first_seed + i;
-        for (size_t event = 0; event < events; event++)
-            run->values[event] = result_counted(
-                yaml_count(yaml, yaml_item(yaml, yaml_value(yaml, map, event), i), "a count"));
+        for (size_t event = 0; event < result->events.count; event++)
+            run->values[event] = read_value(yaml, yaml_item(yaml, lists[event], i),
+                                            result->events.items[event].is_metric);
     }
 }
 
-static void mark_simulated(struct yaml_reader *yaml, struct result *result, yaml_node_t *list)
+/* The costs at the first seed, which `holder` has under "functions". */
+static void read_costs(struct yaml_reader *yaml, struct measurement *measurement, size_t event,
+                       yaml_node_t *holder)
 {
-    for (size_t i = 0; i < yaml_list_size(yaml, list, "simulated", MOST_EVENTS); i++) {
-        int event =
-            result_find_event(result, yaml_text(yaml, yaml_item(yaml, list, i), "an event"));
-
-        if (event >= 0 && result->events.items)
-            result->events.items[event].simulated = true;
-    }
-}
-
-/* A flat profile of the first event at the first seed. */
-static struct profile *read_functions(struct yaml_reader *yaml, const struct result *result,
-                                      yaml_node_t *map)
-{
+    const struct result *result = &measurement->result;
+    yaml_node_t *map = yaml_find(yaml, holder, "functions");
     size_t count = yaml_map_size(yaml, map, "functions", YAML_MOST_VALUES);
-    struct result totals = {0};
 
-    if (!count || !result->runs.count)
-        return NULL;
-    result_add_event(&totals, result->events.items[0].name, "");
-    result_add_run(&totals)->seed = result->runs.items[0].seed;
-    totals.runs.items[0].values[0] = result->runs.items[0].values[0];
+    if (!map || yaml->problem)
+        return;
 
-    struct profile *profile = profile_create(totals);
+    struct cost_table table = {
+        .event = costs_keep_name(result->events.items[event].name),
+        .seed = result->runs.items[0].seed,
+        .total = result->runs.items[0].values[event].count,
+        .unlisted =
+            yaml_count(yaml, yaml_find(yaml, holder, "unlisted-at-most"), "unlisted-at-most"),
+        .functions = {xcalloc(count + 1, sizeof(struct function_cost)), count, count + 1},
+    };
 
-    for (size_t i = 0; i < count; i++) {
-        const char *name = yaml_text(yaml, yaml_key(yaml, map, i), "a function");
-        uint64_t *cost = profile_new_cost(profile);
-
-        *cost = yaml_count(yaml, yaml_value(yaml, map, i), "a function's cost");
-        VECTOR_PUSH(&profile->functions, (struct profile_function){
-                                             .name = profile_keep_text(profile, name),
-                                             .object = "",
-                                         });
-        VECTOR_PUSH(&profile->lines, (struct profile_line){.function = i, .self = cost});
-    }
-    profile_finish(profile);
-    return profile;
+    for (size_t i = 0; i < count; i++)
+        table.functions.items[i] = (struct function_cost){
+            costs_keep_name(yaml_text(yaml, yaml_key(yaml, map, i), "a function")),
+            yaml_count(yaml, yaml_value(yaml, map, i), "a function's cost"),
+        };
+    costs_sort(&table);
+    VECTOR_PUSH(&measurement->costs, table);
 }
 
 static void read_measurement(struct yaml_reader *yaml, struct measurement *measurement,
                              yaml_node_t *entry)
 {
     struct result *result = &measurement->result;
+    struct run_print *code = &measurement->code;
+    yaml_node_t *entries = yaml_find(yaml, entry, "entries");
 
     result->command = copy_needed(yaml, entry, "command");
     read_counts(yaml, result, entry);
-    mark_simulated(yaml, result, yaml_find(yaml, entry, "simulated"));
     read_facts(yaml, &result->settings, entry, "settings");
     read_facts(yaml, &result->inputs, entry, "inputs");
     read_caveats(yaml, result, yaml_find(yaml, entry, "caveats"));
-    measurement->profile = read_functions(yaml, result, yaml_find(yaml, entry, "functions"));
-    measurement->unlisted_cost =
-        yaml_count(yaml, yaml_find(yaml, entry, "unlisted-at-most"), "unlisted-at-most");
+    for (size_t event = 0; event < result->events.count; event++)
+        read_costs(yaml, measurement, event,
+                   event ? yaml_find(yaml, yaml_find(yaml, entry, "further-events"),
+                                     result->events.items[event].name)
+                         : entry);
+    measurement->output = copy_optional(yaml, entry, "output");
+    if (result->runs.count && sscanf(yaml_text(yaml, yaml_find(yaml, entry, "code"), "code"),
+                                     "%" SCNx64 " %" SCNx64 " %" SCNu64, &code->contents,
+                                     &code->places, &code->loader_instructions) == 3)
+        code->seed = result->runs.items[0].seed;
+    if (yaml_list_size(yaml, entries, "entries", 2) == 2) {
+        measurement->least_entries = yaml_count(yaml, yaml_item(yaml, entries, 0), "entries");
+        measurement->most_entries = yaml_count(yaml, yaml_item(yaml, entries, 1), "entries");
+    }
 }
 
-static void read_entry(struct yaml_reader *yaml, struct baseline *baseline, yaml_node_t *map)
+struct reading {
+    struct baseline *baseline;
+    bool allows_failures;
+};
+
+static void read_entry(struct yaml_reader *yaml, yaml_node_t *map, void *context)
 {
-    struct baseline_entry entry = {.measurement.result.model = baseline->model};
+    const struct reading *reading = context;
+    struct baseline *baseline = reading->baseline;
+    struct baseline_entry entry = {0};
 
     yaml_map_size(yaml, map, "a benchmark", MOST_KEYS);
     entry.name = copy_needed(yaml, map, "name");
+    entry.commit = copy_optional(yaml, map, "commit");
     if (name_index(baseline, entry.name) != baseline->entries.count)
         yaml_complain(yaml, map, "the name '%s' is repeated", entry.name);
-    if (baseline->shards && yaml_find(yaml, map, "failure"))
-        entry.failure = copy_needed(yaml, map, "failure");
-    else
+    entry.failure = reading->allows_failures ? copy_optional(yaml, map, "failure") : NULL;
+    if (!entry.failure)
         read_measurement(yaml, &entry.measurement, map);
     VECTOR_PUSH(&baseline->entries, entry);
 }
@@ -174,6 +226,10 @@ static void read_heading(struct yaml_reader *yaml, struct baseline *baseline, co
     if (yaml_count(yaml, model, "model") > INT_MAX)
         yaml_complain(yaml, model, "there is no such model");
     baseline->model = yaml_count(yaml, model, "model");
+    baseline->is_native =
+        strcmp(yaml_text(yaml, yaml_find(yaml, root, "kind"), "kind"), "native") == 0;
+    baseline->commit = copy_optional(yaml, root, "commit");
+    baseline->failure = copy_optional(yaml, root, "failure");
     /* YAML that is cut short is mostly still YAML. */
     if (root && !yaml_find(yaml, root, "complete"))
         yaml_complain(yaml, yaml->document.nodes.top - 1,
@@ -190,16 +246,29 @@ static void read_heading(struct yaml_reader *yaml, struct baseline *baseline, co
 
 char *baseline_parse(struct baseline *baseline, const char *format, const char *text, size_t length)
 {
+    struct reading reading = {baseline, strcmp(format, SHARD_FORMAT) == 0};
     struct yaml_reader yaml;
-    yaml_node_t *root = yaml_open(&yaml, text, length, false);
+    char *entry_problem = NULL;
 
     *baseline = (struct baseline){0};
+
+    yaml_node_t *root =
+        yaml_open_list(&yaml, text, length, "benchmarks", read_entry, &reading, &entry_problem);
+
     read_heading(&yaml, baseline, format, root);
+    yaml_list_size(&yaml, yaml_need(&yaml, root, "benchmarks"), "benchmarks", 0);
+    for (size_t i = 0; i < baseline->entries.count; i++) {
+        struct baseline_entry *entry = &baseline->entries.items[i];
 
-    yaml_node_t *list = yaml_need(&yaml, root, "benchmarks");
-
-    for (size_t i = 0; i < yaml_list_size(&yaml, list, "benchmarks", YAML_MOST_VALUES); i++)
-        read_entry(&yaml, baseline, yaml_item(&yaml, list, i));
+        entry->measurement.result.kind = baseline->is_native ? RESULT_NATIVE : RESULT_EXACT;
+        entry->measurement.result.model = baseline->is_native ? 0 : baseline->model;
+        if (!entry->commit && baseline->commit)
+            entry->commit = xstrdup(baseline->commit);
+    }
+    if (yaml.problem)
+        free(entry_problem);
+    else
+        yaml.problem = entry_problem;
     if (yaml.problem)
         baseline_free(baseline);
     return yaml_close(&yaml);
@@ -210,10 +279,13 @@ void baseline_free(struct baseline *baseline)
     for (size_t i = 0; i < baseline->entries.count; i++) {
         free(baseline->entries.items[i].name);
         free(baseline->entries.items[i].failure);
+        free(baseline->entries.items[i].commit);
         measurement_free(&baseline->entries.items[i].measurement);
     }
     free(baseline->entries.items);
     free(baseline->plan);
+    free(baseline->commit);
+    free(baseline->failure);
     index_map_free(&baseline->names);
     *baseline = (struct baseline){0};
 }

@@ -1,78 +1,86 @@
 #include "compare/check.h"
 
 #include <errno.h>
-#include <fnmatch.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <math.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/fingerprint.h"
 #include "base/macros.h"
 #include "base/output_file.h"
+#include "base/terminal.h"
 #include "compare/baseline.h"
-#include "compare/explain.h"
+#include "compare/conclude.h"
+#include "compare/git.h"
+#include "compare/native_sweep.h"
 #include "compare/shards.h"
-#include "compare/suite_plan.h"
 #include "compare/sweep.h"
 #include "compare/yaml_file.h"
 
+enum {
+    STORED_NATIVE_RUNS = 30,
+    /* Each one's output is kept, to learn which parts of it vary. */
+    NATIVE_WARMUPS = 3,
+};
+
 struct check {
     const struct check_request *request;
-    struct suite suite;
-    struct baseline baseline; /* entries lose their measurements to the comparisons */
-    char *directory;
-    VECTOR(struct benchmark_plan) plans; /* of all shards */
-    VECTOR(const char *) names;          /* likewise */
-    VECTOR(struct sweep) sweeps;         /* of this one */
+    struct benchmarks benchmarks; /* of all shards */
+    struct baseline baseline;     /* entries lose their measurements to the comparisons */
+    VECTOR(struct sweep) sweeps;  /* of this shard */
     uint64_t fingerprint;
 };
 
-char *check_default_baseline(const char *suite_path)
+char *check_default_baseline(const struct suite_request *suite)
 {
-    const char *dot = strrchr(suite_path, '.');
+    const char *path = suite->path, *dot = strrchr(path, '.');
     bool is_yaml = dot && (strcmp(dot, ".yaml") == 0 || strcmp(dot, ".yml") == 0);
 
-    return xasprintf("%.*s.baseline.yaml",
-                     (int)(is_yaml ? (size_t)(dot - suite_path) : strlen(suite_path)), suite_path);
-}
-
-static bool is_chosen(const struct check_request *request, const char *name)
-{
-    return !request->filter || fnmatch(request->filter, name, FNM_EXTMATCH) == 0;
+    return xasprintf("%.*s%s.baseline.yaml", (int)(is_yaml ? (size_t)(dot - path) : strlen(path)),
+                     path, suite->is_native ? ".native" : "");
 }
 
 /* A whole update replaces a baseline of no more use, but never some other file. */
-static void load_baseline(struct check *check)
+static struct baseline load_baseline(const struct check_request *request)
 {
-    const char *path = check->request->baseline_path;
-    bool replaces_all = check->request->updates && !check->request->filter;
+    const char *path = request->baseline_path;
+    bool replaces_all = request->updates && !request->suite.filter;
+    struct baseline baseline = {0};
     size_t length = 0;
 
     if (access(path, F_OK) != 0 && errno == ENOENT) {
-        if (check->request->updates)
-            return;
-        die("there is no baseline '%s' yet; 'steady check --update' writes it", path);
+        if (request->updates)
+            return baseline;
+        die("there is no baseline '%s' yet; 'steady check%s --update' writes it, and '--against "
+            "REVISION' needs none",
+            path, request->suite.is_native ? " --native" : "");
     }
 
     char *text = yaml_slurp(path, "baseline", BASELINE_MOST_BYTES, &length);
-    char *problem = baseline_parse(&check->baseline, BASELINE_FORMAT, text, length);
+    char *problem = baseline_parse(&baseline, BASELINE_FORMAT, text, length);
     bool is_ours = !length || memmem(text, length, BASELINE_FORMAT, strlen(BASELINE_FORMAT));
+    bool is_of_other_model = !baseline.is_native && baseline.model != ENGINE_MODEL;
 
     if (problem && !(replaces_all && is_ours))
         die("%s: %s%s", path, problem,
             is_ours ? "; restore it, or write it anew with 'steady check --update'" : "");
     if (problem)
         warn_user("%s: %s; it will be replaced", path, problem);
-    else if (check->baseline.model != ENGINE_MODEL && !replaces_all)
+    else if (baseline.is_native != request->suite.is_native)
+        die("'%s' is for a check %s --native", path, baseline.is_native ? "with" : "without");
+    else if (is_of_other_model && !replaces_all)
         die("'%s' holds counts of model %u, which cannot be compared with this release's model %d; "
             "run 'steady check --update' on a commit that passed, and commit the new baseline",
-            path, check->baseline.model, ENGINE_MODEL);
-    else if (check->baseline.model != ENGINE_MODEL)
-        baseline_free(&check->baseline);
+            path, baseline.model, ENGINE_MODEL);
+    else if (is_of_other_model)
+        baseline_free(&baseline);
     free(problem);
     free(text);
+    return baseline;
 }
 
 /* Shards may have other line endings in their checkouts, so this goes by what the files mean. */
@@ -88,156 +96,227 @@ static void add_to_fingerprint(struct check *check, const struct benchmark_plan 
                 check->fingerprint, &result->runs.items[i].values[event].count, sizeof(uint64_t));
 }
 
-static void make_plans(struct check *check)
+/* A change may bring a spread that the baseline's seeds are too few for. The present side then goes
+ * on alone, if they are enough to show their own spread. */
+static void choose_samples(const struct check *check, struct benchmark_plan *benchmark,
+                           size_t stored)
 {
-    const struct check_request *request = check->request;
+    struct plan *plan = &benchmark->plan;
+    size_t intervals = check->benchmarks.intervals;
 
-    for (size_t i = 0; i < check->suite.benchmarks.count; i++) {
-        const char *name = check->suite.benchmarks.items[i].name;
-
-        if (!is_chosen(request, name))
-            continue;
-        VECTOR_PUSH(&check->plans,
-                    suite_plan(request->suite_path, &check->suite, i, &request->settings));
-        VECTOR_PUSH(&check->names, name);
-    }
-    if (!check->plans.count)
-        die("--filter: no benchmark's name matches '%s'", request->filter);
+    if (!check->request->suite.is_native)
+        plan_set_samples(plan, MIN(benchmark->seeds, stored), FIRST_SEEDS,
+                         MIN(benchmark->most_seeds, stored < FIRST_SEEDS ? stored : SIZE_MAX),
+                         intervals);
+    else if (check->request->against)
+        plan_set_samples(plan, 0, plan_builds(plan) ? FIRST_SEEDS : FIRST_RUNS, MOST_RUNS,
+                         intervals);
+    else
+        plan_set_samples(plan, STORED_NATIVE_RUNS, 0, 0, intervals);
 }
 
 /* The suite as a whole gets the 5% of false alarms, however it is sharded. */
 static void add_sweeps(struct check *check)
 {
     const struct check_request *request = check->request;
-    size_t intervals = 0;
 
     check->fingerprint = request->updates;
-    for (size_t i = 0; i < check->plans.count; i++)
-        intervals += check->plans.items[i].plan.criteria.events.count;
-    for (size_t i = 0; i < check->plans.count; i++) {
-        struct benchmark_plan *benchmark = &check->plans.items[i];
-        struct baseline_entry *entry = baseline_find(&check->baseline, check->names.items[i]);
-        size_t stored =
-            entry && !request->updates ? entry->measurement.result.runs.count : SIZE_MAX;
+    for (size_t i = 0; i < check->benchmarks.plans.count; i++) {
+        struct benchmark_plan *benchmark = &check->benchmarks.plans.items[i];
+        struct baseline_entry *entry = baseline_find(&check->baseline, benchmark->name);
+        struct plan *plan = &benchmark->plan;
 
         add_to_fingerprint(check, benchmark, entry);
-        benchmark->plan.directory = check->directory;
-        benchmark->plan.shows_output = request->shows_output;
-        plan_set_samples(&benchmark->plan, MIN(benchmark->seeds, stored), FIRST_SEEDS,
-                         MIN(benchmark->most_seeds, stored), intervals);
+        choose_samples(check, benchmark,
+                       entry && !request->updates ? entry->measurement.result.runs.count
+                                                  : SIZE_MAX);
+        plan->criteria.has_baseline = !request->against && !request->updates;
+        plan->criteria.taken_apart = !request->against;
+        if (request->against)
+            plan->sides[SIDE_A] = plan->sides[SIDE_B];
         if (request->shards && i % request->shards != request->shard - 1)
             continue;
 
         struct comparison *comparison = xcalloc(1, sizeof *comparison);
 
-        comparison->name = xstrdup(check->names.items[i]);
+        comparison->name = xstrdup(benchmark->name);
         if (entry) {
             comparison->sides[SIDE_A] = entry->measurement;
             entry->measurement = (struct measurement){0};
         }
         VECTOR_PUSH(&check->sweeps, (struct sweep){
-                                        .plan = &benchmark->plan,
+                                        .plan = plan,
                                         .comparison = comparison,
-                                        .goal = request->updates ? SWEEP_BASELINE : SWEEP_CHECK,
+                                        .goal = request->updates   ? SWEEP_BASELINE
+                                                : request->against ? SWEEP_COMPARE
+                                                                   : SWEEP_CHECK,
                                     });
     }
 }
 
-/* `stored` only borrows from the comparisons, and from the entries that a filter left alone. */
-static void store(struct check *check, struct baseline stored, struct output_file *file)
+static void set_up(const struct check *check, const char *what)
+{
+    progress_show("building %s", what);
+
+    char *failure = benchmarks_set_up(&check->benchmarks);
+
+    progress_clear();
+    if (failure)
+        die("%s: %s", what, failure);
+}
+
+/* The present side goes first: its build is the likelier to be broken. */
+static void build_sides(const struct check *check, struct comparison_report *report)
+{
+    struct workspace *workspace = check->benchmarks.workspace;
+
+    report->commits[SIDE_A] = git_commit(workspace->root, check->request->against);
+    workspace_fill(workspace, SIDE_B, NULL);
+    set_up(check, "the working tree");
+    workspace_fill(workspace, SIDE_A, report->commits[SIDE_A]);
+    set_up(check, check->request->against);
+}
+
+static void measure(struct check *check)
+{
+    const struct suite_request *suite = &check->request->suite;
+
+    if (!suite->is_native)
+        sweep_run_all(check->sweeps.items, check->sweeps.count, suite->jobs);
+    for (size_t i = 0; suite->is_native && i < check->sweeps.count; i++) {
+        const struct sweep *sweep = &check->sweeps.items[i];
+        const struct native_plan native = {
+            .events = CONTAINER_OF(sweep->plan, struct benchmark_plan, plan)->native_events,
+            .warmups = NATIVE_WARMUPS,
+            .runs_per_layout = 1,
+            .budget_ns = BUDGET_S * NS_PER_SECOND,
+        };
+
+        native_sweep_run(sweep->plan, &native, sweep->comparison);
+    }
+}
+
+/* `stored` only borrows from the comparisons, and from `kept`. */
+static void store(const struct check *check, struct baseline stored, const struct baseline *kept,
+                  struct output_file *file)
 {
     for (size_t i = 0; i < check->sweeps.count; i++) {
         const struct comparison *comparison = check->sweeps.items[i].comparison;
 
-        VECTOR_PUSH(&stored.entries, (struct baseline_entry){comparison->name, comparison->failure,
-                                                             comparison->sides[SIDE_B]});
+        VECTOR_PUSH(&stored.entries,
+                    (struct baseline_entry){comparison->name, comparison->failure,
+                                            comparison->sides[SIDE_B], stored.commit});
     }
-    for (size_t i = 0; !stored.shards && i < check->baseline.entries.count; i++)
-        if (!is_chosen(check->request, check->baseline.entries.items[i].name))
-            VECTOR_PUSH(&stored.entries, check->baseline.entries.items[i]);
+    for (size_t i = 0; i < kept->entries.count; i++)
+        if (!benchmarks_are_chosen(&check->request->suite, kept->entries.items[i].name))
+            VECTOR_PUSH(&stored.entries, kept->entries.items[i]);
     baseline_write(&stored, file->stream);
+    if (ftello(file->stream) > BASELINE_MOST_BYTES)
+        die("'%s' would be larger than the %d MiB that can be read; split the suite", file->path,
+            BASELINE_MOST_BYTES >> 20);
     output_file_commit(file);
     free(stored.entries.items);
 }
 
+/* Another update may have come in while this one measured, so what a filter leaves alone is read
+ * again, under a lock. That is on the directory, since the file is replaced. */
+static void update_baseline(const struct check *check, struct output_file *file)
+{
+    const struct check_request *request = check->request;
+    char *path = xstrdup(file->final_path ?: file->path);
+    char *commit = GIT_TRY(check->benchmarks.directory, "rev-parse", "--verify", "HEAD");
+    int lock = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    flock(lock, LOCK_EX);
+
+    struct baseline kept = request->suite.filter ? load_baseline(request) : (struct baseline){0};
+
+    store(check,
+          (struct baseline){ENGINE_MODEL, .is_native = request->suite.is_native, .commit = commit},
+          &kept, file);
+    close(lock);
+    baseline_free(&kept);
+    free(commit);
+    free(path);
+}
+
+static struct criteria final_criteria(const struct check *check, const struct plan *plan)
+{
+    struct criteria criteria = plan->criteria;
+
+    if (check->request->updates) {
+        criteria.limit = NAN;
+        criteria.limits.count = 0;
+        criteria.is_strict = false;
+    }
+    return criteria;
+}
+
 /* Gives whether all were measured. */
-static bool judge_all(struct check *check, struct comparison_report *report)
+static bool conclude_all(struct check *check, struct comparison_report *report)
 {
     bool all_measured = true;
 
     for (size_t i = 0; i < check->sweeps.count; i++) {
         struct comparison *comparison = check->sweeps.items[i].comparison;
-        struct criteria criteria = check->sweeps.items[i].plan->criteria;
+        struct criteria criteria = final_criteria(check, check->sweeps.items[i].plan);
 
-        criteria.limit = check->request->updates ? NAN : criteria.limit;
-        if (!comparison->failure)
-            judge_changes(comparison, &criteria);
-        explain_comparison(comparison);
+        if ((comparison->failure || comparison->earlier_failure) && check->request->against &&
+            !check->benchmarks.suite.setup)
+            VECTOR_PUSH(
+                &comparison->advice,
+                xstrdup("each side is a fresh copy without the files that git ignores; "
+                        "if it needs building, give the suite a line such as 'setup: make'"));
+        conclude_comparison(comparison, &criteria);
         all_measured &= !comparison->failure;
         VECTOR_PUSH(&report->comparisons, comparison);
+    }
+    for (size_t i = 0; !check->request->shards && i < check->baseline.entries.count; i++) {
+        const struct baseline_entry *entry = &check->baseline.entries.items[i];
+        struct criteria criteria = final_criteria(check, &check->benchmarks.plans.items[0].plan);
+
+        if (entry->measurement.result.command &&
+            benchmarks_are_chosen(&check->request->suite, entry->name))
+            VECTOR_PUSH(&report->comparisons, conclude_removed(entry->name, &criteria));
     }
     return all_measured;
 }
 
-static void report_removed(struct check *check, struct comparison_report *report)
-{
-    for (size_t i = 0; !check->request->shards && i < check->baseline.entries.count; i++) {
-        const struct baseline_entry *entry = &check->baseline.entries.items[i];
-
-        if (!entry->measurement.result.command || !is_chosen(check->request, entry->name))
-            continue;
-
-        struct comparison *comparison = xcalloc(1, sizeof *comparison);
-
-        comparison->name = xstrdup(entry->name);
-        comparison->state = COMPARISON_REMOVED;
-        VECTOR_PUSH(&report->comparisons, comparison);
-    }
-}
-
-static void free_check(struct check *check)
-{
-    for (size_t i = 0; i < check->plans.count; i++)
-        string_list_free(&check->plans.items[i].plan.criteria.events);
-    free(check->plans.items);
-    free(check->names.items);
-    free(check->sweeps.items);
-    baseline_free(&check->baseline);
-    suite_free(&check->suite);
-}
-
 void check_run(const struct check_request *request, struct comparison_report *report)
 {
-    char *suite_path = xstrdup(request->suite_path), plan[17];
-    struct check check = {
-        .request = request,
-        .suite = suite_load(request->suite_path),
-        .directory = dirname(suite_path),
-    };
+    struct check check = {request, benchmarks_load(&request->suite, request->against),
+                          .fingerprint = 0};
     const char *path = request->save_path ?: request->updates ? request->baseline_path : NULL;
+    char plan[17];
 
-    make_plans(&check);
-    load_baseline(&check);
+    if (!request->against)
+        check.baseline = load_baseline(request);
+    report->commits[SIDE_A] = check.baseline.commit ? xstrdup(check.baseline.commit) : NULL;
     add_sweeps(&check);
     snprintf(plan, sizeof plan, "%016" PRIx64, check.fingerprint);
 
     struct output_file *file = path ? output_file_open(path) : NULL;
 
+    if (request->against)
+        build_sides(&check, report);
+    else if (!request->merged_paths)
+        set_up(&check, request->suite.path);
     if (request->merged_paths)
         shards_merge(request->merged_paths, plan, check.sweeps.items, check.sweeps.count);
     else
-        sweep_run_all(check.sweeps.items, check.sweeps.count, request->jobs);
+        measure(&check);
 
-    bool all_measured = judge_all(&check, report);
+    bool all_measured = conclude_all(&check, report);
 
-    report_removed(&check, report);
     if (file && request->save_path)
         store(&check,
-              (struct baseline){ENGINE_MODEL, request->shard, request->shards, .plan = plan}, file);
+              (struct baseline){ENGINE_MODEL, request->shard, request->shards, .plan = plan},
+              &(struct baseline){0}, file);
     else if (file && all_measured)
-        store(&check, (struct baseline){.model = ENGINE_MODEL}, file);
+        update_baseline(&check, file);
     else if (file)
         output_file_discard(file);
-    free_check(&check);
-    free(suite_path);
+    free(check.sweeps.items);
+    baseline_free(&check.baseline);
+    benchmarks_free(&check.benchmarks);
 }

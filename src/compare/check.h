@@ -1,22 +1,21 @@
-/* A suite against its baseline: on one machine, as one shard, or from the shards' files. */
+/* A suite against its baseline or another revision: on one machine, as one shard, or from the
+ * shards' files. */
 #pragma once
 
-#include "compare/suite.h"
-#include "result/comparison.h"
+#include "compare/benchmarks.h"
 
 struct check_request {
-    const char *suite_path, *baseline_path;
-    suite_settings settings; /* from the command line */
-    const char *filter;      /* a pattern for names, or null */
-    bool updates, shows_output;
-    size_t jobs;
+    struct suite_request suite;
+    const char *baseline_path;
+    const char *against; /* a revision, in place of the baseline; or null */
+    bool updates;
     size_t shard, shards;  /* from 1; or both 0 */
     const char *save_path; /* for a shard's file, or null */
     char **merged_paths;   /* shards' files to take the place of measuring; or null */
 };
 
-/* NAME.baseline.yaml beside NAME.yaml; allocated. */
-char *check_default_baseline(const char *suite_path);
+/* NAME.baseline.yaml or NAME.native.baseline.yaml, beside NAME.yaml; allocated. */
+char *check_default_baseline(const struct suite_request *suite);
 
 /* Fills in the report, and writes the baseline or the shard's file. A baseline is not updated if a
  * benchmark failed. Bad files are fatal. */

@@ -1,6 +1,5 @@
 #include "compare/explain.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +15,20 @@ enum {
 /* Code layout alone moves a time by this much, and simulated misses by far more. */
 #define LAYOUT_CHANGE 0.05
 
+static bool names_files(const result_facts *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        if (result_input_is_file(inputs->items[i].name))
+            return true;
+    return false;
+}
+
+static bool runs_alike(const result_facts *a, const result_facts *b)
+{
+    return strcmp(result_find_fact(a, "arguments") ?: "", result_find_fact(b, "arguments") ?: "") ==
+           0;
+}
+
 static void add_differences(struct comparison *comparison, const result_facts *a,
                             const result_facts *b, bool show_values)
 {
@@ -24,6 +37,12 @@ static void add_differences(struct comparison *comparison, const result_facts *a
         const char *before = result_find_fact(a, name), *after = result_find_fact(b, name);
 
         if ((before && i >= a->count) || (before && after && strcmp(before, after) == 0))
+            continue;
+        /* Two programs read other files as a matter of course, and old results name none. */
+        if (result_input_is_file(name) && (!before || !after || strchr(name, '(')) &&
+            !(runs_alike(a, b) && names_files(a) && names_files(b)))
+            continue;
+        if (strcmp(name, "compiler") == 0 && (!before || !after))
             continue;
         /* A suite is there to measure changed programs. */
         if (comparison->name && strcmp(name, "program") == 0)
@@ -40,80 +59,10 @@ static void find_differences(struct comparison *comparison)
     const struct result *a = &comparison->sides[SIDE_A].result;
     const struct result *b = &comparison->sides[SIDE_B].result;
 
-    if (a->model != b->model) {
+    if (a->model != b->model)
         VECTOR_PUSH(&comparison->differences, xasprintf("model (%u, then %u)", a->model, b->model));
-        VECTOR_PUSH(&comparison->warnings,
-                    xstrdup("the two models count differently, so the change may not be the "
-                            "program's; measure both sides with one release of steady"));
-    }
     add_differences(comparison, &a->settings, &b->settings, true);
     add_differences(comparison, &a->inputs, &b->inputs, false);
-}
-
-static int order_by_name(const void *left, const void *right)
-{
-    const struct function_change *one = left, *other = right;
-
-    return strcmp(one->name, other->name);
-}
-
-static void merge_names(function_costs *costs)
-{
-    struct function_change *items = costs->items;
-    size_t kept = 0;
-
-    if (costs->count)
-        qsort(items, costs->count, sizeof *items, order_by_name);
-    for (size_t i = 0; i < costs->count; i++) {
-        if (!kept || order_by_name(&items[kept - 1], &items[i]) != 0) {
-            items[kept++] = items[i];
-            continue;
-        }
-        items[kept - 1].cost[SIDE_A] += items[i].cost[SIDE_A];
-        items[kept - 1].cost[SIDE_B] += items[i].cost[SIDE_B];
-        free(items[i].name);
-    }
-    costs->count = kept;
-}
-
-/* Code without a symbol goes by its address, which means nothing in another build. */
-static char *lasting_name(const struct profile_function *function)
-{
-    const char *object = basename(function->object);
-
-    if (fnmatch("*+0x+([[:xdigit:]])", function->name, FNM_EXTMATCH) != 0)
-        return xstrdup(function->name);
-    return xasprintf("(unnamed, in %s)",
-                     strstr(object, ".so") || *object == '[' ? object : "a program");
-}
-
-static void add_costs(function_costs *costs, const struct profile *profile, enum side side,
-                      bool keeps_addresses)
-{
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        const struct profile_function *function = &profile->functions.items[i];
-        struct function_change added = {.name = keeps_addresses ? xstrdup(function->name)
-                                                                : lasting_name(function)};
-
-        added.cost[side] = function->self[0];
-        VECTOR_PUSH(costs, added);
-    }
-    merge_names(costs);
-}
-
-function_costs explain_costs_by_name(const struct profile *profile)
-{
-    function_costs costs = {0};
-
-    add_costs(&costs, profile, SIDE_A, false);
-    return costs;
-}
-
-void function_costs_free(function_costs *costs)
-{
-    for (size_t i = 0; i < costs->count; i++)
-        free(costs->items[i].name);
-    free(costs->items);
 }
 
 static uint64_t movement(const struct function_change *function)
@@ -124,39 +73,58 @@ static uint64_t movement(const struct function_change *function)
 
 static int order_by_movement(const void *left, const void *right)
 {
-    uint64_t one = movement(left), other = movement(right);
+    const struct function_change *one = left, *other = right;
 
-    return one == other ? order_by_name(left, right) : one > other ? -1 : 1;
+    if (movement(one) == movement(other))
+        return strcmp(one->name, other->name);
+    return movement(one) > movement(other) ? -1 : 1;
 }
 
-static void find_functions(struct comparison *comparison)
+/* Takes the function that comes next by name, from one table or both. */
+static struct function_change next_function(const struct cost_table *const *tables, size_t *next)
 {
-    const struct measurement *a = &comparison->sides[SIDE_A], *b = &comparison->sides[SIDE_B];
-    const char *program = result_find_fact(&a->result.inputs, "program");
-    bool is_one_build =
-        program && strcmp(program, result_find_fact(&b->result.inputs, "program") ?: "") == 0;
-    function_costs costs = {0};
+    struct function_change function = {0};
 
-    add_costs(&costs, a->profile, SIDE_A, is_one_build);
-    add_costs(&costs, b->profile, SIDE_B, is_one_build);
-    for (size_t i = 0; i < costs.count; i++) {
-        struct function_change *function = &costs.items[i];
-
-        function->was_unlisted = a->unlisted_cost && !function->cost[SIDE_A];
-        if (function->was_unlisted)
-            function->cost[SIDE_A] = MIN(a->unlisted_cost, function->cost[SIDE_B]);
+    for (enum side side = SIDE_A; side < SIDES; side++)
+        if (next[side] < tables[side]->functions.count &&
+            (!function.name ||
+             strcmp(tables[side]->functions.items[next[side]].name, function.name) < 0))
+            function.name = tables[side]->functions.items[next[side]].name;
+    for (enum side side = SIDE_A; side < SIDES; side++)
+        if (next[side] < tables[side]->functions.count &&
+            tables[side]->functions.items[next[side]].name == function.name)
+            function.cost[side] = tables[side]->functions.items[next[side]++].cost;
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        function.is_unlisted[side] = tables[side]->unlisted && !function.cost[side];
+        if (function.is_unlisted[side])
+            function.cost[side] = MIN(tables[side]->unlisted, function.cost[!side]);
     }
-    if (costs.count)
-        qsort(costs.items, costs.count, sizeof *costs.items, order_by_movement);
-    for (size_t i = 0; i < MIN(costs.count, MOST_FUNCTIONS); i++) {
-        struct function_change function = costs.items[i];
+    return function;
+}
 
-        if (movement(&function) <= movement(costs.items) / SMALLEST_PART)
-            break;
-        function.name = xstrdup(function.name);
-        VECTOR_PUSH(&comparison->functions, function);
-    }
-    function_costs_free(&costs);
+static void find_functions(struct comparison *comparison, const struct event_change *change)
+{
+    const struct cost_table *const tables[] = {
+        costs_find(&comparison->sides[SIDE_A].costs, change->event->name),
+        costs_find(&comparison->sides[SIDE_B].costs, change->event->name),
+    };
+    struct function_changes *found = &comparison->functions;
+    size_t next[SIDES] = {0}, kept = 0;
+
+    if (found->event || !change_has_direction(change) || !tables[SIDE_A] || !tables[SIDE_B])
+        return;
+    *found = (struct function_changes){
+        tables[SIDE_B]->event, tables[SIDE_B]->seed, tables[SIDE_A]->total, {0}};
+    for (struct function_change function; (function = next_function(tables, next)).name;)
+        VECTOR_PUSH(&found->list, function);
+    if (found->list.count)
+        qsort(found->list.items, found->list.count, sizeof *found->list.items, order_by_movement);
+    while (kept < MIN(found->list.count, MOST_FUNCTIONS) &&
+           movement(&found->list.items[kept]) > movement(found->list.items) / SMALLEST_PART)
+        kept++;
+    found->list.count = kept;
+    found->list.capacity = kept + 1;
+    found->list.items = xreallocarray(found->list.items, kept + 1, sizeof *found->list.items);
 }
 
 static bool has_caveat(const struct result *result, const char *text)
@@ -177,24 +145,27 @@ static void warn_of_caveats(struct comparison *comparison, enum side side)
         const char *prefix = comparison->name ? (side == SIDE_A ? "baseline: " : "")
                                               : (side == SIDE_A ? "A: " : "B: ");
 
-        if (!is_shared || side == SIDE_B)
+        if ((!is_shared || side == SIDE_B) &&
+            text != result_find_caveat(result, CAVEAT_OUTSIDE_TREE))
             VECTOR_PUSH(&comparison->warnings, xasprintf("%s%s", is_shared ? "" : prefix, text));
     }
 }
 
 static const char *sampling_warning(const struct comparison *comparison)
 {
-    const struct event_change *change = &comparison->changes.items[0];
+    const struct event_change *change = &comparison->changes.items[comparison->leading];
     bool is_exact = comparison->sides[SIDE_B].result.kind == RESULT_EXACT;
-    bool has_moved = change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER;
+    bool has_moved = change_has_direction(change);
 
+    if (!change->seeds && is_exact && !isnan(change->limit) && comparison->name)
+        return NULL; /* it outran its baseline */
     if (!change->seeds && is_exact)
         return "the sides have no seed in common; measure both with the same --seed";
     if (isnan(change->estimate.interval.low))
         return "there are too few runs for an interval; take ten or more of each side";
     if (!change->seeds)
         return "the sides were timed apart, so drift of the machine counts as a change; "
-               "'steady compare --native' alternates them";
+               "'compare --native' and 'check --native --against' alternate them";
     if (is_exact && change->samples[SIDE_B].count == 1)
         return has_moved ? "one seed is one layout and one schedule, and others may disagree; "
                            "compare over several seeds"
@@ -206,44 +177,22 @@ static const char *sampling_warning(const struct comparison *comparison)
     return NULL;
 }
 
-static void warn_of_events(struct comparison *comparison)
+void explain_changes(struct comparison *comparison)
 {
-    for (size_t i = 0; i < comparison->changes.count; i++) {
-        const struct event_change *change = &comparison->changes.items[i];
-
-        if (!change->samples[SIDE_A].count && comparison->name)
-            VECTOR_PUSH(&comparison->warnings,
-                        xasprintf("the baseline has no '%s'; 'steady check --update' adds it",
-                                  change->event->name));
-        else if (change->verdict && !change->over_limit &&
-                 change->estimate.change > comparison->limit &&
-                 change->estimate.interval.high > change->estimate.interval.low)
-            VECTOR_PUSH(&comparison->warnings,
-                        xasprintf("'%s' may be above the limit, but its interval reaches below it; "
-                                  "more %ss would tell",
-                                  change->event->name, comparison->sample_name));
-    }
+    find_differences(comparison);
+    find_functions(comparison, &comparison->changes.items[comparison->leading]);
+    for (size_t i = 0; i < comparison->changes.count; i++)
+        find_functions(comparison, &comparison->changes.items[i]);
 }
 
-void explain_comparison(struct comparison *comparison)
+void explain_weaknesses(struct comparison *comparison)
 {
-    if (comparison->state == COMPARISON_ADDED)
-        warn_of_caveats(comparison, SIDE_B);
-    if (comparison->state != COMPARISON_MADE)
-        return;
+    const char *warning = comparison->changes.items[comparison->leading].verdict
+                              ? sampling_warning(comparison)
+                              : NULL;
 
-    const struct event_change *first = &comparison->changes.items[0];
-    const struct profile *a = comparison->sides[SIDE_A].profile;
-    const char *warning = sampling_warning(comparison);
-
-    find_differences(comparison);
     warn_of_caveats(comparison, SIDE_A);
     warn_of_caveats(comparison, SIDE_B);
-    warn_of_events(comparison);
     if (warning)
         VECTOR_PUSH(&comparison->warnings, xstrdup(warning));
-    if (a && comparison->sides[SIDE_B].profile &&
-        strcmp(a->result.events.items[0].name, first->event->name) == 0 &&
-        (first->verdict == VERDICT_SLOWER || first->verdict == VERDICT_FASTER))
-        find_functions(comparison);
 }

@@ -35,6 +35,16 @@ void comparison_fail(struct comparison *comparison, const char *format, ...)
     comparison_clear_changes(comparison);
 }
 
+void comparison_blame_side(struct comparison *comparison, enum side side)
+{
+    if (!comparison->name || side != SIDE_A)
+        return;
+    comparison->earlier_failure = comparison->failure;
+    comparison->failure = NULL;
+    comparison->state = COMPARISON_ADDED;
+    measurement_free(&comparison->sides[SIDE_A]);
+}
+
 /* Without privileges, a hardware event gains ":u". */
 static int find_counted_event(const struct result *result, const char *name)
 {
@@ -65,7 +75,7 @@ static struct seeded_values values_by_seed(const struct result *result, int even
 
     for (size_t i = 0; event >= 0 && i < result->runs.count; i++) {
         if (runs[i].values[event].state == VALUE_COUNTED)
-            group[size++] = (double)runs[i].values[event].count;
+            group[size++] = result_number(result, i, event);
         if (!size || (i + 1 < result->runs.count && runs[i + 1].seed == runs[i].seed))
             continue;
         if (index_map_intern(&found.places, runs[i].seed, 0) == found.seeds.count) {
@@ -149,11 +159,25 @@ static struct change_estimate estimate(const struct event_change *change,
                                     {ratio.low - 1, ratio.high - 1}};
 }
 
-static double tolerance_of(const struct criteria *criteria, enum result_kind kind)
+static double limit_of(const struct criteria *criteria, const char *event)
 {
-    return isnan(criteria->tolerance)
-               ? fmin(kind == RESULT_EXACT ? EXACT_TOLERANCE : NATIVE_TOLERANCE, criteria->limit)
-               : criteria->tolerance;
+    for (size_t i = criteria->limits.count; i-- > 0;)
+        if (strcmp(criteria->limits.items[i].event, event) == 0)
+            return criteria->limits.items[i].limit;
+    return criteria->limit;
+}
+
+/* A suite's limits are its tolerances too. */
+static double tolerance_of(const struct comparison *comparison, const struct criteria *criteria,
+                           const char *event)
+{
+    bool is_exact = comparison->sides[SIDE_B].result.kind == RESULT_EXACT;
+    double limit = limit_of(criteria, event);
+
+    if (comparison->name && !isnan(limit))
+        return limit;
+    return isnan(criteria->tolerance) ? fmin(is_exact ? EXACT_TOLERANCE : NATIVE_TOLERANCE, limit)
+                                      : criteria->tolerance;
 }
 
 static bool is_within(struct interval interval, double bound)
@@ -171,36 +195,99 @@ static enum verdict verdict_of(const struct event_change *change, double toleran
     if (is_within(interval, fmin(negligible, fmin(tolerance, limit))))
         return VERDICT_SAME;
     if (interval.low > 0 || interval.high < 0)
-        return interval.low > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        return (interval.low > 0) != change->event->higher_is_better ? VERDICT_SLOWER
+                                                                     : VERDICT_FASTER;
     return is_within(interval, tolerance) ? VERDICT_SAME : VERDICT_UNCLEAR;
+}
+
+static bool any_pair_differs(const struct event_change *change)
+{
+    for (size_t i = 0; change->seeds && i < change->samples[SIDE_B].count; i++)
+        if (change->samples[SIDE_A].values[i] != change->samples[SIDE_B].values[i])
+            return true;
+    return false;
+}
+
+static void hold_to_limit(struct event_change *change, bool is_strict)
+{
+    struct interval interval = change->estimate.interval;
+    struct interval worsening = change->event->higher_is_better
+                                    ? (struct interval){-interval.high, -interval.low}
+                                    : interval;
+
+    if (is_strict) {
+        change->over_limit = any_pair_differs(change);
+        change->is_undecided = !change->seeds;
+        if (change->over_limit)
+            change->verdict = (change->estimate.change >= 0) != change->event->higher_is_better
+                                  ? VERDICT_SLOWER
+                                  : VERDICT_FASTER;
+    } else if (!isnan(change->limit)) {
+        change->over_limit = worsening.low > change->limit + ROUNDING;
+        change->is_undecided = !change->over_limit && !(worsening.high <= change->limit + ROUNDING);
+        change->beats_limit = worsening.high < -change->limit - ROUNDING;
+    }
+}
+
+static double width_of(struct change_estimate estimate)
+{
+    return estimate.interval.high - estimate.interval.low;
+}
+
+/* Seeds beyond the baseline's have no partners, but narrow the mean of B. Each look has paid for
+ * its chance of a false alarm, so the narrower of the two intervals may be taken. */
+static void use_unpaired_seeds(struct event_change *change, const struct result *b,
+                               struct summary *summaries, double confidence)
+{
+    struct series all = result_series(b, change->event - b->events.items);
+    struct summary after = stats_summarise(all.values, all.count);
+    struct change_estimate unpaired = stats_unpaired_change(&summaries[SIDE_A], &after, confidence);
+
+    if (!(width_of(unpaired) < width_of(change->estimate))) {
+        free(all.values);
+        return;
+    }
+    free(change->samples[SIDE_B].values);
+    free(change->seeds);
+    change->seeds = NULL;
+    change->samples[SIDE_B] = all;
+    change->estimate = unpaired;
+    summaries[SIDE_B] = after;
 }
 
 static void add_change(struct comparison *comparison, const struct criteria *criteria, int event,
                        bool is_judged)
 {
     const struct result *b = &comparison->sides[SIDE_B].result;
-    struct event_change change = {.event = &b->events.items[event]};
+    struct event_change change = {.event = &b->events.items[event], .limit = NAN};
+    double confidence = 1 - FALSE_ALARMS / (double)criteria->chances;
     bool by_mean = b->kind == RESULT_EXACT || criteria->by_layout;
     struct summary summaries[SIDES];
 
     gather_samples(&change, comparison, b->kind == RESULT_EXACT || !criteria->taken_apart);
+    for (int side = 0; side < SIDES; side++)
+        summaries[side] = stats_summarise(change.samples[side].values, change.samples[side].count);
+    change.estimate = estimate(&change, summaries, by_mean, confidence);
+    if (comparison->name && !criteria->is_strict && change.seeds && summaries[SIDE_A].count > 1 &&
+        b->runs.count > summaries[SIDE_B].count)
+        use_unpaired_seeds(&change, b, summaries, confidence);
     for (int side = 0; side < SIDES; side++) {
-        struct summary *summary = &summaries[side];
+        const struct summary *summary = &summaries[side];
 
-        *summary = stats_summarise(change.samples[side].values, change.samples[side].count);
         change.typical[side] = by_mean ? summary->mean : summary->median;
         change.spread[side] = summary->stddev == 0 ? 0 : summary->stddev / summary->mean;
     }
-    change.estimate =
-        estimate(&change, summaries, by_mean, 1 - FALSE_ALARMS / (double)criteria->chances);
     /* An exact count has no error. What other seeds would give is unknown, and a warning says so.
      */
     if (b->kind == RESULT_EXACT && change.seeds && summaries[SIDE_B].count == 1)
         change.estimate.interval =
             (struct interval){change.estimate.change, change.estimate.change};
+    change.is_new = is_judged && !summaries[SIDE_A].count;
     if (is_judged && summaries[SIDE_A].count) {
-        change.verdict = verdict_of(&change, tolerance_of(criteria, b->kind), criteria->limit);
-        change.over_limit = change.estimate.interval.low > criteria->limit + ROUNDING;
+        change.limit = limit_of(criteria, change.event->name);
+        change.verdict = verdict_of(&change, tolerance_of(comparison, criteria, change.event->name),
+                                    change.limit);
+        hold_to_limit(&change, criteria->is_strict);
     }
     VECTOR_PUSH(&comparison->changes, change);
 }
@@ -235,7 +322,7 @@ void judge_changes(struct comparison *comparison, const struct criteria *criteri
     const struct result *b = &comparison->sides[SIDE_B].result;
 
     comparison_clear_changes(comparison);
-    comparison->limit = criteria->limit;
+    comparison->is_strict = criteria->is_strict;
     comparison->sample_name = criteria->by_layout       ? "layout"
                               : b->kind == RESULT_EXACT ? "seed"
                                                         : "run";
@@ -253,32 +340,31 @@ void judge_changes(struct comparison *comparison, const struct criteria *criteri
     }
     if (comparison->failure)
         return;
-    /* A baseline may lack the benchmark, or only the event. */
-    comparison->state = comparison->changes.items[0].verdict ? COMPARISON_MADE : COMPARISON_ADDED;
+    comparison->state = a->runs.count ? COMPARISON_MADE : COMPARISON_ADDED;
     if (b->kind == RESULT_NATIVE)
         show_native_extras(comparison, criteria);
 }
 
-static bool is_settled(const struct event_change *change, double tolerance, double limit)
+static bool is_settled(const struct event_change *change, double tolerance)
 {
     struct interval interval = change->estimate.interval;
     double reach = (interval.high - interval.low) / 2;
 
     if (change->verdict == VERDICT_NONE || isinf(interval.low))
         return true;
-    if (change->verdict == VERDICT_UNCLEAR ||
-        (!change->over_limit && interval.high > limit + ROUNDING))
+    if (change->verdict == VERDICT_UNCLEAR || change->is_undecided)
         return false;
     return reach <= fmax(tolerance + ROUNDING, fabs(change->estimate.change) / 4);
 }
 
 bool judge_is_settled(const struct comparison *comparison, const struct criteria *criteria)
 {
-    double tolerance = tolerance_of(criteria, comparison->sides[SIDE_B].result.kind);
+    for (size_t i = 0; !criteria->is_strict && i < comparison->changes.count; i++) {
+        const struct event_change *change = &comparison->changes.items[i];
 
-    for (size_t i = 0; i < comparison->changes.count; i++)
-        if (!is_settled(&comparison->changes.items[i], tolerance, criteria->limit))
+        if (!is_settled(change, tolerance_of(comparison, criteria, change->event->name)))
             return false;
+    }
     return true;
 }
 
@@ -293,7 +379,8 @@ bool judge_is_enough_for_baseline(const struct result *result, const struct crit
         struct interval interval = stats_mean_interval(series.values, series.count, 0.99);
 
         is_enough &= interval.high - interval.low <=
-                     fmax(criteria->limit, NEGLIGIBLE_SHARE) / 2 * fmax(interval.high, 0);
+                     fmax(limit_of(criteria, result->events.items[event].name), NEGLIGIBLE_SHARE) /
+                         2 * fmax(interval.high, 0);
         free(series.values);
     }
     return is_enough;
@@ -302,6 +389,11 @@ bool judge_is_enough_for_baseline(const struct result *result, const struct crit
 uint64_t judge_typical_seed(const struct comparison *comparison)
 {
     const struct event_change *change = &comparison->changes.items[0];
+
+    for (size_t i = comparison->changes.count; i-- > 0;)
+        if (change_has_direction(&comparison->changes.items[i]))
+            change = &comparison->changes.items[i];
+
     const double *a = change->samples[SIDE_A].values, *b = change->samples[SIDE_B].values;
     double mean = change->typical[SIDE_B] - change->typical[SIDE_A];
     size_t best = 0;

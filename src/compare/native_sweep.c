@@ -1,10 +1,15 @@
 #include "compare/native_sweep.h"
 
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/interrupt.h"
 #include "base/monotonic.h"
 #include "base/terminal.h"
+#include "compare/output_print.h"
+#include "exact/environment.h"
 #include "native/native.h"
 #include "stats/order.h"
 
@@ -25,27 +30,100 @@ static bool is_going(const struct native_session *session)
     return !session->comparison->failure && !interrupt_signal();
 }
 
+static bool is_measured(const struct native_session *session, enum side side)
+{
+    return session->plan->sides[side].command &&
+           (side == SIDE_B || !session->comparison->earlier_failure);
+}
+
+/* A native command inherits its directory and variables from us, so we take them on for one run. */
+static struct native_outcome run_in_place(struct native_session *session, enum side side,
+                                          uint64_t seed, bool is_kept)
+{
+    const struct plan *plan = session->plan;
+    struct exact_options inheriting = plan->exact;
+    int here = open(".", O_PATH | O_CLOEXEC);
+    char **own = environ;
+
+    inheriting.portable = false;
+    if (plan->directory && chdir(plan->directory) != 0)
+        die_errno("cannot enter '%s'", plan->directory);
+    if (plan->directory)
+        environ = exact_environment(&inheriting, ".");
+
+    char *program = path_search(session->commands[side].argv[0]);
+    struct native_outcome outcome = {NATIVE_EXITED, EXIT_NOT_FOUND};
+
+    /* One missing program must not end a whole suite. */
+    if (!plan->directory || (program && access(program, X_OK) == 0))
+        outcome = (is_kept ? native_take_sample : native_warm_up)(session->subjects[side], seed);
+    if (environ != own)
+        exact_environment_free(environ);
+    environ = own;
+    if (plan->directory && fchdir(here) != 0)
+        die_errno("cannot return to the working directory");
+    close(here);
+    free(program);
+    return outcome;
+}
+
+static void keep_output(struct native_session *session, enum side side, struct captured *output,
+                        bool is_kept)
+{
+    struct measurement *measurement = &session->comparison->sides[side];
+    char *problem = metrics_take(&session->plan->metrics, output, &(struct captured){0},
+                                 is_kept ? &measurement->result : NULL);
+
+    if (problem)
+        comparison_fail(session->comparison, "%s", problem);
+    else
+        output_print_add(&measurement->output, output);
+    free(problem);
+}
+
+/* Writing to a file takes time, so a timed run's output is kept only if it holds metrics. */
 static void run_once(struct native_session *session, enum side side, uint64_t seed, bool is_kept)
 {
-    const char *who = side == SIDE_A ? "A" : "B", *text = session->plan->sides[side].command;
+    const struct plan *plan = session->plan;
+    struct comparison *comparison = session->comparison;
+    const char *who = comparison->name ? "the command" : side == SIDE_A ? "A" : "B";
+    const char *text = plan->sides[side].command;
 
-    if (!is_going(session) ||
-        !plan_get_ready(session->plan, side, seed, &session->last_build, session->comparison))
+    if (!is_going(session) || !is_measured(session, side))
         return;
+    if (!plan_get_ready(plan, side, seed, &session->last_build, comparison)) {
+        comparison_blame_side(comparison, side);
+        return;
+    }
     command_line_free(&session->commands[side]);
-    session->commands[side] = plan_command(session->plan, side, seed);
+    session->commands[side] = plan_command(plan, side, seed);
 
-    struct native_outcome outcome =
-        (is_kept ? native_take_sample : native_warm_up)(session->subjects[side], seed);
+    bool keeps_output = comparison->name && (!is_kept || plan->metrics.count);
+    int fd = capture_open();
+    char path[32];
 
+    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    session->settings.output_path = path;
+    session->settings.output = keeps_output         ? NATIVE_OUTPUT_FILE
+                               : plan->shows_output ? NATIVE_OUTPUT_INHERIT
+                                                    : NATIVE_OUTPUT_NULL;
+
+    struct native_outcome outcome = run_in_place(session, side, seed, is_kept);
+    struct captured output = capture_close(fd);
+
+    session->settings.output_path = NULL;
     if (outcome.end == NATIVE_TIMED_OUT) {
-        comparison_fail(session->comparison, "%s timed out: %s", who, text);
+        comparison_fail(comparison, "%s timed out: %s", who, text);
         session->status = EXIT_TIMED_OUT;
     } else if (outcome.exit_status) {
-        comparison_fail(session->comparison, "%s failed with status %d: %s%s", who,
-                        outcome.exit_status, text,
-                        session->plan->shows_output ? "" : "; --show-output shows why");
+        comparison_fail(comparison, "%s failed with status %d: %s%s", who, outcome.exit_status,
+                        text, plan->shows_output ? "" : "; --show-output shows why");
+    } else if (keeps_output && outcome.end == NATIVE_EXITED) {
+        keep_output(session, side, &output, is_kept);
     }
+    if (comparison->failure)
+        comparison_blame_side(comparison, side);
+    free(output.tail);
 }
 
 /* Two builds may write the same file, so each side takes all its runs before the other is built. */
@@ -53,7 +131,8 @@ static void take_sample(struct native_session *session, uint64_t seed, bool warm
 {
     const struct side_plan *sides = session->plan->sides;
     bool builds_differ =
-        plan_builds(session->plan) && strcmp(sides[SIDE_A].build, sides[SIDE_B].build) != 0;
+        plan_builds(session->plan) &&
+        (session->comparison->name || strcmp(sides[SIDE_A].build, sides[SIDE_B].build) != 0);
     size_t warmups = warms_up ? session->native->warmups : 0;
     size_t runs = warmups + session->native->runs_per_layout;
     size_t in_a_row = builds_differ ? runs : 1, order[SIDES];
@@ -103,17 +182,23 @@ int native_sweep_run(const struct plan *plan, const struct native_plan *native,
                      .pin = native->pin,
                      .seeded_layout = true,
                      .timeout_ns = plan->exact.timeout_ns,
-                     .input_path = plan->input,
-                     .output = plan->shows_output ? NATIVE_OUTPUT_INHERIT : NATIVE_OUTPUT_NULL},
+                     .input_path = plan->input},
         .status = EXIT_CANNOT_MEASURE,
     };
 
     for (enum side side = SIDE_A; side < SIDES; side++) {
         struct result *result = &comparison->sides[side].result;
 
+        if (!is_measured(&session, side))
+            continue;
         session.commands[side] = plan_command(plan, side, plan->exact.seed);
         session.subjects[side] =
             native_subject_create(&session.settings, &session.commands[side], result);
+        metrics_declare(&plan->metrics, &plan->higher_is_better, result);
+        if (plan->workspace)
+            workspace_place(plan->workspace, side);
+        if (comparison->name && !plan->sides[side].prepare)
+            plan_describe_inputs(plan, side, &result->inputs);
     }
     interrupt_catch();
     sample_until_settled(&session);

@@ -4,6 +4,12 @@
 
 #include "compare/plan.h"
 
+enum {
+    FIRST_RUNS = 10,
+    MOST_RUNS = 1280,
+    BUDGET_S = 20,
+};
+
 struct native_plan {
     const char *events, *pin; /* as in `struct native_settings` */
     size_t warmups;

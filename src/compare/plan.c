@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fingerprint.h"
 #include "base/macros.h"
 #include "compare/capture.h"
 #include "native/parameters.h"
@@ -42,6 +43,14 @@ void plan_choose_exact_events(struct plan *plan)
         VECTOR_PUSH(&plan->criteria.events, xstrdup(events->items[i].name));
 }
 
+bool plan_judges(const struct plan *plan, const char *event)
+{
+    for (size_t i = 0; i < plan->criteria.events.count; i++)
+        if (strcmp(plan->criteria.events.items[i], event) == 0)
+            return true;
+    return false;
+}
+
 static char *with_seed(const char *text, uint64_t seed)
 {
     char *number = xasprintf("%" PRIu64, seed);
@@ -68,21 +77,42 @@ struct command_line plan_command(const struct plan *plan, enum side side, uint64
     return command;
 }
 
+char *plan_input_path(const struct plan *plan)
+{
+    const char *name = plan->input ?: "/dev/null";
+
+    return *name == '/' ? xstrdup(name) : xasprintf("%s/%s", plan->directory ?: ".", name);
+}
+
+void plan_describe_inputs(const struct plan *plan, enum side side, result_facts *inputs)
+{
+    char *path = plan_input_path(plan);
+    uint64_t contents = 0;
+
+    if (fingerprint_file(path, &contents))
+        result_set_fingerprint(inputs, "input", contents);
+    if (plan->sides[side].prepare)
+        result_set_fingerprint(inputs, "prepare",
+                               fingerprint_add_text(0, plan->sides[side].prepare));
+    free(path);
+}
+
 static bool run_hook(const struct plan *plan, const char *role, const char *text,
                      struct comparison *comparison)
 {
     int capture = capture_open();
     int status =
         command_line_run_hook(text, plan->directory, plan->shows_output ? STDERR_FILENO : capture);
+    struct captured log = capture_close(capture);
 
     if (status) {
-        char *output = capture_last_lines(capture);
+        char *output = capture_last_lines(&log);
 
         comparison_fail(comparison, "the %s command failed with status %d: %s%s", role, status,
                         text, output);
         free(output);
     }
-    close(capture);
+    free(log.tail);
     return status == 0;
 }
 
@@ -91,15 +121,18 @@ bool plan_get_ready(const struct plan *plan, enum side side, uint64_t seed, stru
 {
     const struct side_plan *own = &plan->sides[side];
 
+    if (plan->workspace)
+        workspace_place(plan->workspace, side);
     if (own->build &&
-        !(last->command && last->seed == seed && strcmp(last->command, own->build) == 0)) {
+        !(last->command && last->seed == seed && (!plan->workspace || last->side == side) &&
+          strcmp(last->command, own->build) == 0)) {
         char *text = with_seed(own->build, seed);
         bool built = run_hook(plan, "build", text, comparison);
 
         free(text);
         if (!built)
             return false;
-        *last = (struct last_build){own->build, seed};
+        *last = (struct last_build){own->build, seed, side};
     }
     return !own->prepare || run_hook(plan, "prepare", own->prepare, comparison);
 }

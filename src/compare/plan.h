@@ -3,6 +3,8 @@
 
 #include "base/command_line.h"
 #include "compare/judge.h"
+#include "compare/metrics.h"
+#include "compare/workspace.h"
 #include "exact/options.h"
 
 enum {
@@ -23,9 +25,12 @@ struct plan {
     struct side_plan sides[SIDES];
     struct exact_options exact; /* its seed is the first; native runs use its seed and timeout */
     struct criteria criteria;
-    const char *shell;     /* as for `command_line_from_string` */
-    const char *directory; /* where commands start, or null */
-    const char *input;     /* a path from there, or null */
+    const char *shell;           /* as for `command_line_from_string` */
+    const char *directory;       /* where commands start, or null */
+    const char *input;           /* a path from there, or null */
+    struct workspace *workspace; /* where the sides take turns; or null */
+    metric_list metrics;
+    text_list higher_is_better; /* names of metrics */
     bool shows_output;
     size_t first_samples, most_samples; /* equal if the user chose the number */
 };
@@ -46,15 +51,24 @@ void plan_check_exact_events(const struct plan *plan);
 /* Takes the events to judge from `exact`, where the default is `instructions`. */
 void plan_choose_exact_events(struct plan *plan);
 
+bool plan_judges(const struct plan *plan, const char *event);
+
 struct command_line plan_command(const struct plan *plan, enum side side, uint64_t seed);
+
+/* The file for standard input, as a path from here; allocated. */
+char *plan_input_path(const struct plan *plan);
+
+/* Adds what defines a benchmark besides its command: its input's contents, and its preparation. */
+void plan_describe_inputs(const struct plan *plan, enum side side, result_facts *inputs);
 
 /* What was built last. Zeroed memory is nothing. */
 struct last_build {
     const char *command;
     uint64_t seed;
+    enum side side;
 };
 
-/* Runs the side's build, unless that was the last one, and then its preparation. If one fails, so
- * does the comparison, and this gives false. */
+/* Puts the side in place. Runs its build, unless that was the last one, and then its preparation.
+ * If one fails, so does the comparison, and this gives false. */
 bool plan_get_ready(const struct plan *plan, enum side side, uint64_t seed, struct last_build *last,
                     struct comparison *comparison);

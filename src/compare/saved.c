@@ -1,17 +1,21 @@
 #include "compare/saved.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "compare/baseline.h"
+#include "compare/conclude.h"
+#include "compare/yaml_file.h"
 #include "result/result_file.h"
 
 bool saved_is_named(const char *operand)
 {
     struct stat status;
-    bool is_json = fnmatch("*.json", operand, 0) == 0;
+    bool is_json = fnmatch("*.@(json|yaml)", operand, FNM_EXTMATCH) == 0;
 
     if (stat(operand, &status) != 0)
         return is_json && !strpbrk(operand, " \t<>|;&");
@@ -43,11 +47,11 @@ static void warn_if_unrepeated(struct result *result)
                           "verify' names it");
 }
 
-void saved_compare(const char *const paths[SIDES], struct criteria criteria,
-                   struct comparison *comparison)
+static void compare_results(FILE *const *files, const char *const *paths, struct criteria criteria,
+                            struct comparison *comparison)
 {
     for (enum side side = SIDE_A; side < SIDES; side++) {
-        comparison->sides[side].result = result_load(paths[side]);
+        comparison->sides[side].result = result_read(files[side], paths[side]);
         fail_if_unsound(comparison, &comparison->sides[side].result, paths[side]);
         warn_if_unrepeated(&comparison->sides[side].result);
     }
@@ -55,8 +59,95 @@ void saved_compare(const char *const paths[SIDES], struct criteria criteria,
         comparison_fail(comparison,
                         "one of '%s' and '%s' holds exact counts, and the other timings",
                         paths[SIDE_A], paths[SIDE_B]);
-    criteria.taken_apart = true;
     criteria.chances = MAX(criteria.events.count, 1);
-    if (!comparison->failure)
-        judge_changes(comparison, &criteria);
+    conclude_comparison(comparison, &criteria);
+}
+
+static struct baseline read_baseline(FILE *file, const char *path)
+{
+    size_t length = 0;
+    char *text = yaml_slurp_stream(file, path, "baseline", BASELINE_MOST_BYTES, &length);
+    struct baseline baseline;
+
+    if (!memmem(text, length, BASELINE_FORMAT, strlen(BASELINE_FORMAT)))
+        die("cannot read '%s': it is neither a result nor a baseline saved by steady", path);
+
+    char *problem = baseline_parse(&baseline, BASELINE_FORMAT, text, length);
+
+    if (problem)
+        die("%s: %s", path, problem);
+    free(text);
+    return baseline;
+}
+
+/* Takes the entries' measurements. `before` may be null. */
+static struct comparison *compare_entries(struct baseline_entry *before,
+                                          struct baseline_entry *after, struct criteria criteria)
+{
+    struct comparison *comparison = xcalloc(1, sizeof *comparison);
+    const struct result *result = &comparison->sides[SIDE_B].result;
+    string_list events = {0};
+
+    *comparison = (struct comparison){.name = xstrdup(after->name)};
+    comparison->sides[SIDE_B] = after->measurement;
+    after->measurement = (struct measurement){0};
+    if (before) {
+        comparison->sides[SIDE_A] = before->measurement;
+        before->measurement = (struct measurement){0};
+    }
+    for (size_t i = 0; i < result->events.count; i++)
+        if (result->kind == RESULT_EXACT || !i || result->events.items[i].is_metric)
+            VECTOR_PUSH(&events, result->events.items[i].name);
+    criteria.events = criteria.events.count ? criteria.events : events;
+    conclude_comparison(comparison, &criteria);
+    free(events.items);
+    return comparison;
+}
+
+static void compare_baselines(FILE *const *files, const char *const *paths,
+                              struct criteria criteria, struct comparison_report *report)
+{
+    struct baseline a = read_baseline(files[SIDE_A], paths[SIDE_A]);
+    struct baseline b = read_baseline(files[SIDE_B], paths[SIDE_B]);
+
+    if (a.is_native != b.is_native)
+        die("one of '%s' and '%s' holds exact counts, and the other timings", paths[SIDE_A],
+            paths[SIDE_B]);
+    report->is_suite = true;
+    report->is_update = !criteria_have_limit(&criteria);
+    report->commits[SIDE_A] = a.commit ? xstrdup(a.commit) : NULL;
+    report->commits[SIDE_B] = b.commit ? xstrdup(b.commit) : NULL;
+    for (size_t i = 0; i < b.entries.count; i++)
+        criteria.chances += b.entries.items[i].measurement.result.events.count;
+    for (size_t i = 0; i < b.entries.count; i++)
+        VECTOR_PUSH(&report->comparisons,
+                    compare_entries(baseline_find(&a, b.entries.items[i].name), &b.entries.items[i],
+                                    criteria));
+    for (size_t i = 0; i < a.entries.count; i++)
+        if (a.entries.items[i].measurement.result.command)
+            VECTOR_PUSH(&report->comparisons, conclude_removed(a.entries.items[i].name, &criteria));
+    baseline_free(&a);
+    baseline_free(&b);
+}
+
+/* It only peeks, since the file may be a pipe. */
+static bool starts_as_json(FILE *file)
+{
+    int first = ungetc(getc(file), file);
+
+    return first == '{' || first == '[' || first == EOF || isspace(first);
+}
+
+void saved_compare(const char *const paths[SIDES], struct criteria criteria,
+                   struct comparison_report *report)
+{
+    FILE *const files[] = {result_open(paths[SIDE_A]), result_open(paths[SIDE_B])};
+
+    criteria.taken_apart = true;
+    if (starts_as_json(files[SIDE_A]) || starts_as_json(files[SIDE_B])) {
+        VECTOR_PUSH(&report->comparisons, xcalloc(1, sizeof(struct comparison)));
+        compare_results(files, paths, criteria, report->comparisons.items[0]);
+    } else {
+        compare_baselines(files, paths, criteria, report);
+    }
 }

@@ -1,4 +1,4 @@
-/* Compares two results that were saved earlier. */
+/* Compares two results, or two baselines, that were saved earlier. */
 #pragma once
 
 #include "compare/judge.h"
@@ -6,6 +6,6 @@
 /* Whether an operand of `steady compare` names a saved result rather than a command. */
 bool saved_is_named(const char *operand);
 
-/* Gives the comparison its sides and changes, or fails it. A bad file is fatal. */
+/* Fills in the report from two results or two baselines. A bad file is fatal. */
 void saved_compare(const char *const paths[SIDES], struct criteria criteria,
-                   struct comparison *comparison);
+                   struct comparison_report *report);

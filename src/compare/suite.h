@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "compare/suite_keys.h"
+#include "native/parameters.h"
 
 enum {
     SUITE_MOST_BYTES = 1 << 20,
@@ -16,19 +17,29 @@ enum {
 struct suite_setting {
     struct suite_key key;
     char *value;
-    size_t line; /* 0 for the command line */
+    size_t line;    /* 0 for the command line */
+    bool is_quoted; /* it is a list of words, joined as a shell needs them */
 };
 
 typedef VECTOR(struct suite_setting) suite_settings;
 
+/* One member of `benchmarks`. */
+struct suite_entry {
+    suite_settings settings;
+    parameter_list matrix; /* with the suite's; it owns the names */
+};
+
+/* An entry with one combination of its matrix. */
 struct suite_benchmark {
     char *name;
     size_t line;
-    suite_settings settings;
+    size_t entry, combination;
 };
 
 struct suite {
+    char *setup; /* or null */
     suite_settings defaults;
+    VECTOR(struct suite_entry) entries;
     VECTOR(struct suite_benchmark) benchmarks;
 };
 

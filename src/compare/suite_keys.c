@@ -10,6 +10,11 @@ static void add_events(const struct option_use *use)
     plan_check_exact_events(plan);
 }
 
+static void add_metric(const struct option_use *use)
+{
+    metrics_add(use->target, use->value);
+}
+
 #define OPTIONS struct benchmark_plan
 static const struct option_row benchmark_rows[] = {
     {"command", 0, "COMMAND", SETS(plan.sides[SIDE_B].command), .traits = OPTION_COMMAND},
@@ -17,13 +22,25 @@ static const struct option_row benchmark_rows[] = {
     {"build", 0, "COMMAND", SETS(plan.sides[SIDE_B].build), .traits = OPTION_COMMAND},
     {"input", 0, "FILE", SETS(plan.input)},
     {"shell", 0, "SHELL", SETS(plan.shell)},
+    {"metrics", 0, "NAME=PATTERN", CALLS_ON(plan.metrics, add_metric),
+     .traits = OPTION_LIST | OPTION_MAP | OPTION_ADDS_UP},
+    {"higher-is-better", 0, "NAME", SETS(plan.higher_is_better),
+     .traits = OPTION_LIST | OPTION_ADDS_UP},
+    {"native-fail-above", 0, "PERCENT", CALLS_ON(native_limit, option_set_share)},
     {0},
 };
 
 const struct option_row suite_limit_rows[] = {
     {"event", 'e', "LIST", "what to count (instructions)", CALLS_ON(plan, add_events),
      .alias = "events", .traits = OPTION_LIST},
-    {"fail-above", 0, "PERCENT", "the limit (1%)", CALLS_ON(plan.criteria.limit, option_set_share)},
+    {"fail-above", 0, "[EVENT=]PERCENT", "the limit of all events (1%; 5% native), or of one",
+     CALLS_ON(plan.criteria, criteria_set_limit),
+     .traits = OPTION_LIST | OPTION_MAP | OPTION_ADDS_UP},
+    {"strict", 0, NULL, "fail if any count differs at all, in either direction",
+     SETS(plan.criteria.is_strict)},
+    {"allow", 0, "LIST",
+     "pass in spite of: added, removed, redefined, output, entries, outside, unclear",
+     CALLS_ON(plan.criteria, criteria_allow), .traits = OPTION_LIST | OPTION_ADDS_UP},
     {"seeds", 0, "N", "use exactly N seeds; otherwise 6, or more as needed", SETS(seeds),
      .least = 1, .most = MOST_SAMPLES},
     {"max-seeds", 0, "N", "the most that may be needed (48)", SETS(most_seeds), .least = 1,

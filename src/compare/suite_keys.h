@@ -5,8 +5,12 @@
 #include "compare/plan.h"
 
 struct benchmark_plan {
-    struct plan plan; /* of side B, with no number of samples yet; it points into the settings */
-    size_t seeds;     /* or 0, if the user left the choice */
+    const char *name;
+    string_list texts; /* settings with their parameters put in */
+    double native_limit;
+    char *native_events; /* or null */
+    struct plan plan;    /* of side B, with no number of samples yet; it points into the settings */
+    size_t seeds;        /* or 0, if the user left the choice */
     size_t most_seeds;
     uint64_t fingerprint; /* of the name and all settings that hold */
 };

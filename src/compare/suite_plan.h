@@ -7,4 +7,4 @@
 
 /* A bad value is fatal, with its line in `path`. */
 struct benchmark_plan suite_plan(const char *path, const struct suite *suite, size_t index,
-                                 const suite_settings *command_line);
+                                 const suite_settings *command_line, bool is_native);

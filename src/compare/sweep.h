@@ -5,7 +5,7 @@
  * never from real time, so the result is the same for any number of jobs. */
 #pragma once
 
-#include "compare/plan.h"
+#include "compare/sample.h"
 #include "exact/input.h"
 
 enum sweep_goal {
@@ -30,7 +30,7 @@ struct sweep {
         STAGE_PROFILE,
         STAGE_DONE
     } stage;
-    VECTOR(struct sweep_task *) tasks; /* of this stage */
+    VECTOR(struct sample) tasks; /* of this stage */
     size_t started, running, samples;
     uint64_t half_speed_count[SIDES]; /* or 0 */
     struct last_build last_build;

@@ -11,7 +11,12 @@
 
 char *yaml_slurp(const char *path, const char *kind, size_t most_bytes, size_t *length)
 {
-    FILE *file = fopen(path, "re");
+    return yaml_slurp_stream(fopen(path, "re"), path, kind, most_bytes, length);
+}
+
+char *yaml_slurp_stream(FILE *file, const char *path, const char *kind, size_t most_bytes,
+                        size_t *length)
+{
     char *text = xreallocarray(NULL, most_bytes + 1, 1);
 
     *length = file ? fread(text, 1, most_bytes + 1, file) : 0;
@@ -166,6 +171,113 @@ yaml_node_t *yaml_open(struct yaml_reader *reader, const char *text, size_t leng
     return root;
 }
 
+struct composer {
+    yaml_parser_t parser;
+    struct yaml_reader *reader;
+    struct yaml_extent extent;
+    const char *text, *key;
+    size_t length;
+    yaml_item_reader *read;
+    void *context;
+    char *item_problem;
+};
+
+/* Gives false after a problem. The caller deletes the event either way. */
+static bool next_event(struct composer *composer, yaml_event_t *event)
+{
+    *event = (yaml_event_t){0};
+    if (!composer->reader->problem && !yaml_parser_parse(&composer->parser, event))
+        complain_of_syntax(composer->reader, &composer->parser, composer->text, composer->length);
+
+    const char *problem = measure(&composer->extent, event);
+
+    if (problem)
+        complain_at(composer->reader, event->start_mark.line + 1, problem);
+    return !composer->reader->problem;
+}
+
+static int compose(struct composer *composer, yaml_document_t *document, bool is_long_list);
+
+static void compose_items(struct composer *composer)
+{
+    for (int node = 1; node;) {
+        struct yaml_reader item = {0};
+
+        yaml_document_initialize(&item.document, NULL, NULL, NULL, 1, 1);
+        composer->extent.values = 0;
+        node = compose(composer, &item.document, false);
+        if (node && !composer->item_problem && !composer->reader->problem)
+            composer->read(&item, yaml_document_get_root_node(&item.document), composer->context);
+        composer->item_problem = composer->item_problem ?: item.problem;
+        yaml_close(&item);
+    }
+}
+
+static bool is_text(const yaml_node_t *node, const char *text)
+{
+    return node->type == YAML_SCALAR_NODE && strcmp((char *)node->data.scalar.value, text) == 0;
+}
+
+/* Adds the next value to the document. Gives its node, or 0 at the end of what holds it. */
+static int compose(struct composer *composer, yaml_document_t *document, bool is_long_list)
+{
+    yaml_event_t event;
+    yaml_event_type_t type = next_event(composer, &event) ? event.type : YAML_NO_EVENT;
+    int node = 0;
+
+    if (type == YAML_SCALAR_EVENT)
+        node = yaml_document_add_scalar(document, NULL, event.data.scalar.value,
+                                        (int)event.data.scalar.length, YAML_ANY_SCALAR_STYLE);
+    else if (type == YAML_SEQUENCE_START_EVENT)
+        node = yaml_document_add_sequence(document, NULL, YAML_ANY_SEQUENCE_STYLE);
+    else if (type == YAML_MAPPING_START_EVENT)
+        node = yaml_document_add_mapping(document, NULL, YAML_ANY_MAPPING_STYLE);
+    if (node)
+        yaml_document_get_node(document, node)->start_mark = event.start_mark;
+    yaml_event_delete(&event);
+    if (type == YAML_SEQUENCE_START_EVENT && is_long_list)
+        compose_items(composer);
+    else if (type == YAML_SEQUENCE_START_EVENT)
+        for (int item; (item = compose(composer, document, false));)
+            yaml_document_append_sequence_item(document, node, item);
+    for (int key; type == YAML_MAPPING_START_EVENT && (key = compose(composer, document, false));) {
+        int value = compose(composer, document,
+                            composer->extent.depth == 1 &&
+                                is_text(yaml_document_get_node(document, key), composer->key));
+
+        if (value)
+            yaml_document_append_mapping_pair(document, node, key, value);
+    }
+    return node;
+}
+
+yaml_node_t *yaml_open_list(struct yaml_reader *reader, const char *text, size_t length,
+                            const char *key, yaml_item_reader *read, void *context,
+                            char **item_problem)
+{
+    struct composer composer = {.reader = reader,
+                                .text = text,
+                                .key = key,
+                                .length = length,
+                                .read = read,
+                                .context = context};
+    yaml_event_t event;
+
+    *reader = (struct yaml_reader){0};
+    yaml_document_initialize(&reader->document, NULL, NULL, NULL, 1, 1);
+    start_parser(&composer.parser, text, length);
+    for (bool goes_on = true; goes_on; yaml_event_delete(&event)) {
+        goes_on = next_event(&composer, &event) && event.type != YAML_STREAM_END_EVENT;
+        if (goes_on && event.type == YAML_DOCUMENT_START_EVENT && composer.extent.documents == 1)
+            compose(&composer, &reader->document, false);
+    }
+    yaml_parser_delete(&composer.parser);
+    *item_problem = composer.item_problem;
+    if (!yaml_document_get_root_node(&reader->document))
+        complain_at(reader, 1, "the file is empty");
+    return reader->problem ? NULL : yaml_document_get_root_node(&reader->document);
+}
+
 char *yaml_close(struct yaml_reader *reader)
 {
     yaml_document_delete(&reader->document);
@@ -284,7 +396,7 @@ static int add_node(yaml_document_t *document, json_t *value, bool flows,
 {
     const char *key = NULL;
     json_t *member = NULL;
-    char number[24];
+    char number[32];
     int node = 0;
 
     if (json_is_object(value)) {
@@ -298,7 +410,7 @@ static int add_node(yaml_document_t *document, json_t *value, bool flows,
                 add_node(document, member, is_among(key, flow_keys), flow_keys));
         }
     } else if (json_is_array(value)) {
-        flows |= json_is_integer(json_array_get(value, 0));
+        flows |= json_is_number(json_array_get(value, 0));
         node = yaml_document_add_sequence(
             document, NULL, flows ? YAML_FLOW_SEQUENCE_STYLE : YAML_ANY_SEQUENCE_STYLE);
         for (size_t i = 0; i < json_array_size(value); i++)
@@ -306,6 +418,11 @@ static int add_node(yaml_document_t *document, json_t *value, bool flows,
                 document, node, add_node(document, json_array_get(value, i), false, flow_keys));
     } else {
         snprintf(number, sizeof number, "%lld", json_integer_value(value));
+        /* The fewest digits that read back as the same number. */
+        for (int digits = 15; json_is_real(value) && digits <= 17 &&
+                              (digits == 15 || strtod(number, NULL) != json_real_value(value));
+             digits++)
+            snprintf(number, sizeof number, "%.*g", digits, json_real_value(value));
         node = add_text(document, json_string_value(value) ?: number);
     }
     return node;

@@ -31,6 +31,19 @@ char *yaml_slurp(const char *path, const char *kind, size_t most_bytes, size_t *
 yaml_node_t *yaml_open(struct yaml_reader *reader, const char *text, size_t length,
                        bool allows_aliases);
 
+/* The same from a stream, which it closes. */
+char *yaml_slurp_stream(FILE *file, const char *path, const char *kind, size_t most_bytes,
+                        size_t *length);
+
+typedef void yaml_item_reader(struct yaml_reader *reader, yaml_node_t *item, void *context);
+
+/* As `yaml_open` without aliases, for a long list under the root's `key`. That list stays empty:
+ * each item is a document of its own, which lasts for one call of `read`. The first problem in an
+ * item is left in `item_problem`, for the caller to weigh against those of the rest. */
+yaml_node_t *yaml_open_list(struct yaml_reader *reader, const char *text, size_t length,
+                            const char *key, yaml_item_reader *read, void *context,
+                            char **item_problem);
+
 /* Gives `problem`. */
 char *yaml_close(struct yaml_reader *reader);
 

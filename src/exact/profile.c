@@ -142,3 +142,9 @@ struct profile *exact_profile(const struct exact_run *run, bool with_lines)
     free(builder.files.items);
     return builder.profile;
 }
+
+bool exact_profile_takes(const struct exact_event *event)
+{
+    return event->supported && event->counter != COUNTER_CONTEXT_SWITCHES &&
+           event->counter <= COUNTER_ESTIMATED_CYCLES;
+}

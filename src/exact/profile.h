@@ -13,3 +13,6 @@
 
 /* For a finished run. Looking up source lines takes longer. Free it with `profile_free`. */
 struct profile *exact_profile(const struct exact_run *run, bool with_lines);
+
+/* Whether the engine counts the event by instruction. */
+bool exact_profile_takes(const struct exact_event *event);

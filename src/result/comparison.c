@@ -3,11 +3,21 @@
 #include <math.h>
 #include <stdlib.h>
 
+const char *const doubt_names[] = {"added",   "removed", "redefined", "output",
+                                   "entries", "outside", "unclear",   NULL};
+
+const char *doubt_name(enum doubt doubt)
+{
+    return doubt_names[__builtin_ctz(doubt)];
+}
+
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {
-        [VERDICT_NONE] = "",         [VERDICT_SAME] = "no difference", [VERDICT_SLOWER] = "slower",
-        [VERDICT_FASTER] = "faster", [VERDICT_UNCLEAR] = "unclear",
+        [VERDICT_NONE] = "",           [VERDICT_SAME] = "no difference",
+        [VERDICT_SLOWER] = "slower",   [VERDICT_FASTER] = "faster",
+        [VERDICT_UNCLEAR] = "unclear", [VERDICT_MOVED] = "moved",
+        [VERDICT_CHANGED] = "changed",
     };
 
     return names[verdict];
@@ -21,7 +31,23 @@ const char *comparison_outcome(const struct comparison *comparison)
         [COMPARISON_FAILED] = "failed",
     };
 
-    return names[comparison->state] ?: verdict_name(comparison->changes.items[0].verdict);
+    if (names[comparison->state])
+        return names[comparison->state];
+
+    enum verdict verdict = comparison->changes.items[comparison->leading].verdict;
+
+    if (verdict == VERDICT_CHANGED || comparison_standing(comparison) != STANDING_UNDECIDED)
+        return verdict ? verdict_name(verdict) : names[COMPARISON_ADDED];
+    return comparison->doubts & DOUBT_UNCLEAR ? "unclear" : names[COMPARISON_ADDED];
+}
+
+enum standing comparison_standing(const struct comparison *comparison)
+{
+    if (comparison->failure)
+        return STANDING_FAILED;
+    if (comparison_is_over_limit(comparison))
+        return STANDING_OVER_LIMIT;
+    return comparison->is_gated && comparison->doubts ? STANDING_UNDECIDED : STANDING_PASSED;
 }
 
 bool comparison_is_over_limit(const struct comparison *comparison)
@@ -41,7 +67,8 @@ struct change_estimate comparison_report_mean(const struct comparison_report *re
     for (size_t i = 0; i < report->comparisons.count; i++) {
         const struct comparison *comparison = report->comparisons.items[i];
 
-        if (comparison->state != COMPARISON_MADE)
+        if (comparison->state != COMPARISON_MADE ||
+            comparison->changes.items[0].verdict == VERDICT_CHANGED)
             continue;
 
         struct change_estimate estimate = comparison->changes.items[0].estimate;
@@ -71,6 +98,8 @@ void measurement_free(struct measurement *measurement)
 {
     result_free(&measurement->result);
     profile_free(measurement->profile);
+    costs_free(&measurement->costs);
+    free(measurement->output);
     *measurement = (struct measurement){0};
 }
 
@@ -87,14 +116,14 @@ void comparison_clear_changes(struct comparison *comparison)
 void comparison_free(struct comparison *comparison)
 {
     comparison_clear_changes(comparison);
-    for (size_t i = 0; i < comparison->functions.count; i++)
-        free(comparison->functions.items[i].name);
     for (int side = 0; side < SIDES; side++)
         measurement_free(&comparison->sides[side]);
     string_list_free(&comparison->differences);
     string_list_free(&comparison->warnings);
     free(comparison->changes.items);
-    free(comparison->functions.items);
+    free(comparison->functions.list.items);
+    string_list_free(&comparison->advice);
+    free(comparison->earlier_failure);
     free(comparison->name);
     free(comparison->failure);
     free(comparison);
@@ -105,4 +134,6 @@ void comparison_report_free(struct comparison_report *report)
     for (size_t i = 0; i < report->comparisons.count; i++)
         comparison_free(report->comparisons.items[i]);
     free(report->comparisons.items);
+    free(report->commits[SIDE_A]);
+    free(report->commits[SIDE_B]);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "result/profile.h"
+#include "result/costs.h"
 #include "result/result.h"
 #include "result/series.h"
 #include "stats/paired.h"
@@ -21,6 +21,30 @@ enum verdict {
     VERDICT_SLOWER,
     VERDICT_FASTER,
     VERDICT_UNCLEAR,
+    VERDICT_MOVED,   /* the same code ran at other addresses */
+    VERDICT_CHANGED, /* the work is not the same */
+};
+
+/* Why a comparison does not pass, though nothing is shown to be above its limit. */
+enum doubt {
+    DOUBT_ADDED = 1 << 0,
+    DOUBT_REMOVED = 1 << 1,
+    DOUBT_REDEFINED = 1 << 2,
+    DOUBT_OUTPUT = 1 << 3,
+    DOUBT_ENTRIES = 1 << 4,
+    DOUBT_OUTSIDE = 1 << 5,
+    DOUBT_UNCLEAR = 1 << 6,
+};
+
+/* In the order of the bits, and then a null. */
+extern const char *const doubt_names[];
+
+/* From the best to the worst. */
+enum standing {
+    STANDING_PASSED,
+    STANDING_UNDECIDED,
+    STANDING_OVER_LIMIT,
+    STANDING_FAILED,
 };
 
 struct event_change {
@@ -31,13 +55,30 @@ struct event_change {
     double spread[SIDES];             /* the standard deviation over the mean; or NAN */
     struct change_estimate estimate;
     enum verdict verdict;
-    bool over_limit; /* the whole interval is */
+    double limit;      /* or NAN */
+    bool over_limit;   /* the whole interval is; or in strict mode, anything differs */
+    bool is_undecided; /* the interval reaches to both sides of the limit */
+    bool beats_limit;  /* it is surely better by more than the limit */
+    bool is_new;       /* it is to be judged, but A lacks it */
 };
 
 struct function_change {
-    char *name;
-    uint64_t cost[SIDES]; /* its own, of the first event */
-    bool was_unlisted;    /* the baseline tells only that it cost `cost[SIDE_A]` at most */
+    const char *name;        /* from `costs_keep_name` */
+    uint64_t cost[SIDES];    /* its own */
+    bool is_unlisted[SIDES]; /* so the cost is only a bound from above */
+};
+
+/* Those that moved most, first. */
+struct function_changes {
+    const char *event; /* from `costs_keep_name` */
+    uint64_t seed, total_before;
+    VECTOR(struct function_change) list;
+};
+
+/* What ran at one seed, by `struct code_print`, with all else that the run saw. */
+struct run_print {
+    uint64_t contents; /* 0 if unknown */
+    uint64_t places, seed, loader_instructions;
 };
 
 enum comparison_state {
@@ -50,8 +91,11 @@ enum comparison_state {
 /* What one side gave. */
 struct measurement {
     struct result result;
-    struct profile *profile; /* of one seed, or null */
-    uint64_t unlisted_cost;  /* the most that a function missing from the profile can have cost */
+    cost_tables costs;
+    struct profile *profile; /* with calls, if a flame graph is wanted; or null */
+    char *output;            /* a print of its standard output, or null */
+    struct run_print code;
+    uint64_t least_entries, most_entries; /* of the counted function or region; or 0 */
 };
 
 typedef VECTOR(char *) string_list;
@@ -59,27 +103,41 @@ typedef VECTOR(char *) string_list;
 struct comparison {
     char *name; /* of a benchmark, or null */
     enum comparison_state state;
-    char *failure; /* may have several lines */
+    char *failure;         /* may have several lines */
+    char *earlier_failure; /* why a benchmark has no A in an earlier revision; or null */
     struct measurement sides[SIDES];
-    const char *sample_name;                  /* "seed", "run" or "layout" */
-    double limit;                             /* or NAN */
-    VECTOR(struct event_change) changes;      /* the first gives the verdict */
-    VECTOR(struct function_change) functions; /* those that moved most, first */
-    string_list differences;                  /* of inputs and settings */
+    const char *sample_name; /* "seed", "run" or "layout" */
+    VECTOR(struct event_change) changes;
+    size_t leading; /* the change that gives the verdict */
+    bool is_gated;  /* there is a limit, so doubts count */
+    bool is_strict;
+    unsigned doubts;
+    struct function_changes functions;
+    string_list differences; /* of inputs and settings */
     string_list warnings;
+    string_list advice; /* each doubt, and what to do */
 };
 
 struct comparison_report {
     bool is_suite;
     bool is_update;       /* so nothing passes or fails a limit */
     const char *revision; /* for LNT, or null */
+    char *commits[SIDES]; /* where they are known */
     VECTOR(struct comparison *) comparisons;
 };
 
 /* The verdict, or else the state, as a stable word. */
 const char *comparison_outcome(const struct comparison *comparison);
 const char *verdict_name(enum verdict verdict);
+const char *doubt_name(enum doubt doubt);
 bool comparison_is_over_limit(const struct comparison *comparison);
+enum standing comparison_standing(const struct comparison *comparison);
+
+/* Whether the event is judged to have gone one way. */
+static inline bool change_has_direction(const struct event_change *change)
+{
+    return change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER;
+}
 
 /* The geometric mean of the changes that give verdicts, and how many those are. */
 struct change_estimate comparison_report_mean(const struct comparison_report *report,

@@ -6,6 +6,7 @@
 
 #include "base/macros.h"
 #include "base/parse.h"
+#include "result/json_read.h"
 #include "result/result_file.h"
 
 #define FORMAT_NAME "steady-digest"
@@ -44,7 +45,7 @@ static bool parse_kind(const char *text, enum digest_kind *kind)
     return false;
 }
 
-static bool parse_record(struct digest_record *record)
+bool digest_parse_record(struct digest_record *record)
 {
     const char *instructions = NULL, *result = NULL, *kind = NULL;
     const char **fields[] = {
@@ -66,7 +67,7 @@ bool digest_next_record(const struct digest *digest, struct digest_record *recor
     while (fgets(record->line, sizeof record->line, digest->records)) {
         if (is_change(record->line))
             continue;
-        CHECK(parse_record(record), "a digest has a bad record");
+        CHECK(digest_parse_record(record), "a digest has a bad record");
         return true;
     }
     if (ferror(digest->records))
@@ -110,7 +111,8 @@ void digest_write(const struct digest *digest, FILE *stream)
 
 static void load_heading(struct result *result, FILE *file, const char *path)
 {
-    json_t *heading = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL), *inner = NULL;
+    char *problem = NULL;
+    json_t *heading = json_read(file, JSON_DISABLE_EOF_CHECK, &problem), *inner = NULL;
     const char *format = NULL;
     json_int_t version = 0;
 
@@ -119,13 +121,12 @@ static void load_heading(struct result *result, FILE *file, const char *path)
     if (json_unpack(heading, "{ss sI s?o}", "format", &format, "version", &version, "result",
                     &inner) ||
         strcmp(format, FORMAT_NAME) != 0 || version < 1)
-        die("cannot read '%s': it is not a digest from 'steady verify --save'", path);
+        die("cannot read '%s': it is not a digest from 'steady verify --save'%s%s", path,
+            problem ? "; " : "", problem ?: "");
     if (version > DIGEST_FORMAT_VERSION)
         die("cannot read '%s': its format is version %lld, which needs a newer steady", path,
             version);
-
-    char *problem = result_from_json(result, inner);
-
+    problem = result_from_json(result, inner);
     if (problem)
         die("cannot read '%s': line 1: %s", path, problem);
     json_decref(heading);
@@ -158,7 +159,7 @@ struct digest digest_load(const char *path)
         if (number == 1)
             continue; /* what follows the heading */
         fputs(record.line, digest.records);
-        if (!is_change(record.line) && !parse_record(&record))
+        if (!is_change(record.line) && !digest_parse_record(&record))
             die("cannot read '%s': line %zu is not a record", path, number);
     }
     if (fflush(digest.records) != 0 || ferror(digest.records))

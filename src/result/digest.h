@@ -34,6 +34,9 @@ void digest_free(struct digest *digest);
 struct digest digest_load(const char *path);
 void digest_write(const struct digest *digest, FILE *stream);
 
+/* Fills in the record from its `line`. Gives false if that is no record. */
+bool digest_parse_record(struct digest_record *record);
+
 /* Rewind `digest->records` first. Gives false at the end. */
 bool digest_next_record(const struct digest *digest, struct digest_record *record);
 

@@ -21,6 +21,15 @@ json_t *json_text(const char *bytes)
     return text;
 }
 
+char *text_as_utf8(const char *bytes)
+{
+    json_t *text = json_text(bytes);
+    char *copy = xstrdup(json_string_value(text));
+
+    json_decref(text);
+    return copy;
+}
+
 void json_set_member(json_t *object, const char *name, json_t *value)
 {
     json_t *key = json_text(name);

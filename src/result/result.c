@@ -56,20 +56,29 @@ void result_copy_caveat(struct result *result, const char *kind, const char *tex
     VECTOR_PUSH(&result->caveats, (struct result_caveat){xstrdup(kind), xstrdup(text)});
 }
 
-void result_add_caveat(struct result *result, enum caveat_kind kind, const char *format, ...)
-{
-    static const char *const names[] = {
+static const char *const caveat_names[] = {
 #define CAVEAT_GROUP(title)
 #define CAVEAT(id, name, meaning, way_out) name,
 #include "protocol/caveats.def"
-    };
+};
+
+const char *result_find_caveat(const struct result *result, enum caveat_kind kind)
+{
+    for (size_t i = 0; i < result->caveats.count; i++)
+        if (strcmp(result->caveats.items[i].kind, caveat_names[kind]) == 0)
+            return result->caveats.items[i].text;
+    return NULL;
+}
+
+void result_add_caveat(struct result *result, enum caveat_kind kind, const char *format, ...)
+{
     char text[1024];
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    result_copy_caveat(result, names[kind], text);
+    result_copy_caveat(result, caveat_names[kind], text);
 }
 
 static struct result_fact *find_fact(const result_facts *facts, const char *name)
@@ -93,6 +102,14 @@ void result_set_fact(result_facts *facts, const char *name, const char *value)
     }
 }
 
+void result_set_fingerprint(result_facts *inputs, const char *name, uint64_t fingerprint)
+{
+    char text[9];
+
+    snprintf(text, sizeof text, "%08x", (unsigned)fingerprint);
+    result_set_fact(inputs, name, text);
+}
+
 const char *result_find_fact(const result_facts *facts, const char *name)
 {
     const struct result_fact *fact = find_fact(facts, name);
@@ -102,7 +119,13 @@ const char *result_find_fact(const result_facts *facts, const char *name)
 
 bool result_input_is_readable(const char *name)
 {
-    return strncmp(name, "std", 3) == 0 || strncmp(name, "fd:", 3) == 0;
+    return strncmp(name, "std", 3) == 0 || strncmp(name, "fd:", 3) == 0 ||
+           strcmp(name, "compiler") == 0;
+}
+
+bool result_input_is_file(const char *name)
+{
+    return strncmp(name, RESULT_FILE_INPUT, strlen(RESULT_FILE_INPUT)) == 0;
 }
 
 bool result_runs_agree(const struct result *result)

@@ -20,6 +20,8 @@ struct result_event {
     char *name;     /* as typed, in perf's spelling: "instructions:u", "duration_time" */
     char *unit;     /* "", "ns" or "bytes" */
     bool simulated; /* from a model of the hardware */
+    bool is_metric; /* a number that a benchmark printed, which is a `figure` */
+    bool higher_is_better;
 };
 
 enum value_state {
@@ -30,7 +32,10 @@ enum value_state {
 
 struct result_value {
     enum value_state state;
-    uint64_t count;
+    union {
+        uint64_t count;
+        double figure;
+    };
 };
 
 /* One thread while it ran one program. Rows with one `image` belong to one process and program. */
@@ -72,6 +77,9 @@ struct result_fact {
 
 typedef VECTOR(struct result_fact) result_facts;
 
+/* Starts the name of an input that is a file which the program read. */
+#define RESULT_FILE_INPUT "file:"
+
 struct result {
     enum result_kind kind;
     char *command; /* as shown in reports */
@@ -104,16 +112,31 @@ void result_add_caveat(struct result *result, enum caveat_kind kind, const char 
 /* Replaces a fact of the same name. */
 void result_set_fact(result_facts *facts, const char *name, const char *value);
 
+/* Sets an input to 32 bits of a fingerprint. */
+void result_set_fingerprint(result_facts *inputs, const char *name, uint64_t fingerprint);
+
 /* The value, or null. */
 const char *result_find_fact(const result_facts *facts, const char *name);
 
-/* Whether an input's value is a kind of stream, and no fingerprint. */
+/* Whether an input's value is a kind of stream or a compiler, and no fingerprint. */
 bool result_input_is_readable(const char *name);
+bool result_input_is_file(const char *name);
+
+/* The text of the first caveat of that kind, or null. */
+const char *result_find_caveat(const struct result *result, enum caveat_kind kind);
 
 /* Whether all runs gave the same values and exit status. */
 bool result_runs_agree(const struct result *result);
 
 void result_free(struct result *result);
+
+/* Of a value that is counted. */
+static inline double result_number(const struct result *result, size_t run, size_t event)
+{
+    struct result_value value = result->runs.items[run].values[event];
+
+    return result->events.items[event].is_metric ? value.figure : (double)value.count;
+}
 
 static inline struct result_value result_counted(uint64_t count)
 {

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/macros.h"
+#include "result/json_read.h"
 #include "result/json_text.h"
 
 #define FORMAT_NAME "steady-result"
@@ -303,39 +304,40 @@ char *result_from_json(struct result *result, json_t *document)
     return problem;
 }
 
-static void skip_byte_order_mark(FILE *file)
+FILE *result_open(const char *path)
 {
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        die_errno("cannot read '%s'", path);
+
     int first = getc(file);
 
     if (first != 0xef || getc(file) != 0xbb || getc(file) != 0xbf)
         ungetc(first, file);
+    return file;
+}
+
+struct result result_read(FILE *file, const char *path)
+{
+    struct stat status;
+    struct result result = {0};
+    char *problem = NULL;
+
+    if (fstat(fileno(file), &status) == 0 && status.st_size > JSON_MOST_BYTES)
+        die("cannot read '%s': a result is at most %llu MiB", path, JSON_MOST_BYTES / MIB);
+
+    json_t *document = json_read(file, JSON_REJECT_DUPLICATES, &problem);
+
+    problem = problem ?: result_from_json(&result, document);
+    if (problem)
+        die("cannot read '%s': %s", path, problem);
+    json_decref(document);
+    fclose(file);
+    return result;
 }
 
 struct result result_load(const char *path)
 {
-    FILE *file = fopen(path, "re");
-    struct stat status;
-    struct result result;
-    json_error_t error;
-
-    if (!file || fstat(fileno(file), &status) != 0)
-        die_errno("cannot read '%s'", path);
-    if (status.st_size > RESULT_FILE_MAX_BYTES)
-        die("cannot read '%s': a result is at most %llu MiB", path, RESULT_FILE_MAX_BYTES / MIB);
-    skip_byte_order_mark(file);
-
-    json_t *document = json_loadf(file, JSON_REJECT_DUPLICATES, &error);
-
-    if (ferror(file))
-        die_errno("cannot read '%s'", path);
-    if (!document)
-        die("cannot read '%s': line %d: %s", path, error.line, error.text);
-    fclose(file);
-
-    char *problem = result_from_json(&result, document);
-
-    if (problem)
-        die("cannot read '%s': %s", path, problem);
-    json_decref(document);
-    return result;
+    return result_read(result_open(path), path);
 }

@@ -9,7 +9,6 @@
 
 enum {
     RESULT_FORMAT_VERSION = 1,
-    RESULT_FILE_MAX_BYTES = 512 << 20,
 };
 
 json_t *result_to_json(const struct result *result);
@@ -22,3 +21,7 @@ char *result_from_json(struct result *result, json_t *document);
 
 /* A file that cannot be read, or is not a result, is fatal. */
 struct result result_load(const char *path);
+
+/* The same in two steps. The first skips a byte-order mark, and the second closes the file. */
+FILE *result_open(const char *path);
+struct result result_read(FILE *file, const char *path);

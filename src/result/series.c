@@ -8,7 +8,7 @@ struct series result_series(const struct result *result, size_t event)
 
     for (size_t i = 0; i < result->runs.count; i++)
         if (result->runs.items[i].values[event].state == VALUE_COUNTED)
-            series.values[series.count++] = (double)result->runs.items[i].values[event].count;
+            series.values[series.count++] = result_number(result, i, event);
     return series;
 }
 

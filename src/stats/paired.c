@@ -43,6 +43,20 @@ struct change_estimate stats_mean_change(const double *before, const double *aft
     return (struct change_estimate){change, {growth > reach ? INFINITY : 0, change}};
 }
 
+struct change_estimate stats_unpaired_change(const struct summary *before,
+                                             const struct summary *after, double confidence)
+{
+    double ratio = after->mean / before->mean;
+    double of_before = pow(ratio * before->stddev, 2) / (double)before->count;
+    double of_after = pow(after->stddev, 2) / (double)after->count, sum = of_before + of_after;
+    double freedom = pow(sum, 2) / (pow(of_before, 2) / ((double)before->count - 1) +
+                                    pow(of_after, 2) / ((double)after->count - 1));
+    double reach =
+        sum > 0 ? margin(sqrt(sum), (size_t)freedom + 1, confidence) / before->mean : sum;
+
+    return (struct change_estimate){ratio - 1, {MAX(-1, ratio - 1 - reach), ratio - 1 + reach}};
+}
+
 /* (after - before) / (after + before) is as symmetric as a logarithm, and allows zeroes. */
 static double change_from_contrast(double contrast)
 {

@@ -15,6 +15,10 @@ struct change_estimate {
 struct change_estimate stats_mean_change(const double *before, const double *after, size_t count,
                                          double confidence);
 
+/* The same from samples that are not pairs, each of two values or more: Welch's interval. */
+struct change_estimate stats_unpaired_change(const struct summary *before,
+                                             const struct summary *after, double confidence);
+
 /* Of the typical pair, for timings: the highest and lowest fifth of the pairs' changes are left
  * out, so that a few disturbed runs neither move it nor hide it. */
 struct change_estimate stats_trimmed_change(const double *before, const double *after, size_t count,

@@ -95,14 +95,20 @@ struct interval stats_mean_interval(const double *values, size_t count, double c
 }
 
 /* On a logarithmic scale the two errors are independent, so their squares add. */
+/* Not hypot, whose present version needs glibc 2.35. */
+double stats_combine_errors(double one, double other)
+{
+    return sqrt(one * one + other * other);
+}
+
 struct interval stats_median_ratio_interval(const struct summary *above,
                                             const struct summary *below)
 {
     double ratio = above->median / below->median;
-    double down = hypot(log(above->median / above->median_interval.low),
-                        log(below->median_interval.high / below->median));
-    double up = hypot(log(above->median_interval.high / above->median),
-                      log(below->median / below->median_interval.low));
+    double down = stats_combine_errors(log(above->median / above->median_interval.low),
+                                       log(below->median_interval.high / below->median));
+    double up = stats_combine_errors(log(above->median_interval.high / above->median),
+                                     log(below->median / below->median_interval.low));
 
     return (struct interval){ratio * exp(-down), ratio * exp(up)};
 }

@@ -38,6 +38,9 @@ struct interval stats_median_interval(const double *sorted, size_t count, double
 /* Student's interval. */
 struct interval stats_mean_interval(const double *values, size_t count, double confidence);
 
+/* The error of a sum of two independent values. */
+double stats_combine_errors(double one, double other);
+
 /* About 95%, for the median of `above` over that of `below`, from independent positive samples. */
 struct interval stats_median_ratio_interval(const struct summary *above,
                                             const struct summary *below);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/fingerprint.h"
 #include "base/search.h"
 #include "symbols/line_table.h"
 #include "symbols/names.h"
@@ -224,6 +225,16 @@ void symbol_file_close(struct symbol_file *file)
     line_table_free(file->lines);
     dwfl_end(file->session);
     free(file);
+}
+
+Elf *symbol_file_elf(const struct symbol_file *file)
+{
+    return file->elf;
+}
+
+uint64_t symbol_file_version(const struct symbol_file *file)
+{
+    return fingerprint_version(&file->opened);
 }
 
 const struct function_range *symbol_file_ranges(const struct symbol_file *file, size_t *count)

@@ -4,6 +4,7 @@
  * symbol, the unwind table still tells functions apart. */
 #pragma once
 
+#include <libelf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -26,6 +27,11 @@ struct source_line {
 /* Null if it is no ELF file. The file may then be deleted. `pattern` may be null. */
 struct symbol_file *symbol_file_open(const char *path, const char *pattern);
 void symbol_file_close(struct symbol_file *file);
+
+Elf *symbol_file_elf(const struct symbol_file *file);
+
+/* As `fingerprint_version`, of the file when it was opened. */
+uint64_t symbol_file_version(const struct symbol_file *file);
 
 const struct function_range *symbol_file_ranges(const struct symbol_file *file, size_t *count);
 const struct function_range *symbol_file_find(const struct symbol_file *file, uint64_t offset);

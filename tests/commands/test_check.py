@@ -85,7 +85,9 @@ def test_a_regression_fails_above_its_limit_and_is_named(project):
 def test_added_removed_and_failed(project):
     before = project.baseline.read_bytes()
     edit(project.suite, "name: echo", "name: say")
-    assert project.verdicts() == {"work": "no difference", "say": "added", "echo": "removed"}
+    assert project.verdicts(status=2) == {
+        "work": "no difference", "say": "added", "echo": "removed"}
+    project.check("--allow", "added,removed")
     edit(project.suite, "./planted", "ls absent")
     failed = project.check("--update", status=125)["work"]
     assert failed["verdict"] == "failed" and "No such file" in failed["failure"]
@@ -130,14 +132,14 @@ def test_a_noisy_benchmark_gets_more_seeds_and_passes_after_a_relink(project):
     assert len(project.check("--update")["hash"]["events"][0]["b"]["samples"]) == 48
     assert len(project.check()["hash"]["events"][0]["seeds"]) == 6
     build(project.directory, "address_hash", "-DUNUSED")
-    assert project.verdicts()["hash"] == "unclear"
+    assert project.verdicts()["hash"] == "moved"
 
 
 def test_changed_settings_are_named(project):
     work = project.check("--cpu", "v2", "--env", "X=1", "-e", "instructions,syscalls", "--filter",
-                         "work")["work"]
+                         "work", status=2)["work"]
     assert work["differences"] == ["cpu (v3, then v2)", "env:X"]
-    assert "the baseline has no 'syscalls'" in work["warnings"][0]
+    assert "the baseline has no 'syscalls'" in work["advice"][1]
 
 
 @pytest.mark.parametrize("retyped", [
@@ -207,7 +209,7 @@ def test_version_1_is_read_for_ever(project):
     model = steady("--version").stdout.split()[-1].rstrip(")")
     edit(project.baseline, "model: 1", f"later-key: 1\nmodel: {model}")
     edit(project.suite, "name: work", "name: parse")
-    results = project.check()
+    results = project.check(status=2)
     assert results["parse"]["events"][0]["a"]["samples"] == [12102428, 12102428]
     assert results["parse"]["functions"][0] == {"name": "work", "a": 12000005, "b": 0}
     assert results["clock: 10 ms"]["verdict"] == "removed"
@@ -282,16 +284,3 @@ class TestExamples:
         *single, many = done.stdout.splitlines()
         assert any("B is slower" in line or "B is faster" in line for line in single)
         assert many.startswith(("Many layouts: No difference", "Many layouts: Unclear"))
-
-    @pytest.mark.parametrize("name", ["check.yml", "sharded.yml"])
-    def test_the_workflows_commands_run(self, project, name):
-        summary = project.directory.parent / "summary.md"
-        for job in yaml.safe_load((ROOT / "examples/ci" / name).read_text())["jobs"].values():
-            for shard in job.get("strategy", {}).get("matrix", {}).get("shard", [0]):
-                for step in job["steps"]:
-                    if step.get("run", "").startswith("steady"):
-                        line = step["run"].replace("${{ matrix.shard }}", str(shard))
-                        done = run("sh", "-c", line, cwd=project.directory,
-                                   env={**self.path, "GITHUB_STEP_SUMMARY": summary})
-                        assert done.returncode == 0, done.stderr
-        assert summary.read_text().startswith("**Passed. 2 benchmarks")

@@ -52,7 +52,7 @@ class TestExact:
         build(tmp_path, "address_hash", "-DUNUSED", name="b")
         result = compare("--fail-above", 1, "--portable", "./a", "./b", cwd=tmp_path)
         event = result["events"][0]
-        assert result["verdict"] in ("no difference", "unclear")
+        assert result["verdict"] == "moved"
         assert len(event["seeds"]) == 48
         assert any(b > a * 1.02 for a, b in zip(event["a"]["samples"], event["b"]["samples"]))
 

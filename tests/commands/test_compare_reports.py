@@ -82,7 +82,8 @@ def test_times_go_in_each_tools_unit(reports):
 def test_markdown_keeps_text_as_text(reports):
     lines = (reports / "suite.markdown").read_text().splitlines()
     assert lines[0].startswith("**FAILED: 1 above the limit.")
-    assert lines[4].startswith("| `` <img src=x> `a\\|b` </script> `` | instructions |")
+    assert lines[4].startswith("| `broken` |")
+    assert lines[5].startswith("| `` <img src=x> `a\\|b` </script> `` | instructions |")
     assert "    <b>bold</b>" in lines
 
 
@@ -99,7 +100,7 @@ def test_pages_in_a_browser(reports, browser):
         assert texts(browser, ".distributions rect.a") and texts(browser, ".interval .estimate")
         assert "NaN" not in "".join(
             chart.get_attribute("outerHTML") for chart in browser.find_elements("tag name", "svg"))
-    assert texts(browser, "h2") == [AWKWARD, "broken"]
+    assert texts(browser, "h2") == ["broken", AWKWARD, "gone"]
     assert texts(browser, "img, b") == []
 
     browser.get((reports / "exact.html").as_uri())

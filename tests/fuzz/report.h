@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "compare/explain.h"
-#include "compare/judge.h"
+#include "compare/conclude.h"
 #include "fuzz.h"
 #include "report/compare/compare.h"
 
@@ -13,8 +12,7 @@ static inline void fuzz_report(struct comparison *comparison)
     struct criteria criteria = {.limit = 0.01, .tolerance = NAN, .chances = 1, .taken_apart = true};
     struct comparison_report report = {.is_suite = comparison->name != NULL};
 
-    judge_changes(comparison, &criteria);
-    explain_comparison(comparison);
+    conclude_comparison(comparison, &criteria);
     VECTOR_PUSH(&report.comparisons, comparison);
     if (report.is_suite || !comparison->failure) {
         compare_write_text(fuzz_sink(), &report);

@@ -1,13 +1,15 @@
-"""The .deb works wherever it is unpacked, for an ordinary user."""
+"""The .deb and the tarball work wherever they are unpacked."""
 
 import gzip
 import os
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
+from comparing import build
 from harness import BUILD, needs_engine, run, steady
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
@@ -68,3 +70,34 @@ def test_bash_completes(typed, offered, installed):
     completion = installed / "share/bash-completion/completions/steady"
     done = run("bash", "-c", script, completion, installed / "bin/steady", *typed.split())
     assert done.stdout == f"{offered}\n"
+
+
+@pytest.fixture(scope="module")
+def tarball():
+    run("ninja", "-C", BUILD, "pack-tarball", check=True)
+    return max(BUILD.glob("steady-*.tar.gz"), key=os.path.getmtime)
+
+
+@needs_engine
+def test_the_tarball_runs_with_nothing_but_glibc_2_34(tarball, tmp_path):
+    glibc = BUILD / "oldest-glibc/x86_64-conda-linux-gnu/sysroot/lib64"
+    if not glibc.exists() or run("unshare", "--mount", "true").returncode:
+        pytest.skip("needs glibc 2.34, and the right to make a mount namespace")
+    for name in ("lib64", "proc", "dev", "tmp", "opt"):
+        (tmp_path / name).mkdir()
+    for name in ("ld-linux-x86-64.so.2", "libc.so.6", "libm.so.6"):
+        shutil.copy(glibc / name, tmp_path / "lib64")
+    run("tar", "-xf", tarball, "--strip-components=1", "-C", tmp_path / "opt", check=True)
+    build(tmp_path, "planted", "-static", name="a")
+    build(tmp_path, "planted", "-static", "-DEXTRA=50000", name="b")
+
+    def inside(*words):
+        script = 'mount --rbind /proc proc && mount --rbind /dev dev && exec chroot . "$@"'
+        return run("unshare", "--mount", "sh", "-c", script, "sh", *words, cwd=tmp_path)
+
+    assert "version 2.34" in inside("/lib64/libc.so.6").stdout
+    done = inside("/opt/bin/steady", "compare", "--fail-above=1", "/a", "/b")
+    assert done.returncode == 1 and "planted_work" in done.stdout, done.stderr
+    for words in (["stat"], ["time", "--runs=2"], ["trace", "-o", "/t.champsim.xz"]):
+        done = inside("/opt/bin/steady", *words, "--", "/opt/bin/steady-timeit", "--help")
+        assert done.returncode == 0, done.stderr

@@ -112,6 +112,42 @@
     if (event.change !== null) add(svg, "circle", { cx: x(event.change), cy: 45, r: 4, class: "estimate" });
   }
 
+  // One line of steps for a benchmark and event. A commit with no count leaves a gap in the dots.
+  function drawHistory(svg, { commits, moves }, { benchmark, event, values }) {
+    const known = values.flatMap((value, index) => (value === null ? [] : [index]));
+    const counts = known.map((index) => values[index]);
+    const y = scale(counts, BOTTOM, TOP + 12, Math.max(...counts) / 200 || 1);
+    const left = 10 + 7 * Math.max(...y.ticks.map((tick) => number(tick, 6).length), 1);
+    const x = (index) => left + ((index + 0.5) / commits.length) * (RIGHT - left);
+    for (const tick of y.ticks) {
+      add(svg, "line", { x1: left, x2: RIGHT, y1: y(tick), y2: y(tick) });
+      add(svg, "text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, number(tick, 6));
+    }
+    const steps = known.map((index, n) => `${n ? "H" : "M"}${x(index)}${n ? "V" : " "}${y(values[index])}`);
+    add(svg, "path", { d: steps.join(""), class: "steps" });
+    commits.forEach(({ id, subject, failure }, index) => {
+      const name = id.slice(0, 8), value = values[index];
+      const move = moves.find((one) => one.commit === id && one.benchmark === benchmark && one.event === event);
+      if (index % Math.ceil(commits.length / 4) === 0)
+        add(svg, "text", { x: x(index), y: BOTTOM + 16, "text-anchor": "middle" }, name);
+      if (value === null && failure)
+        add(add(svg, "line", { x1: x(index), x2: x(index), y1: TOP, y2: BOTTOM, class: "broken" }),
+          "title", {}, `${name} ${subject}: ${failure}`);
+      if (value === null) return;
+      const tone = !move ? "a" : move.over_limit ? "rose" : move.verdict === "faster" ? "fell" : "b";
+      add(add(svg, "circle", { cx: x(index), cy: y(value), r: move ? 4.5 : 2.5, class: tone }),
+        "title", {}, `${name} ${subject}: ${number(value)}`);
+      if (move && move.change !== null)
+        add(svg, "text", { x: x(index), y: y(value) - 8, "text-anchor": "middle", class: tone }, percent(move.change));
+    });
+  }
+
+  for (const holder of document.querySelectorAll(".history")) {
+    const data = JSON.parse(holder.querySelector("script").textContent);
+    for (const series of data.series.filter(({ values }) => values.some((value) => value !== null)))
+      drawHistory(figure(holder, "series", `${series.benchmark}: ${series.event}`), data, series);
+  }
+
   for (const charts of document.querySelectorAll(".charts")) {
     const data = JSON.parse(charts.querySelector("script").textContent);
     for (const event of data.events.filter(({ verdict }) => verdict)) {
@@ -125,8 +161,8 @@
       drawDistributions(figure(figures, "distributions", "Distributions"), sides, format);
       if (event.seeds)
         drawPairs(figure(figures, "pairs", `Pairs, by ${data.sample}`), sides, event.seeds, format, data.sample);
-      const caption = `Change, with its 95% interval${data.limit === null ? "" : " and the limit"}`;
-      drawInterval(figure(figures, "interval", caption + (event.seeds ? "; dots are pairs" : "")), event, data.limit);
+      const caption = `Change, with its 95% interval${event.limit === null ? "" : " and the limit"}`;
+      drawInterval(figure(figures, "interval", caption + (event.seeds ? "; dots are pairs" : "")), event, event.limit);
     }
   }
 })();

@@ -2,6 +2,7 @@
 #include "report/page/html.h"
 #include "base/embed.h"
 #include "report/compare/compare.h"
+#include "report/compare/history.h"
 #include "report/compare/outline.h"
 #include "report/page/flame.h"
 
@@ -67,28 +68,83 @@ static void write_table(FILE *stream, const struct table *table)
     fputs("</tbody></table></div>\n", stream);
 }
 
+static void write_flames(FILE *stream, const struct comparison *comparison)
+{
+    const char *event = comparison->functions.event;
+    struct profile *flat[SIDES] = {0};
+    const struct profile *profiles[SIDES];
+
+    for (enum side side = SIDE_A; side < SIDES; side++) {
+        const struct measurement *measurement = &comparison->sides[side];
+
+        if (!measurement->profile && event)
+            flat[side] = costs_to_profile(costs_find(&measurement->costs, event));
+        profiles[side] = measurement->profile ?: flat[side];
+    }
+    if (profiles[SIDE_A] && profiles[SIDE_B]) {
+        const struct result *result = &profiles[SIDE_B]->result;
+        int index = result_find_event(result, event ?: comparison->changes.items[0].event->name);
+
+        fprintf(
+            stream, "<h3>Where the counts went at seed %llu</h3>\n",
+            (unsigned long long)(event ? comparison->functions.seed : result->runs.items[0].seed));
+        flame_write(stream, profiles[SIDE_B], profiles[SIDE_A], index < 0 ? 0 : index);
+    }
+    profile_free(flat[SIDE_A]);
+    profile_free(flat[SIDE_B]);
+}
+
 static void write_pictures(FILE *stream, const struct comparison *comparison)
 {
-    const struct profile *a = comparison->sides[SIDE_A].profile;
-    const struct profile *b = comparison->sides[SIDE_B].profile;
-
     fputs("<div class=\"charts\">", stream);
     html_put_json(stream, compare_to_json(comparison));
     fputs("</div>\n", stream);
-    if (!a || !b || (comparison->name && !comparison->functions.count))
-        return;
-    fprintf(stream, "<h3>Where the counts went at seed %llu</h3>\n",
-            (unsigned long long)b->result.runs.items[0].seed);
-    flame_write(stream, b, a, 0);
+    write_flames(stream, comparison);
+}
+
+static struct medium html_medium(void)
+{
+    return (struct medium){
+        .verdict_comes_first = true,
+        .verdict = write_verdict,
+        .heading = write_heading,
+        .line = write_line,
+        .verbatim = write_verbatim,
+        .table = write_table,
+        .pictures = write_pictures,
+    };
+}
+
+static void begin_page(FILE *stream, const char *title)
+{
+    html_begin_page(stream, title);
+    fprintf(stream, "<style>\n%s</style>\n", compare_style);
+}
+
+static void end_page(FILE *stream)
+{
+    fprintf(stream, "<script>\n%s</script>\n", compare_script);
+    html_end_page(stream);
 }
 
 void compare_write_html(FILE *stream, const struct comparison_report *report)
 {
-    html_begin_page(stream, report->is_suite ? "steady check" : "steady compare");
-    fprintf(stream, "<style>\n%s</style>\n", compare_style);
-    compare_outline(stream, report,
-                    &(struct medium){true, write_verdict, write_heading, write_line, write_verbatim,
-                                     write_table, write_pictures});
-    fprintf(stream, "<script>\n%s</script>\n", compare_script);
-    html_end_page(stream);
+    struct medium medium = html_medium();
+
+    begin_page(stream, report->is_suite ? "steady check" : "steady compare");
+    compare_outline(stream, report, &medium);
+    end_page(stream);
+}
+
+void history_write_html(FILE *stream, const struct history *history)
+{
+    struct medium medium = html_medium();
+
+    begin_page(stream, "steady history");
+    history_outline_verdict(stream, history, &medium);
+    fputs("<div class=\"history figures\">", stream);
+    html_put_json(stream, history_to_json(history));
+    fputs("</div>\n", stream);
+    history_outline_body(stream, history, &medium);
+    end_page(stream);
 }

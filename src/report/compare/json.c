@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "protocol/engine.h"
 #include "report/compare/compare.h"
+#include "report/compare/history.h"
 #include "result/json_text.h"
 
 /* Whole numbers stay whole, and what JSON cannot say is null. */
@@ -57,12 +58,12 @@ static json_t *change_to_json(const struct event_change *change)
 
     for (size_t i = 0; seeds && i < change->samples[SIDE_B].count; i++)
         json_array_append_new(seeds, json_integer((json_int_t)change->seeds[i]));
-    return json_pack("{so so ss? sb so so so so? so so}", "name", json_text(change->event->name),
+    return json_pack("{so so ss? sb so so so so so? so so}", "name", json_text(change->event->name),
                      "unit", json_text(change->event->unit), "verdict",
                      change->verdict ? verdict_name(change->verdict) : NULL, "over_limit",
-                     change->over_limit, "change", number(change->estimate.change), "low",
-                     number(change->estimate.interval.low), "high",
-                     number(change->estimate.interval.high), "seeds", seeds, "a",
+                     change->over_limit, "limit", number(change->limit), "change",
+                     number(change->estimate.change), "low", number(change->estimate.interval.low),
+                     "high", number(change->estimate.interval.high), "seeds", seeds, "a",
                      side_to_json(change, SIDE_A), "b", side_to_json(change, SIDE_B));
 }
 
@@ -71,30 +72,90 @@ static json_t *optional_text(const char *text)
     return text ? json_text(text) : json_null();
 }
 
+static json_t *functions_to_json(const struct function_changes *changes)
+{
+    json_t *functions = json_array();
+
+    for (size_t i = 0; i < changes->list.count; i++) {
+        const struct function_change *function = &changes->list.items[i];
+
+        json_array_append_new(functions,
+                              json_pack("{so sI sI}", "name", json_text(function->name),
+                                        function->is_unlisted[SIDE_A] ? "a_at_most" : "a",
+                                        (json_int_t)function->cost[SIDE_A],
+                                        function->is_unlisted[SIDE_B] ? "b_at_most" : "b",
+                                        (json_int_t)function->cost[SIDE_B]));
+    }
+    return functions;
+}
+
 json_t *compare_to_json(const struct comparison *comparison)
 {
-    json_t *events = json_array(), *functions = json_array();
+    json_t *events = json_array(), *doubts = json_array();
     bool is_measured = comparison->changes.count;
 
     for (size_t i = 0; i < comparison->changes.count; i++)
         json_array_append_new(events, change_to_json(&comparison->changes.items[i]));
-    for (size_t i = 0; i < comparison->functions.count; i++) {
-        const struct function_change *function = &comparison->functions.items[i];
-
-        json_array_append_new(functions, json_pack("{so sI sI}", "name", json_text(function->name),
-                                                   function->was_unlisted ? "a_at_most" : "a",
-                                                   (json_int_t)function->cost[SIDE_A], "b",
-                                                   (json_int_t)function->cost[SIDE_B]));
-    }
+    for (size_t i = 0; doubt_names[i]; i++)
+        if (comparison->doubts & 1U << i)
+            json_array_append_new(doubts, json_string(doubt_names[i]));
     return json_pack(
-        "{so so so ss sb so ss? so so so so so}", "name", optional_text(comparison->name), "a",
+        "{so so so ss sb sb so so ss? so so so so so so so}", "name",
+        optional_text(comparison->name), "a",
         optional_text(comparison->sides[SIDE_A].result.command), "b",
         optional_text(is_measured ? comparison->sides[SIDE_B].result.command : NULL), "verdict",
-        comparison_outcome(comparison), "over_limit", comparison_is_over_limit(comparison), "limit",
-        number(is_measured ? comparison->limit : NAN), "sample",
+        comparison_outcome(comparison), "passed",
+        comparison_standing(comparison) == STANDING_PASSED, "over_limit",
+        comparison_is_over_limit(comparison), "doubts", doubts, "limit",
+        number(is_measured ? comparison->changes.items[comparison->leading].limit : NAN), "sample",
         is_measured ? comparison->sample_name : NULL, "failure", optional_text(comparison->failure),
-        "events", events, "functions", functions, "differences",
-        texts_to_json(&comparison->differences), "warnings", texts_to_json(&comparison->warnings));
+        "events", events, "functions_event", optional_text(comparison->functions.event),
+        "functions", functions_to_json(&comparison->functions), "differences",
+        texts_to_json(&comparison->differences), "warnings", texts_to_json(&comparison->warnings),
+        "advice", texts_to_json(&comparison->advice));
+}
+
+static json_t *move_to_json(const struct history *history, const struct history_move *move)
+{
+    return json_pack(
+        "{ss ss so so ss sb so so so so}", "commit", history->commits.items[move->to].id, "since",
+        history->commits.items[move->from].id, "benchmark", json_text(move->benchmark), "event",
+        json_text(move->event), "verdict", move->verdict, "over_limit", move->over_limit, "change",
+        number(move->change), "functions", functions_to_json(&move->functions), "differences",
+        texts_to_json(&move->differences), "advice", texts_to_json(&move->advice));
+}
+
+json_t *history_to_json(const struct history *history)
+{
+    json_t *commits = json_array(), *series = json_array(), *moves = json_array();
+
+    for (size_t i = 0; i < history->commits.count; i++) {
+        const struct history_commit *commit = &history->commits.items[i];
+
+        json_array_append_new(
+            commits, json_pack("{ss ss so sb so}", "id", commit->id, "date", commit->date,
+                               "subject", json_text(commit->subject), "visited", commit->is_visited,
+                               "failure", optional_text(commit->failure)));
+    }
+    for (size_t i = 0; i < history->series.count; i++) {
+        const struct history_series *one = &history->series.items[i];
+
+        json_array_append_new(
+            series,
+            json_pack("{so so so}", "benchmark", json_text(one->benchmark), "event",
+                      json_text(one->event), "values",
+                      samples_to_json((struct series){one->values, history->commits.count}, 1)));
+    }
+    for (size_t i = 0; i < history->moves.count; i++)
+        json_array_append_new(moves, move_to_json(history, &history->moves.items[i]));
+    return json_pack("{ss si ss? so so so}", "format", "steady-history", "version", 1, "first_bad",
+                     history->first_bad ? history->commits.items[history->first_bad].id : NULL,
+                     "commits", commits, "series", series, "moves", moves);
+}
+
+void history_write_json(FILE *stream, const struct history *history)
+{
+    dump(stream, history_to_json(history));
 }
 
 void compare_write_json(FILE *stream, const struct comparison_report *report)
@@ -255,8 +316,8 @@ static void add_to_lit(json_t *tests, const struct export_subject *subject)
 {
     const struct comparison *comparison = subject->comparison;
     json_t *metrics = json_object();
-    bool has_failed =
-        comparison->failure || (subject->side == SIDE_B && comparison_is_over_limit(comparison));
+    bool has_failed = comparison->failure || (subject->side == SIDE_B &&
+                                              comparison_standing(comparison) != STANDING_PASSED);
 
     FOR_EACH_CHANGE(change, subject)
         json_set_member(metrics, is_wall_time(change) ? "exec_time" : change->event->name,

@@ -1,17 +1,28 @@
 /* A comparison as Markdown, for a pull request. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "report/compare/compare.h"
 #include "report/compare/outline.h"
 #include "report/page/markup.h"
+#include "result/json_text.h"
 
-static void put_text(FILE *stream, const char *text)
+enum {
+    /* A comment on GitHub holds 65,536 characters, and a job's summary 1 MiB. */
+    MOST_BYTES = 65000,
+    ROWS_PER_DETAIL = 8,
+};
+
+static void put_text(FILE *stream, const char *bytes)
 {
-    for (; *text; text++) {
+    char *valid = text_as_utf8(bytes);
+
+    for (const char *text = valid; *text; text++) {
         if (strchr("\\`*_[]<>|&~$#!", *text))
             fputc('\\', stream);
         fputc((unsigned char)*text < ' ' ? ' ' : *text, stream);
     }
+    free(valid);
 }
 
 static void write_verdict(FILE *stream, enum tone tone, const char *text)
@@ -29,15 +40,18 @@ static void write_heading(FILE *stream, const char *code)
     fputc('\n', stream);
 }
 
-static void write_verbatim(FILE *stream, const char *text)
+static void write_verbatim(FILE *stream, const char *bytes)
 {
+    char *valid = text_as_utf8(bytes);
+
     fputs("\n    ", stream);
-    for (; *text; text++)
+    for (const char *text = valid; *text; text++)
         if (*text == '\n' || *text == '\r')
             fputs("\n    ", stream);
         else
             fputc(*text, stream);
     fputc('\n', stream);
+    free(valid);
 }
 
 static void write_line(FILE *stream, enum tone tone, const char *text, const char *code)
@@ -76,9 +90,38 @@ static void write_table(FILE *stream, const struct table *table)
     }
 }
 
+/* Shows fewer details, and then fewer rows, until it fits. */
 void compare_write_markdown(FILE *stream, const struct comparison_report *report)
 {
-    compare_outline(stream, report,
-                    &(struct medium){true, write_verdict, write_heading, write_line, write_verbatim,
-                                     write_table, NULL});
+    struct medium medium = {
+        .verdict_comes_first = true,
+        .verdict = write_verdict,
+        .heading = write_heading,
+        .line = write_line,
+        .verbatim = write_verbatim,
+        .table = write_table,
+        .most_rows = report->comparisons.count,
+        .most_details = report->comparisons.count,
+    };
+    char *text = NULL;
+    size_t length = 0;
+
+    for (;;) {
+        FILE *draft = open_memstream(&text, &length);
+
+        compare_outline(draft, report, &medium);
+        fclose(draft);
+        if (length <= MOST_BYTES || medium.most_rows <= 1)
+            break;
+        free(text);
+        if (medium.most_details > medium.most_rows / ROWS_PER_DETAIL + 1)
+            medium.most_details = medium.most_details * 3 / 4;
+        else
+            medium.most_rows = medium.most_rows * 3 / 4;
+    }
+    /* One benchmark with very long names may still be too much. */
+    if (length > MOST_BYTES)
+        *((char *)memrchr(text, '\n', MOST_BYTES) ?: text) = '\0';
+    fputs(text, stream);
+    free(text);
 }

@@ -1,47 +1,14 @@
 #include "report/compare/outline.h"
 
-#include <inttypes.h>
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "base/terminal.h"
+#include "report/compare/parts.h"
 #include "report/time/ranking.h"
-
-struct phrase {
-    char text[128];
-};
-
-struct outline {
-    FILE *stream;
-    const struct medium *medium;
-};
-
-#define ADD_CELL(table, tone, ...)                                                                 \
-    VECTOR_PUSH(&(table)->cells, (struct cell){xasprintf(__VA_ARGS__), tone})
-
-#define PHRASE(phrase, ...) snprintf((phrase).text, sizeof(phrase).text, __VA_ARGS__)
-
-/* Two digits that matter, however small the share is. */
-static int percent_decimals(double share)
-{
-    double size = fabs(share) * 100;
-
-    return size == 0 ? 0 : size >= 10 ? 1 : (int)fmin(fmax(2, 1 - floor(log10(size))), 9);
-}
-
-static struct phrase percent(double share, bool has_sign)
-{
-    struct phrase phrase = {"-"};
-
-    if (isinf(share))
-        PHRASE(phrase, "%s∞", has_sign ? "+" : "");
-    else if (!isnan(share))
-        PHRASE(phrase, has_sign && share != 0 ? "%+.*f%%" : "%.*f%%", percent_decimals(share),
-               share ? share * 100 : 0);
-    return phrase;
-}
 
 static struct phrase spread_phrase(double spread)
 {
@@ -78,10 +45,8 @@ static struct phrase value_phrase(const struct event_change *change, enum side s
         PHRASE(phrase, "%.3f %s", value / time.size, time.symbol);
     else if (strcmp(change->event->unit, "bytes") == 0)
         PHRASE(phrase, "%.1f MiB", value / MIB);
-    else if (value < 100 && value != round(value))
-        PHRASE(phrase, "%.1f", value);
     else
-        PHRASE(phrase, "%s", group_digits((uint64_t)round(value)).text);
+        phrase = number_phrase(value, change->event->is_metric);
     return phrase;
 }
 
@@ -93,29 +58,13 @@ static const char *event_label(const struct event_change *change)
 static enum tone tone_of(const struct event_change *change)
 {
     static const enum tone tones[] = {
-        [VERDICT_NONE] = TONE_FAINT,  [VERDICT_SAME] = TONE_PLAIN,      [VERDICT_SLOWER] = TONE_BAD,
-        [VERDICT_FASTER] = TONE_GOOD, [VERDICT_UNCLEAR] = TONE_WARNING,
+        [VERDICT_NONE] = TONE_FAINT,      [VERDICT_SAME] = TONE_PLAIN,
+        [VERDICT_SLOWER] = TONE_BAD,      [VERDICT_FASTER] = TONE_GOOD,
+        [VERDICT_UNCLEAR] = TONE_WARNING, [VERDICT_MOVED] = TONE_FAINT,
+        [VERDICT_CHANGED] = TONE_WARNING,
     };
 
     return tones[change->verdict];
-}
-
-static struct table start_table(const char *kinds, const char *const *headings)
-{
-    struct table table = {.kinds = kinds, .columns = strlen(kinds)};
-
-    for (size_t i = 0; i < table.columns; i++)
-        ADD_CELL(&table, TONE_FAINT, "%s", headings[i]);
-    return table;
-}
-
-static void finish_table(const struct outline *outline, struct table *table)
-{
-    if (table->cells.count > table->columns)
-        outline->medium->table(outline->stream, table);
-    for (size_t i = 0; i < table->cells.count; i++)
-        free(table->cells.items[i].text);
-    free(table->cells.items);
 }
 
 static void add_change(struct table *table, const struct comparison *comparison,
@@ -134,81 +83,49 @@ static void add_change(struct table *table, const struct comparison *comparison,
     else
         ADD_CELL(table, TONE_FAINT, "%s", spread_phrase(change->spread[SIDE_A]).text);
     ADD_CELL(table, TONE_FAINT, "%s", spread_phrase(change->spread[SIDE_B]).text);
-    if (change->over_limit)
-        ADD_CELL(table, TONE_BAD, "SLOWER, above %g%%", comparison->limit * 100);
+    if (change->over_limit && comparison->is_strict)
+        ADD_CELL(table, TONE_BAD, "DIFFERS");
+    else if (change->over_limit)
+        ADD_CELL(table, TONE_BAD, "%s, above %g%%", change->event->is_metric ? "WORSE" : "SLOWER",
+                 change->limit * 100);
+    else if (change->is_undecided)
+        ADD_CELL(table, TONE_WARNING, "unclear");
     else
-        ADD_CELL(table, tone, "%s",
-                 comparison->name && !change->verdict ? "added" : verdict_name(change->verdict));
-}
-
-static void write_line(const struct outline *outline, enum tone tone, char *text)
-{
-    outline->medium->line(outline->stream, tone, text, NULL);
-    free(text);
-}
-
-static void write_functions(const struct outline *outline, const struct comparison *comparison)
-{
-    const struct profile *profile = comparison->sides[SIDE_B].profile;
-    double total = (double)profile_total(comparison->sides[SIDE_A].profile, 0);
-    bool is_suite = comparison->name;
-    struct table table =
-        start_table("nnnnc", (const char *[]){"change", "of the whole", is_suite ? "baseline" : "A",
-                                              is_suite ? "now" : "B", "function"});
-
-    for (size_t i = 0; i < comparison->functions.count; i++) {
-        const struct function_change *function = &comparison->functions.items[i];
-        uint64_t a = function->cost[SIDE_A], b = function->cost[SIDE_B];
-
-        ADD_CELL(&table, b > a ? TONE_BAD : TONE_GOOD, "%s%c%s", function->was_unlisted ? "≥ " : "",
-                 b > a ? '+' : '-', group_digits(MAX(a, b) - MIN(a, b)).text);
-        ADD_CELL(&table, TONE_PLAIN, "%s", percent(((double)b - (double)a) / total, true).text);
-        ADD_CELL(&table, TONE_PLAIN, "%s%s", function->was_unlisted ? "≤ " : "",
-                 group_digits(a).text);
-        ADD_CELL(&table, TONE_PLAIN, "%s", group_digits(b).text);
-        ADD_CELL(&table, TONE_PLAIN, "%s", function->name);
-    }
-    write_line(outline, TONE_PLAIN,
-               xasprintf("Functions whose own %s changed most, at seed %" PRIu64 ":",
-                         profile->result.events.items[0].name, profile->result.runs.items[0].seed));
-    finish_table(outline, &table);
-}
-
-static void write_differences(const struct outline *outline, const string_list *differences)
-{
-    char *joined = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&joined, &length);
-
-    for (size_t i = 0; i < differences->count; i++)
-        fprintf(stream, "%s%s", i ? ", " : "", differences->items[i]);
-    fclose(stream);
-    write_line(outline, TONE_PLAIN, xasprintf("Inputs that differ: %s.", joined));
-    free(joined);
+        ADD_CELL(table, tone, "%s", change->is_new ? "added" : verdict_name(change->verdict));
 }
 
 static bool shows_differences(const struct comparison *comparison)
 {
     return comparison->differences.count &&
-           (!comparison->name || comparison->changes.items[0].verdict != VERDICT_SAME ||
+           (!comparison->name ||
+            comparison->changes.items[comparison->leading].verdict != VERDICT_SAME ||
             comparison_is_over_limit(comparison));
 }
 
-static void write_details(const struct outline *outline, const struct comparison *comparison)
+static void write_details(const struct outline *outline, const struct comparison *comparison,
+                          bool may_draw)
 {
-    bool has_pictures = outline->medium->pictures && comparison->state == COMPARISON_MADE;
+    bool has_pictures =
+        may_draw && outline->medium->pictures && comparison->state == COMPARISON_MADE;
 
-    if (comparison->name && (has_pictures || comparison->failure || comparison->functions.count ||
-                             shows_differences(comparison) || comparison->warnings.count))
+    if (comparison->name &&
+        (has_pictures || comparison->failure || comparison->functions.list.count ||
+         shows_differences(comparison) || comparison->warnings.count || comparison->advice.count))
         outline->medium->heading(outline->stream, comparison->name);
     if (comparison->failure)
         outline->medium->verbatim(outline->stream, comparison->failure);
-    if (comparison->functions.count)
-        write_functions(outline, comparison);
+    outline_functions(outline, &comparison->functions, comparison->name ? "baseline" : "A",
+                      comparison->name ? "now" : "B");
     if (shows_differences(comparison))
-        write_differences(outline, &comparison->differences);
+        outline_differences(outline, &comparison->differences);
     for (size_t i = 0; i < comparison->warnings.count; i++)
-        write_line(outline, TONE_WARNING, xasprintf("Warning: %s.", comparison->warnings.items[i]));
+        outline_line(outline, TONE_WARNING,
+                     xasprintf("Warning: %s.", comparison->warnings.items[i]));
+    for (size_t i = 0; i < comparison->advice.count; i++) {
+        const char *advice = comparison->advice.items[i];
+
+        outline_line(outline, TONE_WARNING, xasprintf("%c%s.", toupper(*advice), advice + 1));
+    }
     if (has_pictures)
         outline->medium->pictures(outline->stream, comparison);
 }
@@ -220,6 +137,10 @@ static struct phrase claim(const struct event_change *change)
 
     if (change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER)
         PHRASE(phrase, "B is %s than A", verdict_name(change->verdict));
+    else if (change->verdict == VERDICT_MOVED)
+        PHRASE(phrase, "No verdict, as the code only moved");
+    else if (change->verdict == VERDICT_CHANGED)
+        PHRASE(phrase, "No verdict, as B does other work than A");
     else if (change->verdict == VERDICT_SAME && !estimate.interval.low && !estimate.interval.high)
         PHRASE(phrase, "No difference");
     else if (change->verdict == VERDICT_SAME)
@@ -229,14 +150,16 @@ static struct phrase claim(const struct event_change *change)
 
 static void write_pair_verdict(const struct outline *outline, const struct comparison *comparison)
 {
-    const struct event_change *change = &comparison->changes.items[0];
+    const struct event_change *change = &comparison->changes.items[comparison->leading];
     size_t count = MIN(change->samples[SIDE_A].count, change->samples[SIDE_B].count);
     struct phrase limit = {""};
 
-    if (!isnan(comparison->limit))
+    if (!isnan(change->limit) && change->verdict != VERDICT_MOVED)
         PHRASE(limit, " %s the limit of %g%%.",
-               comparison_is_over_limit(comparison) ? "FAILED: above" : "Not shown to be above",
-               comparison->limit * 100);
+               change->over_limit                           ? "FAILED: above"
+               : change->is_undecided || comparison->doubts ? "UNDECIDED: not shown to be within"
+                                                            : "Within",
+               change->limit * 100);
 
     char *text = xasprintf("%s: %s %s (95%% interval %s; %zu %s%s).%s", claim(change).text,
                            percent(change->estimate.change, true).text, event_label(change),
@@ -266,13 +189,13 @@ static void write_pair(const struct outline *outline, const struct comparison *c
     for (size_t i = 0; i < comparison->changes.count; i++)
         add_change(&table, comparison, &comparison->changes.items[i]);
     finish_table(outline, &table);
-    write_details(outline, comparison);
+    write_details(outline, comparison, true);
 }
 
 static void write_tally(FILE *stream, const struct comparison_report *report)
 {
-    static const char *const outcomes[] = {"failed",  "slower", "faster", "no difference",
-                                           "unclear", "added",  "removed"};
+    static const char *const outcomes[] = {"failed",  "slower",  "faster", "no difference", "moved",
+                                           "changed", "unclear", "added",  "removed"};
     const char *separator = ": ";
 
     fprintf(stream, "%zu benchmark%s", report->comparisons.count,
@@ -292,19 +215,20 @@ static void write_tally(FILE *stream, const struct comparison_report *report)
 static void write_suite_verdict(const struct outline *outline,
                                 const struct comparison_report *report)
 {
-    size_t failed = 0, over = 0, compared = 0, length = 0;
+    size_t standings[STANDING_FAILED + 1] = {0}, compared = 0, length = 0;
     struct change_estimate mean = comparison_report_mean(report, &compared);
     char *text = NULL;
     FILE *stream = open_memstream(&text, &length);
 
-    for (size_t i = 0; i < report->comparisons.count; i++) {
-        failed += report->comparisons.items[i]->failure != NULL;
-        over += comparison_is_over_limit(report->comparisons.items[i]);
-    }
-    if (over)
-        fprintf(stream, "FAILED: %zu above the limit. ", over);
-    else if (failed)
-        fprintf(stream, "FAILED: %zu could not be measured. ", failed);
+    for (size_t i = 0; i < report->comparisons.count; i++)
+        standings[comparison_standing(report->comparisons.items[i])]++;
+    if (standings[STANDING_OVER_LIMIT])
+        fprintf(stream, "FAILED: %zu above the limit. ", standings[STANDING_OVER_LIMIT]);
+    else if (standings[STANDING_FAILED])
+        fprintf(stream, "FAILED: %zu could not be measured. ", standings[STANDING_FAILED]);
+    else if (standings[STANDING_UNDECIDED])
+        fprintf(stream, "UNDECIDED: %zu not shown to be within the limit. ",
+                standings[STANDING_UNDECIDED]);
     else if (!report->is_update)
         fputs("Passed. ", stream);
     write_tally(stream, report);
@@ -312,18 +236,53 @@ static void write_suite_verdict(const struct outline *outline,
         fprintf(stream, " Geometric mean %s (%s).", percent(mean.change, true).text,
                 interval_phrase(mean.interval).text);
     fclose(stream);
-    outline->medium->verdict(outline->stream, over || failed ? TONE_BAD : TONE_GOOD, text);
+    outline->medium->verdict(
+        outline->stream,
+        standings[STANDING_PASSED] < report->comparisons.count ? TONE_BAD : TONE_GOOD, text);
     free(text);
+}
+
+/* What fails comes first, the largest change ahead; the rest keep the suite's order. */
+static int order_by_urgency(const void *left, const void *right, void *comparisons)
+{
+    size_t indexes[] = {*(const size_t *)left, *(const size_t *)right};
+    double urgencies[2];
+
+    for (size_t i = 0; i < 2; i++) {
+        const struct comparison *comparison = ((struct comparison **)comparisons)[indexes[i]];
+        enum standing standing = comparison_standing(comparison);
+        double size = standing == STANDING_OVER_LIMIT
+                          ? fabs(comparison->changes.items[comparison->leading].estimate.change)
+                          : 0;
+
+        urgencies[i] = 4.0 * standing + atan(size) + (comparison->advice.count && !standing);
+    }
+    if (urgencies[0] != urgencies[1])
+        return urgencies[0] > urgencies[1] ? -1 : 1;
+    return indexes[0] < indexes[1] ? -1 : 1;
 }
 
 static void write_suite(const struct outline *outline, const struct comparison_report *report)
 {
+    enum {
+        MOST_DRAWN = 50
+    };
+    size_t count = report->comparisons.count, *order = xcalloc(count + 1, sizeof *order);
+    size_t shown = MIN(count, outline->medium->most_rows ?: count);
     struct table table = start_table(
         "cwnnnnnnw", (const char *[]){"benchmark", "event", "baseline", "now", "change",
                                       "joint 95% interval", "seeds", "spread", "verdict"});
 
-    for (size_t i = 0; i < report->comparisons.count; i++) {
-        const struct comparison *comparison = report->comparisons.items[i];
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order, count, sizeof *order, order_by_urgency, report->comparisons.items);
+    for (enum side side = SIDE_A; side < SIDES; side++)
+        if (report->commits[side])
+            outline->medium->line(outline->stream, TONE_FAINT,
+                                  side == SIDE_A ? "Baseline: commit " : "Now: commit ",
+                                  report->commits[side]);
+    for (size_t i = 0; i < shown; i++) {
+        const struct comparison *comparison = report->comparisons.items[order[i]];
 
         for (size_t event = 0; event < comparison->changes.count; event++) {
             ADD_CELL(&table, TONE_PLAIN, "%s", comparison->name);
@@ -337,8 +296,12 @@ static void write_suite(const struct outline *outline, const struct comparison_r
                  comparison_outcome(comparison));
     }
     finish_table(outline, &table);
-    for (size_t i = 0; i < report->comparisons.count; i++)
-        write_details(outline, report->comparisons.items[i]);
+    if (shown < count)
+        outline_line(outline, TONE_FAINT,
+                     xasprintf("And %zu more, which the other reports have.", count - shown));
+    for (size_t i = 0; i < MIN(shown, outline->medium->most_details ?: shown); i++)
+        write_details(outline, report->comparisons.items[order[i]], i < MOST_DRAWN);
+    free(order);
 }
 
 static void write_verdict(const struct outline *outline, const struct comparison_report *report)

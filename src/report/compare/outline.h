@@ -33,7 +33,11 @@ struct medium {
     void (*verbatim)(FILE *stream, const char *text);
     void (*table)(FILE *stream, const struct table *table);
     void (*pictures)(FILE *stream, const struct comparison *comparison); /* or null */
+    size_t most_rows, most_details; /* of a suite's benchmarks; 0 for all */
 };
+
+/* It draws one report only. */
+struct medium text_medium(void);
 
 void compare_outline(FILE *stream, const struct comparison_report *report,
                      const struct medium *medium);

@@ -93,10 +93,21 @@ static void write_table(FILE *stream, const struct table *table)
     free(widths);
 }
 
-void compare_write_text(FILE *stream, const struct comparison_report *report)
+struct medium text_medium(void)
 {
     is_apart = true;
-    compare_outline(stream, report,
-                    &(struct medium){false, write_verdict, write_heading, write_line,
-                                     write_verbatim, write_table, NULL});
+    return (struct medium){
+        .verdict = write_verdict,
+        .heading = write_heading,
+        .line = write_line,
+        .verbatim = write_verbatim,
+        .table = write_table,
+    };
+}
+
+void compare_write_text(FILE *stream, const struct comparison_report *report)
+{
+    struct medium medium = text_medium();
+
+    compare_outline(stream, report, &medium);
 }

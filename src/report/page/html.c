@@ -1,8 +1,10 @@
 #include "report/page/html.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/embed.h"
+#include "result/json_text.h"
 
 EMBED_TEXT(page_style, "report/page/page.css");
 
@@ -23,11 +25,14 @@ void html_end_page(FILE *stream)
 
 void html_put_text(FILE *stream, const char *text)
 {
-    for (; *text; text++)
-        if (strchr("<>&\"'", *text))
-            fprintf(stream, "&#%d;", *text);
+    char *valid = text_as_utf8(text);
+
+    for (const char *c = valid; *c; c++)
+        if (strchr("<>&\"'", *c))
+            fprintf(stream, "&#%d;", *c);
         else
-            fputc(*text, stream);
+            fputc(*c, stream);
+    free(valid);
 }
 
 /* '<' occurs only inside strings, where it could end the element. */

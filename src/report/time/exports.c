@@ -161,7 +161,8 @@ static void write_row(FILE *stream, const struct markup *markup, struct time_sca
 {
     const struct summary *wall = &entry->wall, *base = &yardstick->wall;
     double ratio = wall->mean / base->mean;
-    double ratio_spread = ratio * hypot(wall->stddev / wall->mean, base->stddev / base->mean);
+    double ratio_spread =
+        ratio * stats_combine_errors(wall->stddev / wall->mean, base->stddev / base->mean);
 
     fputs(markup->row_start, stream);
     markup_put_code(stream, markup->code_mark, entry->result->command);

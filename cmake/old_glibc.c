@@ -1,0 +1,9 @@
+/* For the tarball alone: the one function that libarchive takes from a glibc later than 2.34. */
+#include <stdlib.h>
+#include <sys/random.h>
+
+void arc4random_buf(void *buffer, size_t length) // NOLINT(readability-inconsistent-*)
+{
+    if (getrandom(buffer, length, 0) != (ssize_t)length)
+        abort();
+}

@@ -1,0 +1,33 @@
+/* A suite made ready to run: the plans of the chosen benchmarks, and its setup. `steady check` and
+ * `steady history` share it. */
+#pragma once
+
+#include "compare/suite_plan.h"
+
+struct suite_request {
+    const char *path;
+    suite_settings settings; /* from the command line */
+    const char *filter;      /* a pattern for names, or null */
+    bool shows_output, is_native;
+    size_t jobs;
+};
+
+struct benchmarks {
+    const struct suite_request *request;
+    struct suite suite;
+    char *directory;             /* the suite's */
+    struct workspace *workspace; /* or null, if they run in that directory */
+    VECTOR(struct benchmark_plan) plans;
+    size_t intervals; /* how many share the 5% of false alarms */
+};
+
+/* steady.yaml, or steady.yml if only that exists. */
+const char *benchmarks_default_path(void);
+
+/* Bad input is fatal. */
+struct benchmarks benchmarks_load(const struct suite_request *request, bool needs_workspace);
+bool benchmarks_are_chosen(const struct suite_request *request, const char *name);
+
+/* Runs the suite's setup, if it has one. Gives null; or why it failed, allocated. */
+char *benchmarks_set_up(const struct benchmarks *benchmarks);
+void benchmarks_free(struct benchmarks *benchmarks);

@@ -1,0 +1,38 @@
+/* One exact run of a sweep: starting it, and keeping what it showed in its side's measurement. */
+#pragma once
+
+#include "compare/capture.h"
+#include "compare/plan.h"
+#include "exact/files_read.h"
+
+enum sample_kind {
+    SAMPLE_TRIAL, /* at half speed, and not counted */
+    SAMPLE_COUNTS,
+    SAMPLE_PROFILE,
+};
+
+/* The caller fills in the first part. It must stay where it is while it runs. */
+struct sample {
+    const struct plan *plan;
+    struct comparison *comparison;
+    enum sample_kind kind;
+    enum side side;
+    uint64_t seed;
+    bool needs_calls;    /* in its profile, for a flame graph */
+    bool is_for_storage; /* so only the largest functions are kept */
+    void *context;
+
+    struct command_line command;
+    exact_events profiled;
+    struct captured output, errors;
+    struct drain output_drain, error_drain;
+    struct files_read *files; /* or null */
+};
+
+/* The run's `job.context` is the sample. */
+void sample_start(struct sample *sample, struct exact_input *input);
+
+/* Keeps what the run showed, and frees it. Gives null; or why it failed, allocated. A trial keeps
+ * only its output, sets `trial_count`, and never fails: a program with deadlines of its own may not
+ * bear half speed. */
+char *sample_finish(struct sample *sample, struct exact_run *run, uint64_t *trial_count);
