@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/output_file.h"
 #include "cli/cli.h"
+#include "exact/files_read.h"
 #include "exact/repeat.h"
 #include "report/stat/stat.h"
 #include "result/result_file.h"
@@ -211,6 +212,7 @@ int stat_main(int argc, char **argv)
     struct output_file *saved = options.save ? output_file_open(options.save) : NULL;
     FILE *log = options.log_fd ? open_descriptor((int)options.log_fd) : stderr;
     struct result result = exact_result_create(&job);
+    struct files_read *files = saved ? files_read_watch(&job) : NULL;
     bool any_finished = false;
 
     if (options.style.repeated)
@@ -227,6 +229,7 @@ int stat_main(int argc, char **argv)
         output_file_discard(report);
     if (any_finished && saved) {
         exact_result_describe_inputs(&result, &job);
+        files_read_describe(files, &result.inputs);
         result_write(&result, saved->stream);
         output_file_commit(saved);
     } else if (saved) {
@@ -236,6 +239,7 @@ int stat_main(int argc, char **argv)
         die("cannot write the report to descriptor %d", (int)options.log_fd);
     interrupt_reraise();
     result_free(&result);
+    files_read_free(files);
     exact_input_free(job.input);
     command_line_free(&command);
     return status;

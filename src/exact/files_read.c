@@ -85,6 +85,7 @@ struct files_read *files_read_watch(struct exact_job *job)
     free(program);
     drain_start(&files->drain, read_digest, files);
     job->digest_fd = files->drain.fd;
+    job->digest_only_names_maps = true;
     return files;
 }
 

@@ -122,6 +122,7 @@ static descriptor_list open_channels(struct exact_run *run, int record_fd)
         VECTOR_PUSH(&channels, run->link->engine_fd);
     }
     settings->digest_fd = job->digest_fd;
+    settings->digest_only_names_maps = job->digest_only_names_maps;
     if (job->digest_fd)
         VECTOR_PUSH(&channels, job->digest_fd);
     return channels;

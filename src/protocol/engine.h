@@ -83,6 +83,7 @@ struct engine_settings {
     uint32_t cores;
     uint32_t debug;
     int32_t digest_fd; /* takes the lines of protocol/digest.h; 0 for none */
+    bool digest_only_names_maps; /* and does not read each mapped file whole */
     bool portable;
     bool host_network;
     bool no_cache;

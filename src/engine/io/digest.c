@@ -213,6 +213,8 @@ uint64_t digest_of_file(int host_fd)
     static unsigned char chunk[64 * KIB];
     struct digest_bytes sum = {0};
 
+    if (settings->digest_only_names_maps)
+        return 0;
     for (long size; (size = pread(host_fd, chunk, sizeof chunk, (off_t)sum.count)) > 0;)
         add_bytes(&sum, chunk, size);
     return final_value(&sum);
