@@ -21,7 +21,7 @@ char *xasprintf(const char *format, ...) __asm__("steady_xasprintf") PRINTF_LIKE
 #define VECTOR_PUSH(vector, ...)                                                                   \
     do {                                                                                           \
         if ((vector)->count == (vector)->capacity) {                                               \
-            (vector)->capacity = (vector)->capacity * 2 + 8;                                       \
+            (vector)->capacity = (vector)->capacity * 2 + 1;                                       \
             (vector)->items = xreallocarray((vector)->items, (vector)->capacity,                   \
                                             sizeof(__typeof__(*(vector)->items)));                 \
         }                                                                                          \
