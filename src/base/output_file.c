@@ -151,3 +151,16 @@ void output_file_discard(struct output_file *file)
         unlink(file->temporary_path);
     destroy(file);
 }
+
+void output_files_visit(void (*visit)(const char *path, void *context), void *context)
+{
+    struct stat status;
+
+    for (const struct output_file *file = unfinished; file; file = file->next) {
+        if (named_descriptor(file->path) < 0 && fstat(fileno(file->stream), &status) == 0 &&
+            S_ISREG(status.st_mode))
+            visit(file->path, context);
+        if (file->temporary_path)
+            visit(file->temporary_path, context);
+    }
+}

@@ -27,3 +27,6 @@ struct output_file *output_file_append(const char *path);
 /* These free `file`. */
 void output_file_commit(struct output_file *file);
 void output_file_discard(struct output_file *file);
+
+/* Calls `visit` with the path of each regular file that is being written. */
+void output_files_visit(void (*visit)(const char *path, void *context), void *context);

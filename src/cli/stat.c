@@ -159,6 +159,7 @@ static struct stat_options read_options(int argc, char **argv)
     options.style.rows = options.per_thread    ? STAT_PER_THREAD
                          : options.per_process ? STAT_PER_PROCESS
                                                : STAT_TOTALS;
+    options.repetition.notes_prefix = options.separator || options.json ? "steady: " : " ";
     options.repetition.keeps_rows = options.style.rows != STAT_TOTALS;
     return options;
 }
@@ -176,6 +177,9 @@ static void write_report(const struct stat_options *options, const struct result
     /* perf's layouts have no place for it. */
     if ((options->separator || options->json) && !stat_is_repeatable(result))
         stat_write_verdict(stderr, result, "steady: ");
+    /* Scripts parse standard error then, so the notes go only to a person. */
+    if ((options->separator || options->json) && options->style.notes && isatty(STDERR_FILENO))
+        fputs(options->style.notes, stderr);
 }
 
 static FILE *open_descriptor(int fd)
@@ -213,21 +217,21 @@ int stat_main(int argc, char **argv)
     FILE *log = options.log_fd ? open_descriptor((int)options.log_fd) : stderr;
     struct result result = exact_result_create(&job);
     struct files_read *files = saved ? files_read_watch(&job) : NULL;
-    bool any_finished = false;
 
     if (options.style.repeated)
         job.input = cli_repeatable_input();
     interrupt_catch();
 
-    int status = exact_repeat(&options.repetition, job, &result, &any_finished);
+    struct repeated repeated = exact_repeat(&options.repetition, job, &result);
 
+    options.style.notes = repeated.notes;
     if (result.runs.count && !options.repetition.is_quiet)
         write_report(&options, &result, report ? report->stream : log);
     if (result.runs.count && report)
         output_file_commit(report);
     else if (report)
         output_file_discard(report);
-    if (any_finished && saved) {
+    if (repeated.any_finished && saved) {
         exact_result_describe_inputs(&result, &job);
         files_read_describe(files, &result.inputs);
         result_write(&result, saved->stream);
@@ -242,5 +246,6 @@ int stat_main(int argc, char **argv)
     files_read_free(files);
     exact_input_free(job.input);
     command_line_free(&command);
-    return status;
+    free(repeated.notes);
+    return repeated.exit_status;
 }

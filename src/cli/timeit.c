@@ -149,13 +149,33 @@ static enum mode read_mode(void)
     return MODE_EXACT;
 }
 
+/* Tests run many at a time, each in a directory of its own, and must not move each other's counts.
+ */
+static void adjust_settings(struct engine_settings *settings, void *context)
+{
+    const struct timeit_job *job = context;
+
+    settings->is_kept_apart = true;
+    for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
+        settings->has_limit[resource] = job->limits[resource].is_set;
+        settings->limits[resource] = job->limits[resource].value;
+    }
+}
+
 /* The test-suite compares the command's standard error with a reference, so what steady has to say
  * goes to `message_fd`. */
 static int run_exactly(const struct timeit_job *job, int message_fd)
 {
     struct command_line command = command_line_from_words(job->argv);
-    struct exact_run *run = exact_run_to_end(
-        &(struct exact_job){.options = exact_options_default(), .command = &command});
+    struct exact_job counted = {.options = exact_options_default(), .command = &command};
+
+    /* The test-suite checks the files that a test writes, and its times have to repeat. */
+    VECTOR_PUSH(&counted.options.real_trees, "/");
+    counted.options.epoch_s = ENGINE_DEFAULT_EPOCH_S;
+    counted.adjust = adjust_settings;
+    counted.context = (void *)job;
+
+    struct exact_run *run = exact_run_to_end(&counted);
     const struct engine_outcome *outcome = &run->record->outcome;
 
     if (outcome->end == END_NOT_FOUND)

@@ -141,6 +141,8 @@ int trace_main(int argc, char **argv)
         finish_trace(&options, run);
     else
         trace_discard(run->job.trace_writer);
+    if (!options.run.quiet)
+        exact_print_notes(run);
     exact_run_free(run);
     interrupt_reraise();
     command_line_free(&command);

@@ -10,6 +10,7 @@
 #include "base/fingerprint.h"
 #include "exact/environment.h"
 #include "exact/inherited.h"
+#include "exact/outputs.h"
 
 /* A field of the record, which need not end in a NUL. */
 #define COPY_FIELD(field) xasprintf("%.*s", (int)sizeof(field), field)
@@ -83,7 +84,7 @@ static const char *stream_kind(int fd)
     if (fstat(fd, &status) != 0)
         return "closed";
     if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
-        return S_ISDIR(status.st_mode) ? "directory" : "file";
+        return S_ISDIR(status.st_mode) ? "directory" : outputs_describe_file(fd);
     if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))
         return "pipe";
     return isatty(fd) ? "terminal" : "device";

@@ -13,7 +13,6 @@ static const char *const portable_variables[] = {
     "HOME=/nonexistent",
     "LANG=C.UTF-8",
     "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-    /* Bytecode stamped with the one mtime would outlive an edit of its source. */
     "PYTHONDONTWRITEBYTECODE=1",
     "TZ=UTC0",
 };

@@ -49,8 +49,7 @@ struct exact_run {
 
     /* The rest is private. */
     struct list_node node;
-    pid_t engine_pid; /* 0 once it has ended */
-    struct input_feed feed;
+    pid_t engine_pid;        /* 0 once it has ended */
     struct probe_link *link; /* or null */
     int64_t start_ns, deadline_ns;
     int stop_signal; /* what we sent to end it early */
@@ -79,6 +78,11 @@ int exact_exit_status(const struct exact_run *run);
 
 /* Says on stderr why the run did not finish, if so. Gives `exact_exit_status`. */
 int exact_explain_end(const struct exact_run *run);
+
+/* Sentences on what the run left out or may have suffered from, a line each; allocated, or null if
+ * there are none. `prefix` starts each line. */
+char *exact_notes(const struct exact_run *run, const char *prefix);
+void exact_print_notes(const struct exact_run *run);
 
 /* A result with the job's command, events and settings, and no runs. */
 struct result exact_result_create(const struct exact_job *job);

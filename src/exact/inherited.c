@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -100,7 +101,7 @@ descriptor_list inherited_pass_on(const struct exact_job *job, const descriptor_
         struct inherited *inherited = &all.items[i];
 
         if (is_passed(job, inherited->fd) && inherited->runs++ > 0 && inherited->file) {
-            int fd = input_feed_open(&(struct input_feed){0}, inherited->file);
+            int fd = exact_input_open(inherited->file);
 
             posix_spawn_file_actions_adddup2(actions, fd, inherited->fd);
             VECTOR_PUSH(&reopened, fd);

@@ -13,6 +13,8 @@
 #include "base/installation.h"
 #include "exact/environment.h"
 #include "exact/inherited.h"
+#include "exact/outputs.h"
+#include "exact/paths.h"
 #include "exact/probe_link.h"
 
 const struct probe_link_service *exact_links;
@@ -85,6 +87,7 @@ static int fill_settings(const struct exact_job *job, struct engine_settings *se
     exact_environment_free(environment);
     free(program);
     exact_options_to_settings(&job->options, settings);
+    outputs_to_settings(job, settings);
     settings->probes.profile = job->profile;
     settings->probes.trace = job->trace;
     if (job->adjust)
@@ -121,6 +124,8 @@ static descriptor_list open_channels(struct exact_run *run, int record_fd)
         settings->probes.link_fd = run->link->engine_fd;
         VECTOR_PUSH(&channels, run->link->engine_fd);
     }
+    if (job->input && (settings->recording_fd = exact_input_recording(job->input)))
+        VECTOR_PUSH(&channels, settings->recording_fd);
     settings->digest_fd = job->digest_fd;
     settings->digest_only_names_maps = job->digest_only_names_maps;
     if (job->digest_fd)
@@ -132,7 +137,7 @@ static void spawn(struct exact_run *run, int record_fd)
 {
     const struct exact_job *job = &run->job;
     char *argv[] = {installation_helper_path(ENGINE_NAME), xasprintf("%d", record_fd), NULL};
-    int input_fd = job->input ? input_feed_open(&run->feed, job->input) : -1;
+    int input_fd = job->input ? exact_input_open(job->input) : -1;
     descriptor_list channels = open_channels(run, record_fd);
     posix_spawn_file_actions_t actions;
 
@@ -176,8 +181,11 @@ void launch_engine(struct exact_run *run)
     int record_fd = create_record(run);
     int error = fill_settings(&run->job, &run->record->settings);
 
-    run->feed.pipe_fd = -1;
-    if (error == ENOENT)
+    char *problem = exact_paths_to_settings(&run->job, &run->record->settings);
+
+    if (problem)
+        launch_set_end(run, END_FAILED, "%s", problem);
+    else if (error == ENOENT)
         launch_set_end(run, END_NOT_FOUND, "cannot run '%s': not found in PATH%s", name,
                        strchr(name, ' ') ? "; a command in quotes goes without the --" : "");
     else if (error)
@@ -187,4 +195,5 @@ void launch_engine(struct exact_run *run)
     else
         spawn(run, record_fd);
     close(record_fd);
+    free(problem);
 }

@@ -19,7 +19,7 @@ static const char *const cpu_names[] = {"v2", "v3", "v4", "host", NULL};
 struct exact_options exact_options_default(void)
 {
     return (struct exact_options){
-        .epoch_s = ENGINE_DEFAULT_EPOCH_S,
+        .epoch_s = EPOCH_UNCHOSEN,
         .cpu = CPU_X86_64_V3,
         .cores = ENGINE_DEFAULT_CORES,
         .probes = probe_options_default(),
@@ -48,8 +48,12 @@ static void set_epoch(const struct option_use *use)
     const char *text = use->value;
     uint64_t seconds = 0;
 
+    if (strcmp(text, "now") == 0) {
+        *(int64_t *)use->target = EPOCH_NOW;
+        return;
+    }
     if (!parse_count(text + (*text == '@'), &seconds) && !parse_date(text, &seconds))
-        die("--epoch needs a date such as 2030-01-31, or seconds since 1970, not '%s'", text);
+        die("--epoch needs a date such as 2030-01-31, seconds since 1970, or now, not '%s'", text);
     if (seconds > LAST_EPOCH_S)
         die("--epoch must lie between 1970 and 2200, not at %s", text);
     *(int64_t *)use->target = (int64_t)seconds;
@@ -98,12 +102,14 @@ void exact_add_events(const struct option_use *use)
 const struct option_row exact_option_rows[] = {
     {"seed", 0, "N", "pick the memory layout, the schedule and the random bytes (0)", SETS(seed),
      .traits = OPTION_NATIVE_TOO, .more = "Each seed repeats."},
-    {"portable", 0, NULL, "hide the environment, and the directory's name and mtimes",
-     SETS(portable),
+    {"portable", 0, NULL, "hide the environment and the directory's name", SETS(portable),
      .more =
          "This is for numbers that are shared. Standard output and error then look like pipes."},
     {"env", 0, "NAME[=VALUE]", "set a variable, or keep one under --portable",
      CALLS_ON(variables, add_variable), .traits = OPTION_LIST | OPTION_MAP | OPTION_ADDS_UP},
+    {"write", 0, "PATH", "let changes at and below PATH reach the disk; all others are discarded",
+     SETS(real_trees), .traits = OPTION_LIST | OPTION_ADDS_UP,
+     .more = "It can be repeated. Locks and fsync are real there, and Ctrl-C reaches the program."},
     {"cpu", 0, "MODEL", "the x86-64 level of the virtual CPU: v2, v3 (default), v4 or host",
      CALLS_ON(cpu, set_cpu)},
     {"cores", 0, "N", "how many cores the program sees (4)", SETS(cores), .least = 1,
@@ -111,9 +117,10 @@ const struct option_row exact_option_rows[] = {
     {"net", 0, "private|host",
      "a loopback of the run's own; or the real network, and counts may then vary",
      CALLS_ON(host_network, set_network)},
-    {"epoch", 0, "DATE", "start the clock at YYYY-MM-DD, or at seconds since 1970",
+    {"epoch", 0, "DATE", "start the clock at YYYY-MM-DD, at seconds since 1970, or now",
      CALLS_ON(epoch_s, set_epoch),
-     .more = "A time in UTC may follow, as THH:MM:SS. The default is 2035-01-01."},
+     .more = "A time in UTC may follow, as THH:MM:SS. The default is 2035-01-01; with --write or "
+             "--net host it is now, unless --portable is given."},
     {"timeout", 0, "TIME", "stop after this real time: 30s, 5m; bare numbers are ms",
      CALLS_ON(timeout_ns, set_timeout), .traits = OPTION_NATIVE_TOO | OPTION_NEEDS_UNIT},
     {"only", 0, "PROGRAM", "count only the processes that run PROGRAM", CALLS_ON(only, set_only),
@@ -127,7 +134,7 @@ const struct option_row exact_option_rows[] = {
 static uint32_t debug_from_environment(void)
 {
     /* In the order of the bits of `enum engine_debug`. */
-    static const char *const names[] = {"single", "flush", "syscalls", "paired", NULL};
+    static const char *const names[] = {"single", "flush", "syscalls", "paired", "vendor", NULL};
     const char *value = getenv("STEADY_DEBUG");
     char *list = xstrdup(value ? value : ""), *position = NULL;
     uint32_t debug = 0;
@@ -138,11 +145,33 @@ static uint32_t debug_from_environment(void)
     return debug;
 }
 
+bool exact_options_have_real_date(const struct exact_options *options)
+{
+    if (options->epoch_s != EPOCH_UNCHOSEN)
+        return options->epoch_s == EPOCH_NOW;
+    return (options->real_trees.count || options->host_network) && !options->portable;
+}
+
+static int64_t fixed_epoch_s(const struct exact_options *options)
+{
+    return options->epoch_s == EPOCH_UNCHOSEN ? ENGINE_DEFAULT_EPOCH_S : options->epoch_s;
+}
+
+static void set_date(const struct exact_options *options, struct engine_settings *settings)
+{
+    struct timespec start = {.tv_sec = fixed_epoch_s(options)};
+
+    if ((settings->has_real_date = exact_options_have_real_date(options)))
+        clock_gettime(CLOCK_REALTIME, &start);
+    settings->epoch_s = start.tv_sec;
+    settings->epoch_ns = (int32_t)start.tv_nsec;
+}
+
 void exact_options_to_settings(const struct exact_options *options,
                                struct engine_settings *settings)
 {
     settings->seed = options->seed;
-    settings->epoch_s = options->epoch_s;
+    set_date(options, settings);
     settings->cpu = options->cpu;
     settings->cores = options->cores;
     settings->debug = debug_from_environment();
@@ -161,11 +190,26 @@ static void describe_number(result_facts *settings, const char *name, int64_t nu
     result_set_fact(settings, name, text);
 }
 
+static void describe_real_trees(const struct exact_options *options, result_facts *settings)
+{
+    char *all = NULL;
+
+    for (size_t i = 0; i < options->real_trees.count; i++)
+        option_join(&(struct option_use){.target = &all, .value = options->real_trees.items[i]});
+    if (all)
+        result_set_fact(settings, "write", all);
+    free(all);
+}
+
 void exact_options_describe(const struct exact_options *options, result_facts *settings)
 {
     result_set_fact(settings, "cpu", cpu_names[options->cpu]);
     describe_number(settings, "cores", options->cores);
-    describe_number(settings, "epoch", options->epoch_s);
+    if (exact_options_have_real_date(options))
+        result_set_fact(settings, "epoch", "now");
+    else
+        describe_number(settings, "epoch", fixed_epoch_s(options));
+    describe_real_trees(options, settings);
     result_set_fact(settings, "net", options->host_network ? "host" : "private");
     result_set_fact(settings, "portable", options->portable ? "yes" : "no");
     if (options->only)

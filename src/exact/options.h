@@ -11,10 +11,13 @@
 #include "protocol/engine.h"
 #include "result/result.h"
 
+#define EPOCH_UNCHOSEN (-1)
+#define EPOCH_NOW (-2)
+
 /* A copy shares the lists and strings of its original, which are never freed. */
 struct exact_options {
     uint64_t seed;
-    int64_t epoch_s;
+    int64_t epoch_s;    /* or one of the two below */
     int64_t timeout_ns; /* 0 for none */
     enum cpu_model cpu;
     uint64_t cores;
@@ -24,6 +27,7 @@ struct exact_options {
     bool first_process_only; /* stat's -i */
     const char *only;        /* or null */
     text_list variables;     /* from --env: NAME or NAME=VALUE */
+    text_list real_trees;    /* from --write, as typed */
     exact_events events;     /* each command fills this from its own -e */
     struct probe_options probes;
 };
@@ -42,6 +46,9 @@ extern const struct option_row exact_option_rows[];
 void exact_add_events(const struct option_use *use);
 
 struct exact_options exact_options_default(void);
+
+/* Whether the clock starts at the real date. It must where the run meets the real world. */
+bool exact_options_have_real_date(const struct exact_options *options);
 
 /* Fills in all but the program and its strings. Also reads $STEADY_DEBUG. */
 void exact_options_to_settings(const struct exact_options *options,

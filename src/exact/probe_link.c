@@ -69,6 +69,11 @@ static void receive(struct probe_link *link, struct message_header header, const
     case MESSAGE_CALL:
         keep(&link->calls, payload, header.payload_bytes);
         break;
+    case MESSAGE_PERF_MAP:
+        code_objects_add_perf_map(&link->code, *(const int32_t *)payload,
+                                  (const char *)payload + sizeof(int32_t),
+                                  header.payload_bytes - sizeof(int32_t));
+        break;
     case MESSAGE_NODE:
         keep(&link->nodes, payload, header.payload_bytes);
         break;
@@ -112,7 +117,6 @@ static struct probe_link *open_link(const char *function, struct trace_writer *t
         .function = function,
         .trace = trace,
     };
-    clock_gettime(CLOCK_REALTIME_COARSE, &link->start);
     /* Interrupts are the main thread's, and a closed pipe has to show as an error. */
     sigfillset(&all);
     pthread_attr_init(&attributes);

@@ -14,7 +14,6 @@ struct probe_link {
     int fd, engine_fd;
     pthread_t thread;
     bool is_serving;
-    struct timespec start;      /* by the clock that stamps files */
     const char *function;       /* the pattern of --function, or null */
     struct trace_writer *trace; /* or null */
     bool function_exists;

@@ -131,7 +131,6 @@ struct profile *exact_profile(const struct exact_run *run, bool with_lines)
 
     exact_result_add(&builder.profile->result, run);
     builder.profile->has_calls = run->job.profile == PROFILE_CALLS;
-    code_objects_read_perf_maps(&link->code, link->start);
     add_each(&builder, &link->sites, add_site);
     add_each(&builder, &link->calls, add_call);
     add_each(&builder, &link->nodes, add_node);

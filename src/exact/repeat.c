@@ -1,5 +1,6 @@
 #include "exact/repeat.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/interrupt.h"
@@ -26,11 +27,11 @@ static void keep_run(const struct repetition *repetition, struct result *result,
         exact_result_add_rows(result, run);
 }
 
-int exact_repeat(const struct repetition *repetition, struct exact_job job, struct result *result,
-                 bool *any_finished)
+struct repeated exact_repeat(const struct repetition *repetition, struct exact_job job,
+                             struct result *result)
 {
     char label[32] = "";
-    int status = 0;
+    struct repeated repeated = {0};
     bool finished = true;
 
     job.progress = repetition->is_quiet ? NULL : label;
@@ -46,11 +47,13 @@ int exact_repeat(const struct repetition *repetition, struct exact_job job, stru
         struct exact_run *run = exact_run_to_end(&job);
 
         finished = exact_finished(run);
-        *any_finished |= finished;
-        status = exact_explain_end(run);
+        repeated.any_finished |= finished;
+        repeated.exit_status = exact_explain_end(run);
+        free(repeated.notes);
+        repeated.notes = exact_notes(run, repetition->notes_prefix);
         keep_run(repetition, result, run);
         exact_run_free(run);
         exact_run_hook("--post", repetition->post);
     }
-    return status;
+    return repeated;
 }

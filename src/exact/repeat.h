@@ -9,12 +9,18 @@ struct repetition {
     bool syncs;
     bool keeps_rows; /* of the first run's threads */
     bool is_quiet;
+    const char *notes_prefix;
 };
 
-/* Adds the runs to `result`, and gives the exit status. Sets `any_finished` if a run reached its
- * own end. */
-int exact_repeat(const struct repetition *repetition, struct exact_job job, struct result *result,
-                 bool *any_finished);
+struct repeated {
+    int exit_status;
+    bool any_finished; /* a run reached its own end */
+    char *notes;       /* the last run's `exact_notes`, for the caller to free */
+};
+
+/* Adds the runs to `result`. */
+struct repeated exact_repeat(const struct repetition *repetition, struct exact_job job,
+                             struct result *result);
 
 /* Runs the command of an option such as --pre, if there is one. Its failure is fatal. */
 void exact_run_hook(const char *option, const char *text);

@@ -1,8 +1,9 @@
-/* The life of a run. One loop serves all that are going: it feeds their input, enforces their
+/* The life of a run. One loop serves all that are going: it enforces their
  * deadlines, passes on interrupts and shows progress. */
 #include "exact/exact.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,14 +11,13 @@
 
 #include "base/interrupt.h"
 #include "base/monotonic.h"
-#include "base/private_directory.h"
 #include "base/terminal.h"
 #include "exact/launch.h"
 #include "exact/probe_link.h"
 
 #define NEVER INT64_MAX
-/* How long an engine has to put the run's files in place, once told to stop. */
-#define STOP_GRACE_NS (10 * NS_PER_SECOND)
+/* How long an engine has to tidy up, once told to stop. */
+#define STOP_GRACE_NS ((ENGINE_STOP_GRACE_S + 2) * NS_PER_SECOND)
 #define PROGRESS_DELAY_NS NS_PER_SECOND
 #define PROGRESS_INTERVAL_NS (250 * NS_PER_MS)
 
@@ -138,8 +138,6 @@ static bool has_ended(struct exact_run *run)
     run->elapsed_ns = monotonic_ns() - run->start_ns;
     if (run->link)
         exact_links->finish(run->link);
-    for (size_t i = 0; i < ENGINE_TEMPORARY_ROOTS; i++)
-        private_directory_finish(run->record->outcome.private_directories[i]);
     if (wait_status != 0 || outcome->end == END_UNFINISHED)
         explain_lost_engine(run, wait_status);
     else if (outcome->end == END_EXITED && run->job.options.only && !any_row_is_selected(outcome))
@@ -179,28 +177,18 @@ static int64_t supervise(struct exact_run *run, int64_t now_ns)
 
 static void sleep_until_needed(const sigset_t *mask)
 {
-    VECTOR(struct pollfd) awaited = {0};
     int64_t now_ns = monotonic_ns(), wake_ns = NEVER;
 
     LIST_FOR_EACH(struct exact_run, run, &runs, node) {
         int64_t next_ns = supervise(run, now_ns);
 
         wake_ns = MIN(wake_ns, next_ns);
-        VECTOR_PUSH(&awaited, input_feed_awaited(&run->feed));
     }
 
     struct timespec wait = {(wake_ns - now_ns) / NS_PER_SECOND, (wake_ns - now_ns) % NS_PER_SECOND};
-    const struct pollfd *polled = awaited.items;
 
-    if (ppoll(awaited.items, awaited.count, &wait, mask) < 0 && errno != EINTR)
+    if (ppoll(NULL, 0, &wait, mask) < 0 && errno != EINTR)
         die_errno("cannot wait for the engine");
-    LIST_FOR_EACH(struct exact_run, run, &runs, node) {
-        /* An earlier run may have read the source, which changes what this one waits for. */
-        if (polled->revents && polled->fd == input_feed_awaited(&run->feed).fd)
-            input_feed_advance(&run->feed);
-        polled++;
-    }
-    free(awaited.items);
 }
 
 static struct exact_run *find_ended(void)
@@ -214,7 +202,6 @@ static struct exact_run *find_ended(void)
 static void retire(struct exact_run *run)
 {
     list_remove(&run->node);
-    input_feed_close(&run->feed);
     if (run->job.progress)
         progress_clear();
     interrupt_release();
@@ -276,6 +263,14 @@ int exact_exit_status(const struct exact_run *run)
     default:
         return EXIT_CANNOT_MEASURE;
     }
+}
+
+void exact_print_notes(const struct exact_run *run)
+{
+    char *notes = exact_notes(run, "steady: ");
+
+    fputs(notes ?: "", stderr);
+    free(notes);
 }
 
 int exact_explain_end(const struct exact_run *run)

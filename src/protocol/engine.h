@@ -14,10 +14,13 @@
 #include "protocol/probes.h"
 
 /* The version of the virtual machine. A change that moves right counts raises it. */
-#define ENGINE_MODEL 1
+#define ENGINE_MODEL 2
 
 #define ENGINE_NAME "steady-engine" /* in libexec/steady */
 #define ENGINE_SIGNAL_TIMEOUT SIGALRM
+
+/* With a user id, the directory of saved translations in /var/tmp. */
+#define ENGINE_CACHE_PREFIX ".steady-cache-"
 
 /* The working directory's name under --portable. Its parents stand for the real ones. */
 #define ENGINE_PORTABLE_DIRECTORY "/portable/up3/up2/up1/steady-cwd"
@@ -29,7 +32,9 @@ enum {
     ENGINE_DEFAULT_EPOCH_S = 2051222400,
     ENGINE_MAX_ROWS = 1 << 20,
     ENGINE_MAX_CAVEATS = 32,
-    ENGINE_TEMPORARY_ROOTS = 3,
+    ENGINE_PATH_LIST_BYTES = 1 << 16,
+    ENGINE_STOP_GRACE_S = 8, /* for a program that writes real files, once it is told to stop */
+    ENGINE_LIMITS = 16,
     ENGINE_NAME_BYTES = 64,
     ENGINE_PATH_BYTES = 4096,
     ENGINE_STRINGS_BYTES = 4 << 20,
@@ -74,16 +79,24 @@ enum engine_debug {
     DEBUG_FLUSH = 1 << 1,          /* "flush": empty the code cache constantly */
     DEBUG_SYSCALLS = 1 << 2,       /* "syscalls": log each system call to stderr */
     DEBUG_PAIRED_RETURNS = 1 << 3, /* "paired": calls and returns as in a large program */
+    DEBUG_OTHER_VENDOR = 1 << 4,   /* "vendor": trust no result that differs by vendor */
 };
 
 struct engine_settings {
     uint64_t seed;
     int64_t epoch_s;
+    int32_t epoch_ns;
+    bool has_real_date;
     enum cpu_model cpu;
     uint32_t cores;
     uint32_t debug;
-    int32_t digest_fd; /* takes the lines of protocol/digest.h; 0 for none */
     bool digest_only_names_maps; /* and does not read each mapped file whole */
+    int32_t digest_fd;    /* takes the lines of protocol/digest.h; 0 for none */
+    int32_t recording_fd; /* all that runs have read from a pipe on standard input; 0 for none */
+    int64_t output_origins[3];     /* how much earlier runs have added to the file on each stream */
+    bool has_limit[ENGINE_LIMITS]; /* by RLIMIT_ number: the first process gets this one */
+    uint64_t limits[ENGINE_LIMITS];
+    bool is_kept_apart; /* from other runs that write, by its caller: it needs no ids of its own */
     bool portable;
     bool host_network;
     bool no_cache;
@@ -91,6 +104,11 @@ struct engine_settings {
     struct probe_settings probes;
     char only[ENGINE_PATH_BYTES];    /* --only, or empty */
     char program[ENGINE_PATH_BYTES]; /* already found through the user's PATH */
+    /* These paths are the host's, with no symbolic link. In a list each ends in a NUL, and an empty
+     * one comes last. */
+    char temporary_directory[ENGINE_PATH_BYTES]; /* the user's TMPDIR, or empty */
+    char real_trees[ENGINE_PATH_LIST_BYTES];     /* --write */
+    char hidden_files[ENGINE_PATH_LIST_BYTES];
     uint32_t argument_count, environment_count;
     char strings[ENGINE_STRINGS_BYTES]; /* arguments, then environment; each ends in a NUL */
 };
@@ -136,9 +154,11 @@ struct engine_outcome {
     uint64_t instructions; /* of all rows; kept current during the run, to show progress */
     int64_t virtual_ns;    /* how far the virtual clock moved */
     char message[16384];
-    /* Those still to be finished (see private_directory.h): by the front end, if the engine dies.
-     */
-    char private_directories[ENGINE_TEMPORARY_ROOTS][512];
+    uint64_t discarded_files; /* that the run made, changed or removed in its private layer */
+    char first_discarded[ENGINE_PATH_BYTES];
+    char cut_off[256]; /* the programs that had not ended with the run, between commas */
+    bool read_date;    /* some process did */
+    uint64_t outgrown_stack_bytes; /* the limit that some process ran into, or 0 */
     uint32_t caveat_count;
     struct engine_caveat caveats[ENGINE_MAX_CAVEATS];
     uint64_t function_entries; /* of --function, from outside it */

@@ -74,6 +74,7 @@ enum message_kind {
     MESSAGE_SITE,   /* this and the next two, a profile_message, come as the run ends */
     MESSAGE_CALL,
     MESSAGE_NODE,
+    MESSAGE_PERF_MAP, /* an int32_t pid, then the text of its /tmp/perf-PID.map; also at the end */
 };
 
 struct message_header {

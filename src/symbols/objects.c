@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/fingerprint.h"
 #include "base/macros.h"
@@ -11,34 +10,17 @@
 
 #define JIT_OBJECT "[jit]"
 
-static int64_t nanoseconds(struct timespec time)
-{
-    return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
-/* Every run draws the same pids, so a map may be left from an earlier one. */
-static struct perf_map *read_perf_map(int pid, struct timespec since)
-{
-    char *path = xasprintf("/tmp/perf-%d.map", pid);
-    struct stat status;
-    bool is_fresh = lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-                    nanoseconds(status.st_ctim) >= nanoseconds(since);
-    FILE *stream = is_fresh ? fopen(path, "re") : NULL;
-    struct perf_map *map = stream ? perf_map_read(stream) : NULL;
-
-    if (stream)
-        fclose(stream);
-    free(path);
-    return map;
-}
-
-void code_objects_read_perf_maps(struct code_objects *code, struct timespec since)
+void code_objects_add_perf_map(struct code_objects *code, int pid, const char *text, size_t size)
 {
     for (size_t i = 0; i < code->objects.count; i++) {
         struct code_object *object = &code->objects.items[i];
+        bool needs_it = object->pid == pid && !object->symbols && !object->perf_map;
+        FILE *stream = needs_it ? fmemopen((char *)text, size, "r") : NULL;
 
-        if (!object->symbols && !object->perf_map)
-            object->perf_map = read_perf_map(object->pid, since);
+        if (stream) {
+            object->perf_map = perf_map_read(stream);
+            fclose(stream);
+        }
     }
 }
 

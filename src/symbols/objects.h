@@ -1,8 +1,6 @@
 /* All that held code during a run, by the engine's numbers, and the functions in it. */
 #pragma once
 
-#include <time.h>
-
 #include "base/alloc.h"
 #include "base/index_map.h"
 #include "protocol/probes.h"
@@ -30,8 +28,8 @@ struct code_objects {
     struct index_map function_indexes;
 };
 
-/* Reads the perf maps of the objects' processes, but none that is older than `since`. */
-void code_objects_read_perf_maps(struct code_objects *code, struct timespec since);
+/* Names the code that a process compiled, from the text of its perf map. */
+void code_objects_add_perf_map(struct code_objects *code, int pid, const char *text, size_t size);
 
 /* The index of the function that holds `place`. Indexes rise as functions are first asked for. */
 uint32_t code_objects_function(struct code_objects *code, struct code_place place);

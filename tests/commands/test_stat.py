@@ -72,10 +72,10 @@ def test_sleeping_takes_no_time_and_repeats():
 
 
 def test_runs_that_differ_are_called_so(tmp_path):
-    grow = ["sh", "-c", "echo line >>log; while read -r line; do :; done <log"]
-    assert "Not repeatable: the 3 runs differ" in stat("-r3", "--", *grow, cwd=tmp_path).stderr
-    assert "steady: Not repeatable" in stat("-r3", "-x,", "--", *grow, cwd=tmp_path).stderr
-    reset = stat("-r3", "--pre", "rm log", "--post", "echo done", "--", *grow, cwd=tmp_path)
+    grow = ["--write", ".", "--", "sh", "-c", "echo line >>log; while read -r line; do :; done <log"]
+    assert "Not repeatable: the 3 runs differ" in stat("-r3", *grow, cwd=tmp_path).stderr
+    assert "steady: Not repeatable" in stat("-r3", "-x,", *grow, cwd=tmp_path).stderr
+    reset = stat("-r3", "--pre", "rm log", "--post", "echo done", *grow, cwd=tmp_path)
     assert "all 3 runs agreed" in reset.stderr and reset.stdout == 3 * "done\n"
 
 
@@ -139,7 +139,7 @@ def test_a_saved_result_has_fingerprints_and_no_values():
         measure("true", flags=["--seed", "5"], env={"TOKEN": token}).result
         for token in ("first-secret", "second-secret")
     )
-    assert (first["format"], first["version"], first["model"]) == ("steady-result", 1, 1)
+    assert (first["format"], first["version"], first["model"]) == ("steady-result", 1, 2)
     assert first["runs"][0]["seed"] == 5 and "secret" not in json.dumps(first)
     changed = [name for name, value in first["inputs"].items() if second["inputs"][name] != value]
     assert changed == ["env:TOKEN"]
@@ -225,3 +225,15 @@ def test_counting_loads_few_libraries():
     """Each one is paid for on every start."""
     needed = re.findall(r"NEEDED +(\w+)", run("objdump", "-p", STEADY).stdout)
     assert sorted(needed) == ["libc", "libjansson"]
+
+
+@pytest.mark.parametrize("hook", ["--pre", "--post"])
+def test_a_hook_that_fails_is_fatal(hook):
+    done = steady("stat", hook, "exit 3", "--", "true")
+    assert done.returncode == 125 and hook in done.stderr and "Repeatable" not in done.stderr
+
+
+def test_a_script_with_no_first_line_is_run_by_the_shell(tmp_path):
+    (tmp_path / "script").write_text("echo $1")
+    (tmp_path / "script").chmod(0o755)
+    assert steady("stat", "--", "./script", "word", cwd=tmp_path).stdout == "word\n"

@@ -54,9 +54,8 @@ def test_the_digest_moves_no_count(verify):
 @pytest.mark.parametrize("flags", [[], ["--portable"]], ids=["plain", "portable"])
 def test_a_file_that_the_program_changes(prepare, script, cause, flags, verify, tmp_path):
     run("sh", "-c", prepare, cwd=tmp_path / "work", check=True)
-    if flags and "status" in cause:
-        verify(*flags, script, status=0)  # mtimes are hidden
-        return
+    verify(*flags, script, status=0)
+    flags = [*flags, "--write", ".", "--epoch", 2000000000]
     report = verify(*flags, script, status=1)
     assert f"{cause}; the first run wrote it" in report and "--pre" in report
     assert "process " in report and " instructions, in " in report
@@ -72,7 +71,8 @@ def test_a_file_that_is_only_mapped(verify, build_c, tmp_path):
         }
     """)
     (tmp_path / "work" / "db").write_text("0")
-    assert "db had different contents; the first run wrote it" in verify(program, status=1)
+    report = verify("--write", ".", program, status=1)
+    assert "db had different contents; the first run wrote it" in report
 
 
 def test_a_file_that_changes_outside(verify):

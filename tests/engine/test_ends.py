@@ -179,15 +179,14 @@ def test_the_death_of_any_host_process_ends_the_run(victim, number, start):
     assert_all_end(pids)
 
 
-def test_the_run_ends_with_its_first_process():
-    """The pipes reach their end only when no process holds them."""
-    assert measure("sh", "-c", "setsid sh -c 'while :; do :; done' & sleep 0.01").status == 0
+@pytest.mark.parametrize("job", ["sleep 1000", "while :; do :; done"], ids=["waits", "computes"])
+def test_what_is_left_in_the_background_is_cut_off_and_named(job):
+    done = steady("stat", f"setsid dash -c '{job}; :' & sleep 0.01")
+    assert done.returncode == 0 and "cut off: dash (1001)" in done.stderr
 
 
-def test_files_left_in_tmp_are_there_afterwards():
-    left = Path(measure("sh", "-c", f"f=/tmp/steady-test-{os.getpid()}; echo kept >$f; echo $f")
-                .stdout.strip())
-    try:
-        assert left.read_text() == "kept\n"
-    finally:
-        left.unlink(missing_ok=True)
+def test_a_failure_names_the_date_or_the_stack_if_that_may_be_why(build_c):
+    assert "--epoch now" in steady("stat", "test $(date +%Y) -lt 2035").stderr
+    assert "--epoch" not in steady("stat", "--", "false").stderr + steady("stat", "date").stderr
+    deep = build_c("int main(void) { volatile char a[24 << 20]; a[0] = 0; return a[0]; }")
+    assert "outgrew its stack of 8192 KiB" in steady("stat", deep).stderr

@@ -1,20 +1,18 @@
-"""What a run sees of files and standard streams, and what it leaves on the disk."""
+"""What a run sees of files and standard streams."""
 
 import os
 import pty
 import shutil
-import signal
 import subprocess
 import tempfile
 import termios
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from harness import STEADY, TIMEOUT_S, measure, needs_engine, run
+from harness import measure, needs_engine, run, steady
 
 pytestmark = needs_engine
 PYTHON = "/usr/bin/python3"
@@ -31,31 +29,6 @@ def temporary_name(request):
     path = Path(request.param) / f"test-{uuid.uuid4().hex}"
     yield path
     run("rm", "-rf", *path.parent.glob(f"{path.name}*"))
-
-
-@pytest.mark.parametrize("ending", ["true", "kill -9 $$"])
-def test_what_is_left_in_tmp_is_there_afterwards(temporary_name, ending):
-    shell(f"mkdir {temporary_name} && echo kept >{temporary_name}/file; {ending}")
-    assert (temporary_name / "file").read_text() == "kept\n"
-
-
-def test_what_is_left_in_tmp_outlives_a_killed_engine(temporary_name):
-    script = f"echo kept >{temporary_name}; echo made; cat"
-    with subprocess.Popen(
-        [STEADY, "stat", "--", "sh", "-c", script],
-        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
-    ) as front_end:
-        front_end.stdout.readline()
-        supervisor = Path(f"/proc/{front_end.pid}/task/{front_end.pid}/children").read_text()
-        os.kill(int(supervisor.split()[0]), signal.SIGKILL)
-        assert front_end.wait(TIMEOUT_S) == 125
-    assert temporary_name.read_text() == "kept\n"
-
-
-def test_existing_temporary_files_are_used_in_place(temporary_name):
-    temporary_name.write_text("before\n")
-    shell(f"echo during >>{temporary_name}")
-    assert temporary_name.read_text() == "before\nduring\n"
 
 
 def hold_open(pool, script):
@@ -80,31 +53,6 @@ def test_two_runs_at_once_keep_one_name_apart(temporary_name):
     assert temporary_name.name not in listed and ".steady-" not in listed
 
 
-def test_a_name_taken_during_the_run_loses_neither_file(temporary_name):
-    with ThreadPoolExecutor() as pool:
-        future, let_go = hold_open(pool, f"echo inside >{temporary_name}; echo made; cat")
-        temporary_name.write_text("outside\n")
-        let_go()
-    assert temporary_name.read_text() == "outside\n"
-    assert Path(f"{temporary_name}.1").read_text() == "inside\n"
-    assert f"{temporary_name}.1" in future.result().stderr
-
-
-def test_a_leftover_random_name_is_a_caveat(temporary_name):
-    first, second = (measure("mktemp", f"{temporary_name}.XXXXXX") for _ in range(2))
-    assert (first.caveats, second.caveats) == ([], ["leftover-file"])
-
-
-def test_a_leftover_name_of_another_length_is_a_caveat(temporary_name):
-    Path(f"{temporary_name}-123.tmp").touch()
-    program = (
-        "import os\n"
-        f"try: open('{temporary_name}-123.tmp', 'x')\n"
-        f"except OSError: open('{temporary_name}-45.tmp', 'x')\n"
-    )
-    assert measure(PYTHON, "-ISc", program).caveats == ["leftover-file"]
-
-
 def test_replacing_a_file_in_tmp_is_no_caveat(temporary_name, tmp_path):
     temporary_name.touch()
     run("tar", "cPf", tmp_path / "archive", temporary_name)
@@ -122,21 +70,10 @@ def test_listing_a_directory_below_tmp_is_no_caveat(temporary_name):
     assert shell(f"mkdir {temporary_name} && ls {temporary_name}").caveats == []
 
 
-def test_a_changed_directory_shows_no_real_time(tmp_path):
+def test_a_changed_directory_shows_the_virtual_time(tmp_path):
     (tmp_path / "old").mkdir()
-    shown = shell(": >old/new; stat -c '%x\n%y\n%z' old", cwd=tmp_path)
-    assert [line[:4] for line in shown.stdout.splitlines()] == ["2035"] * 3
-
-
-def test_virtual_times_never_reach_the_disk(tmp_path):
-    shown = shell(
-        "echo >new; cp -p new copy; touch -d 2001-02-03 old; date -r copy +%Y; date -r old +%Y",
-        cwd=tmp_path,
-    )
-    assert shown.stdout.split() == ["2035", "2001"]
-    for name in ("new", "copy", "."):
-        assert abs((tmp_path / name).stat().st_mtime - time.time()) < 600
-    assert time.localtime((tmp_path / "old").stat().st_mtime).tm_year == 2001
+    shown = shell(": >old/new; stat -c '%y\n%z' old", cwd=tmp_path)
+    assert [line[:4] for line in shown.stdout.splitlines()] == ["2035"] * 2
 
 
 def make_project(directory, names):
@@ -151,6 +88,9 @@ def make_project(directory, names):
         "    print(entry.name, entry.inode(), tuple(entry.stat()))\n"
     )
     shutil.copy("/usr/bin/readlink", directory)
+    for path in directory.rglob("*"):
+        if path.is_file():
+            os.utime(path, (1e9, 1e9))
 
 
 @pytest.mark.parametrize(
@@ -162,8 +102,6 @@ def test_a_portable_copy_counts_the_same(tmp_path, command):
     short, long = tmp_path / "a", tmp_path / ("a much longer name " * 5) / "and" / "deeper"
     make_project(short, "abcdef")
     make_project(long, "fbdeca")
-    for path in long.rglob("*"):
-        os.utime(path, (1e9, 1e9))
     variables = {f"EXTRA_{number}": number for number in range(200)}
     first = measure(*command, flags=["--portable"], cwd=short)
     with open(tmp_path / "output", "w") as output:
@@ -184,6 +122,13 @@ def test_the_file_system_does_not_show(tmp_path):
             (project / "data2").mkdir()
         first, second = (shell(script, flags=["--portable"], cwd=project) for project in projects)
     assert (first.status, first.stdout, first.counts) == (0, second.stdout, second.counts)
+
+
+def test_a_portable_run_sees_that_a_source_was_edited(tmp_path):
+    for name, time in (("built", 1e9), ("edited", 1e9 + 1), ("unedited", 1e9 - 1)):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (time, time))
+    assert shell("find -type f -newer built", flags=["--portable"], cwd=tmp_path).stdout == "./edited\n"
 
 
 def test_a_portable_directory_keeps_its_real_parents(tmp_path):
@@ -212,11 +157,11 @@ def test_a_fifo_reaches_a_process_outside(tmp_path):
     os.close(outside)
 
 
-def test_what_an_output_file_held_does_not_show(tmp_path):
+def test_what_earlier_runs_wrote_to_an_output_does_not_show(tmp_path):
     program = "import os; print(os.lseek(1, 0, os.SEEK_CUR), os.fstat(1).st_size)"
     with open(tmp_path / "log", "w") as log:
-        first, second = (measure(PYTHON, "-Ic", program, stdout=log) for _ in range(2))
-    assert (tmp_path / "log").read_text() == "0 0\n" * 2 and first.counts == second.counts
+        done = steady("stat", "-r2", "--", PYTHON, "-Ic", program, stdout=log)
+    assert (tmp_path / "log").read_text() == "0 0\n" * 2 and "all 2 runs agreed" in done.stderr
 
 
 def test_a_program_still_knows_its_own_output_file(tmp_path):

@@ -1,9 +1,11 @@
-"""Descriptors above 2 are an input: they are recorded, and repeated runs see them alike."""
+"""Inherited descriptors mean what they mean on Linux. Those above 2 are recorded as an input."""
 
 import json
 import os
 
-from harness import STEADY, needs_engine, run
+import pytest
+
+from harness import STEADY, measure, needs_engine, run
 
 pytestmark = needs_engine
 
@@ -58,3 +60,47 @@ def test_a_pipe_that_the_first_run_used_up_is_named(tmp_path):
 def test_an_idle_pipe_is_no_caveat(tmp_path):
     os.mkfifo(tmp_path / "idle")
     assert saved("-r 2 true 3<>idle", tmp_path)[1]["caveats"] == []
+
+
+def assert_as_natively(line, directory):
+    """$R in the line is what runs the command: nothing, and then steady."""
+    shown = [
+        in_bash(f'R="{runner}"; rm -f out; {line}; cksum out', directory).stdout
+        for runner in ("", "$S stat --quiet --")
+    ]
+    assert shown[0] == shown[1] != ""
+
+
+def test_appending_never_cuts_a_file(tmp_path):
+    sparse = "dd if=/dev/zero bs=4k count=1 conv=sparse status=none"
+    assert_as_natively(f"seq 9999 >out; $R {sparse} >>out", tmp_path)
+
+
+def test_appending_may_be_turned_off_to_leave_holes(tmp_path):
+    program = "import fcntl as f, os; f.fcntl(1, f.F_SETFL, 0); os.lseek(1, 99, 2); os.write(1, b'x')"
+    assert_as_natively(f'echo head >out; $R /usr/bin/python3 -Sc "{program}" >>out', tmp_path)
+
+
+def test_duplicates_share_an_offset(tmp_path):
+    program = "import os; os.write(2, b'AAAA'); os.lseek(1, 0, 0); os.write(1, b'X'); os.write(2, b'Y')"
+    assert_as_natively(f'$R /usr/bin/python3 -Sc "{program}" >out 2>&1', tmp_path)
+
+
+def test_dev_stdout_is_the_real_output(tmp_path):
+    assert_as_natively("$R sh -c 'echo one >/dev/stdout; echo two >>/dev/fd/1' >out", tmp_path)
+
+
+def test_output_in_the_background_arrives(tmp_path):
+    assert_as_natively("$R bash -c 'exec > >(cat); echo late' | cat >out", tmp_path)
+
+
+def test_unread_input_is_left_for_others(tmp_path):
+    assert in_bash("seq 2 | { $S stat --quiet -r 2 true; cat; }", tmp_path).stdout == "1\n2\n"
+
+
+@pytest.mark.slow
+def test_an_idle_input_does_not_stop_timers():
+    idle, writer = os.pipe()
+    with open(idle), open(writer, "w"):
+        done = measure("timeout", "0.1", "cat", stdin=idle)
+    assert (done.status, done.caveats) == (124, [])

@@ -1,6 +1,7 @@
-"""File locks hold between a run and the processes outside it."""
+"""Under --write, file locks hold between a run and the processes outside it."""
 
 import fcntl
+import os
 import subprocess
 import sys
 
@@ -21,9 +22,13 @@ def file(tmp_path):
         yield opened
 
 
+def real(file):
+    return ["--write", os.path.dirname(file.name)]
+
+
 def start(script, file):
     """Gives the run once it has printed a line."""
-    command = [STEADY, "stat", "--quiet", "--", *PYTHON, PRELUDE + script, file.name]
+    command = [STEADY, "stat", "--quiet", *real(file), "--", *PYTHON, PRELUDE + script, file.name]
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     assert process.stdout.readline()
     return process
@@ -32,7 +37,9 @@ def start(script, file):
 @pytest.mark.parametrize("call", ["flock", "lockf"])
 def test_a_lock_outside_refuses_the_run(file, call):
     getattr(fcntl, call)(file, fcntl.LOCK_SH)
-    measured = measure(*PYTHON, f"{PRELUDE}fcntl.{call}(file, {EXCLUSIVE_NOW})", file.name)
+    command = [*PYTHON, f"{PRELUDE}fcntl.{call}(file, {EXCLUSIVE_NOW})", file.name]
+    assert measure(*command).status == 0, "a private run has locks of its own"
+    measured = measure(*command, flags=real(file))
     assert "BlockingIOError" in measured.stderr
     assert measured.caveats == ["outside-lock"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import compile_program, measure, needs_engine
+from harness import STEADY, compile_program, measure, needs_engine, run
 
 pytestmark = needs_engine
 
@@ -92,3 +92,14 @@ def test_damage_is_noticed(program):
 def test_the_program_cannot_see_the_cache(program):
     program.run()
     assert CACHE.name not in measure("ls", "-a", CACHE.parent).stdout
+
+
+def test_a_directory_that_others_can_write_is_not_trusted(program):
+    if run("unshare", "--mount", "true").returncode:
+        pytest.skip("needs a mount namespace")
+
+    def saved_with(mode):
+        script = f"mount -t tmpfs none /var/tmp && mkdir -m {mode} {CACHE} && $0 stat $1; ls {CACHE}"
+        return run("unshare", "--mount", "sh", "-c", script, STEADY, program.path).stdout != "40000"
+
+    assert saved_with(700) and not saved_with(777)

@@ -9,6 +9,7 @@ import re
 import select
 import shlex
 import shutil
+import stat
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -139,3 +140,13 @@ def run_on_terminal(*words, typed="", env=None):
                 shown += screen.read(4096)
             process.kill()
     return process.returncode, shown.decode()
+
+
+def snapshot(directory):
+    """All that a run might change below a directory."""
+    def describe(path):
+        status = path.lstat()
+        contents = path.read_bytes() if stat.S_ISREG(status.st_mode) else None
+        return (*status[:7], status.st_mtime_ns, status.st_ctime_ns, contents)
+
+    return {path: describe(path) for path in [directory, *directory.rglob("*")]}

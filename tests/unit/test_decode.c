@@ -1,12 +1,21 @@
 /* Decoding by remembered forms must agree with Zydis, whichever instruction taught the form. */
 // sources: engine/x86/decode/decode.c engine/x86/decode/classify.c
+// sources: engine/x86/state/estimates.c engine/machine/settings.c
 #include "unit.h"
 
 #include "base/random.h"
 #include "engine/x86/decode/decode.h"
 #include "engine/x86/state/machine.h"
+#include "engine/machine/settings.h"
 
 struct cpu_machine machine = {.model = CPU_X86_64_V3};
+
+__attribute__((constructor)) static void choose_settings(void)
+{
+    static struct engine_settings defaults;
+
+    settings = &defaults;
+}
 
 static void make_instruction(struct random *random, uint8_t *bytes, size_t size)
 {

@@ -14,7 +14,7 @@
 #define PRIVATE_ARENA (LAYOUT_CACHE + 2 * MIB)
 #define PRIVATE_ARENA_BYTES (252 * MIB)
 #define SHARED_ARENA (LAYOUT_CACHE + 256 * MIB)
-#define SHARED_ARENA_BYTES (LAYOUT_EXECUTIONS_END - SHARED_ARENA)
+#define SHARED_ARENA_BYTES (LAYOUT_EXECUTIONS - SHARED_ARENA)
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 #define HUGE_PAGE_WORTHY_BYTES (512 * KIB)
@@ -32,8 +32,8 @@ static void arena_init(struct arena *arena, uintptr_t start, size_t size, int sh
         .code_end = (uint8_t *)start + size / 2,
         .cold_start = (uint8_t *)start + size / 2,
         .cold_end = (uint8_t *)start + size,
-        .sites =
-            reserve_memory(0, site_capacity * sizeof(struct site), PROT_READ | PROT_WRITE, sharing),
+        .sites = reserve_memory(0, site_capacity * sizeof(struct site), PROT_READ | PROT_WRITE,
+                                sharing, GUARD_HIDDEN),
         .site_capacity = site_capacity,
     };
     arena_clear(arena);
@@ -41,12 +41,15 @@ static void arena_init(struct arena *arena, uintptr_t start, size_t size, int sh
 
 void arenas_init(void)
 {
-    reserve_memory(LAYOUT_CACHE, SHARED_ARENA - LAYOUT_CACHE, ALL_RIGHTS, MAP_PRIVATE);
-    reserve_memory(SHARED_ARENA, SHARED_ARENA_BYTES, ALL_RIGHTS, MAP_SHARED);
+    reserve_memory(LAYOUT_CACHE, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE, GUARD_OPEN);
+    reserve_memory(LAYOUT_CACHE + PAGE_BYTES, SHARED_ARENA - LAYOUT_CACHE - PAGE_BYTES, ALL_RIGHTS,
+                   MAP_PRIVATE, GUARD_HIDDEN);
+    reserve_memory(SHARED_ARENA, SHARED_ARENA_BYTES, ALL_RIGHTS, MAP_SHARED, GUARD_HIDDEN);
+    reserve_memory(LAYOUT_EXECUTIONS, LAYOUT_LOW_END - LAYOUT_EXECUTIONS,
+                   probes_active ? PROT_READ | PROT_WRITE : PROT_NONE, MAP_SHARED, GUARD_OPEN);
     arena_init(&step_arena, STEP_ARENA, STEP_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&private_arena, PRIVATE_ARENA, PRIVATE_ARENA_BYTES, MAP_PRIVATE);
-    arena_init(&shared_arena, SHARED_ARENA,
-               probes_active ? LAYOUT_EXECUTIONS - SHARED_ARENA : SHARED_ARENA_BYTES, MAP_SHARED);
+    arena_init(&shared_arena, SHARED_ARENA, SHARED_ARENA_BYTES, MAP_SHARED);
 }
 
 bool arena_has_room(const struct arena *arena)
@@ -115,7 +118,7 @@ static const struct site *find_site(const struct arena *arena, uintptr_t transla
     while (low < high) {
         size_t middle = (low + high) / 2;
 
-        if (arena->sites[middle].translation <= translation)
+        if (arena->sites[middle].translation <= (uint32_t)translation)
             low = middle + 1;
         else
             high = middle;

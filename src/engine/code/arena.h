@@ -4,6 +4,12 @@
 #include "engine/cpu/cpu.h"
 #include "engine/memory/layout.h"
 
+/* The low half of an address is enough to name a place in the code cache. */
+static inline uint8_t *cache_pointer(uint32_t low_half)
+{
+    return (uint8_t *)(ALIGN_DOWN(LAYOUT_CACHE, 4 * GIB) | low_half);
+}
+
 enum budget_check {
     CHECK_NONE,
     CHECK_AHEAD_OF_BRANCH,

@@ -1,7 +1,7 @@
 /* The places at which translated code can be entered, by guest address. */
 #pragma once
 
-#include "engine/cpu/cpu.h"
+#include "engine/code/arena.h"
 
 struct entry {
     uint32_t key; /* the guest address's low half: the rest is the same throughout a unit */
@@ -24,7 +24,7 @@ struct entries {
 
 static inline uint8_t *entry_code(const struct entry *entry)
 {
-    return (uint8_t *)(uintptr_t)entry->translation;
+    return cache_pointer(entry->translation);
 }
 
 struct entries entries_for(size_t unit_bytes, bool shared);

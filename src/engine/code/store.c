@@ -10,13 +10,12 @@
 
 #include "base/alloc.h"
 #include "base/fingerprint.h"
-#include "base/private_directory.h"
 #include "engine/code/saved.h"
 #include "engine/machine/settings.h"
 #include "engine/probes/probes.h"
 
 /* Not in the home directory, where a measured program would see it change. */
-#define DIRECTORY_FORMAT "/var/tmp/" PRIVATE_CACHE_PREFIX "%u"
+#define DIRECTORY_FORMAT "/var/tmp/" ENGINE_CACHE_PREFIX "%u"
 
 #define MOST_BYTES (512 * MIB)
 

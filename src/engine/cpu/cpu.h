@@ -68,6 +68,7 @@ void cpu_copy(struct cpu *to, const struct cpu *from);
 
 /* The address of the next instruction. */
 guest_addr cpu_address(const struct cpu *cpu);
+guest_addr cpu_stack(const struct cpu *cpu);
 void cpu_set_stack(struct cpu *cpu, guest_addr stack);
 void cpu_set_thread_pointer(struct cpu *cpu, guest_addr pointer);
 

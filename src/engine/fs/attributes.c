@@ -1,43 +1,21 @@
 #include "engine/fs/attributes.h"
 
 #include <linux/magic.h>
-#include <sys/fsuid.h>
 #include <sys/statvfs.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "engine/fs/events.h"
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
+#include "engine/fs/layer/names.h"
+#include "engine/fs/rights.h"
 #include "engine/io/inotify.h"
 #include "engine/machine/model.h"
-#include "engine/machine/settings.h"
 
 enum {
     STATFS_FLAGS_VALID = 0x20,
     BYTES_PER_INODE = 16384,
 };
-
-static long access_on_host(const struct place *place, int mode)
-{
-    return host_result(faccessat(place->host_fd, place->host_path, mode, AT_EACCESS));
-}
-
-/* The host's real ids are the engine's own, so the guest's stand in as those for files. */
-static long access_as_real_user(const struct place *place, int mode)
-{
-    const struct credentials *credentials = &current->process->credentials;
-
-    if (credentials->uid == credentials->fsuid && credentials->gid == credentials->fsgid)
-        return access_on_host(place, mode);
-    gid_t gid = setfsgid(credentials->gid);
-    uid_t uid = setfsuid(credentials->uid);
-    long error = access_on_host(place, mode);
-
-    setfsuid(uid);
-    setfsgid(gid);
-    return error;
-}
 
 long attributes_access(const struct place *place, int mode, int at_flags)
 {
@@ -47,7 +25,7 @@ long attributes_access(const struct place *place, int mode, int at_flags)
         return synthetic_access(&place->synthetic, mode);
     if (place->kind == PLACE_NAMELESS)
         return mode & X_OK ? -EACCES : 0;
-    return at_flags & AT_EACCESS ? access_on_host(place, mode) : access_as_real_user(place, mode);
+    return rights_check(place, mode, !(at_flags & AT_EACCESS));
 }
 
 long attributes_check_not_running(const struct place *place)
@@ -60,7 +38,7 @@ long attributes_check_not_running(const struct place *place)
 
     LIST_FOR_EACH(struct process, process, process_list(), in_run)
         if (process->image && host_file_of(process->image->file)->node == node)
-            return access_on_host(place, W_OK) ?: -ETXTBSY;
+            return rights_check(place, W_OK, false) ?: -ETXTBSY;
     return 0;
 }
 
@@ -106,6 +84,52 @@ static long finish_change(const struct place *place, int result)
     return 0;
 }
 
+/* The private layer keeps a read-only file system so. */
+static long check_private_change(const struct place *place, bool is_allowed)
+{
+    if (rights_check(place, W_OK, false) == -EROFS)
+        return -EROFS;
+    return is_allowed ? 0 : -EPERM;
+}
+
+static long set_private_rights(const struct place *place, mode_t mode, uid_t uid, gid_t gid,
+                               bool is_allowed)
+{
+    long error = check_private_change(place, is_allowed);
+
+    if (error)
+        return error;
+    rights_set(place_node(place), mode, uid, gid);
+    layer_note_change(place);
+    return finish_change(place, 0);
+}
+
+static long set_private_mode(const struct place *place, mode_t mode)
+{
+    const struct stat *old = &place->host_status;
+
+    if (!credentials_in_group(old->st_gid) && !credentials_capable(CAP_FSETID))
+        mode &= ~S_ISGID;
+    return set_private_rights(place, (old->st_mode & S_IFMT) | (mode & ALLPERMS), old->st_uid,
+                              old->st_gid, rights_owns(old));
+}
+
+static long set_private_owner(const struct place *place, uid_t uid, gid_t gid)
+{
+    const struct stat *old = &place->host_status;
+    bool is_owner = old->st_uid == current->process->credentials.fsuid;
+    bool is_allowed =
+        (uid == (uid_t)-1 || (is_owner && uid == old->st_uid)) &&
+        (gid == (gid_t)-1 || (is_owner && (gid == old->st_gid || credentials_in_group(gid))));
+    mode_t mode = old->st_mode;
+
+    if (!S_ISDIR(mode))
+        mode &= ~(S_ISUID | (mode & S_IXGRP ? S_ISGID : 0));
+    return set_private_rights(place, mode, uid == (uid_t)-1 ? old->st_uid : uid,
+                              gid == (gid_t)-1 ? old->st_gid : gid,
+                              is_allowed || credentials_capable(CAP_CHOWN));
+}
+
 long attributes_set_mode(const struct place *place, mode_t mode)
 {
     if (S_ISLNK(place_mode(place)))
@@ -114,6 +138,8 @@ long attributes_set_mode(const struct place *place, mode_t mode)
         place->file->mode = (place->file->mode & S_IFMT) | (mode & ALLPERMS);
     if (place->kind != PLACE_HOST)
         return change_elsewhere(place);
+    if (!place_node(place)->is_real)
+        return set_private_mode(place, mode);
     return finish_change(place, fchmodat(place->host_fd, place->host_path, mode, 0));
 }
 
@@ -121,6 +147,8 @@ long attributes_set_owner(const struct place *place, uid_t uid, gid_t gid)
 {
     if (place->kind != PLACE_HOST)
         return change_elsewhere(place);
+    if (!place_node(place)->is_real)
+        return set_private_owner(place, uid, gid);
     return finish_change(place,
                          fchownat(place->host_fd, place->host_path, uid, gid, place->host_flags));
 }
@@ -129,35 +157,15 @@ long attributes_set_size(const struct place *place, int64_t size)
 {
     if (!S_ISREG(place_mode(place)) || place->kind != PLACE_HOST)
         return S_ISDIR(place_mode(place)) ? -EISDIR : -EINVAL;
-    long error = attributes_check_not_running(place);
+
+    struct file *file;
+    long error = fs_open_quietly(place, O_WRONLY, &file);
 
     if (error)
         return error;
-    long host_fd = host_descriptor(openat(place->host_fd, place->host_path, O_WRONLY | O_CLOEXEC));
-
-    if (host_fd < 0)
-        return host_fd;
-    error = size > place->host_status.st_size ? host_file_check_size(size) : 0;
-    if (!error)
-        error = host_result(ftruncate(host_fd, size));
-    close(host_fd);
-    if (error)
-        return error;
-    host_file_contents_changed(place_node(place));
-    events_place(place, IN_MODIFY);
-    return 0;
-}
-
-/* A time that comes from the virtual clock is stored as the real present. */
-static struct timespec time_to_store(struct timespec wanted)
-{
-    bool is_virtual =
-        wanted.tv_sec > time(NULL) || wanted.tv_sec == node_time_settled().tv_sec ||
-        (wanted.tv_sec >= settings->epoch_s && wanted.tv_sec <= node_time_now().tv_sec);
-
-    if (wanted.tv_nsec != UTIME_OMIT && is_virtual)
-        wanted.tv_nsec = UTIME_NOW;
-    return wanted;
+    error = host_file_truncate(host_file_of(file), size);
+    file_release(file);
+    return error;
 }
 
 static void set_time(struct timespec *shown, struct timespec wanted)
@@ -166,13 +174,28 @@ static void set_time(struct timespec *shown, struct timespec wanted)
         *shown = wanted.tv_nsec == UTIME_NOW ? node_time_now() : wanted;
 }
 
+static long set_private_times(const struct place *place, const struct timespec times[2])
+{
+    bool only_touches = times[0].tv_nsec == UTIME_NOW && times[1].tv_nsec == UTIME_NOW;
+    bool is_owner = rights_owns(&place->host_status);
+    long error = only_touches && !is_owner ? rights_check(place, W_OK, false)
+                                           : check_private_change(place, is_owner);
+
+    if (error)
+        return error;
+    layer_note_change(place);
+    return finish_change(place, 0);
+}
+
 long attributes_set_times(const struct place *place, const struct timespec times[2])
 {
     if (place->kind != PLACE_HOST)
         return change_elsewhere(place);
-    const struct timespec stored[2] = {time_to_store(times[0]), time_to_store(times[1])};
-    long error = finish_change(
-        place, utimensat(place->host_fd, place->host_path, stored, place->host_flags));
+    const struct timespec stored[2] = {node_time_to_store(times[0]), node_time_to_store(times[1])};
+    long error = place_node(place)->is_real
+                     ? finish_change(place, utimensat(place->host_fd, place->host_path, stored,
+                                                      place->host_flags))
+                     : set_private_times(place, times);
 
     if (!error) {
         set_time(&place_node(place)->accessed, times[0]);

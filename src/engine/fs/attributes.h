@@ -29,3 +29,9 @@ long attributes_list_extended(const struct place *place, char *names);
 long attributes_set_extended(const struct place *place, const char *name, const void *value,
                              size_t size, int flags);
 long attributes_remove_extended(const struct place *place, const char *name);
+
+/* The host has no *at form of those calls. `buffer` takes PATH_CANONICAL_BYTES. */
+const char *attributes_whole_host_path(const struct place *place, char *buffer);
+
+/* Copies a file's extended attributes into its node, which then answers for them. */
+void attributes_take_over_extended(const struct place *place);

@@ -5,14 +5,30 @@
 #include <unistd.h>
 
 #include "engine/io/pipe.h"
+#include "engine/net/socket.h"
 
 enum {
     CHUNK_BYTES = 64 * KIB,
 };
 
+static bool socket_is_unix(const struct file *file)
+{
+    const struct socket *socket = socket_from_file((struct file *)file);
+
+    return socket && socket->family == AF_UNIX;
+}
+
+/* Between two pipes, either one's flag holds for both. A Unix socket heeds the call's own flag too.
+ */
 static bool is_nonblocking(const struct copy *copy, const struct file *file)
 {
-    return file->flags & O_NONBLOCK || (copy->pipes_do_not_block && file_is_pipe(file));
+    const struct file *from = copy->from.file, *to = copy->to.file;
+
+    if (file_is_pipe(from) && file_is_pipe(to) && (from->flags | to->flags) & O_NONBLOCK)
+        return true;
+    return file->flags & O_NONBLOCK ||
+           (copy->pipes_do_not_block &&
+            (file_is_pipe(file) || (file == from && socket_is_unix(file))));
 }
 
 /* Whether reading ahead leaves the data where it was. */

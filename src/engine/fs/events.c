@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "engine/fs/fs.h"
+#include "engine/fs/host_file.h"
 #include "engine/io/digest.h"
 #include "engine/io/inotify.h"
 #include "engine/machine/model.h"
@@ -32,16 +33,21 @@ static void report(uint64_t inode, mode_t mode, uint32_t event, const char *name
 
 void events_entry_changed(const struct place *place, mode_t mode, uint32_t event, uint32_t cookie)
 {
-    char directory[PATH_CANONICAL_BYTES];
-    const char *name = path_last_name(place->path);
-    struct stat status;
+    struct place parent;
 
-    if (UNLIKELY(digest_is_on))
+    if (UNLIKELY(digest_is_on) && place->is_in_real_tree)
         digest_note_changed(place->path);
-    if (!place_parent_status(place, &status))
+    if (place_of_parent(&parent, place) < 0)
         return;
-    *(char *)mempcpy(directory, place->path, MAX(name - place->path - 1, 1)) = '\0';
-    report(node_get_changed(&status, directory)->inode, mode, event, name, cookie);
+
+    bool is_new = !parent.node;
+    struct node *node = place_node(&parent);
+
+    /* The host's mtime is the real present by now. */
+    if (is_new && node->is_real)
+        node->accessed = node_time_now();
+    node_contents_changed(node);
+    report(node->inode, mode, event, path_last_name(place->path), cookie);
 }
 
 static void report_both(const char *path, uint64_t inode, mode_t mode, uint32_t event)
@@ -55,15 +61,16 @@ static void report_both(const char *path, uint64_t inode, mode_t mode, uint32_t 
 
 void events_file(struct file *file, uint32_t event)
 {
-    if (UNLIKELY(digest_is_on) && event & IN_MODIFY)
-        digest_note_changed(fs_file_path(file));
-    if (inotify_is_watching() && !(file->flags & O_PATH))
-        report_both(fs_file_path(file), file->inode, file->mode, event);
+    if (UNLIKELY(digest_is_on) && event & IN_MODIFY && host_file_of(file)->node->is_real)
+        digest_note_changed(file->path);
+    if (inotify_is_watching() && !(file->flags & O_PATH) &&
+        !(host_file_of(file)->is_quiet && event != IN_MODIFY))
+        report_both(file->path, file->inode, file->mode, event);
 }
 
 void events_place(const struct place *place, uint32_t event)
 {
-    if (UNLIKELY(digest_is_on) && event & (IN_MODIFY | IN_ATTRIB))
+    if (UNLIKELY(digest_is_on) && event & (IN_MODIFY | IN_ATTRIB) && place_node(place)->is_real)
         digest_note_changed(place->path);
     if (inotify_is_watching())
         report_both(place->path, place_node(place)->inode, place_mode(place), event);

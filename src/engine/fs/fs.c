@@ -5,23 +5,24 @@
 
 #include "base/alloc.h"
 #include "engine/fs/host_file.h"
+#include "engine/fs/layer/crossing.h"
+#include "engine/fs/layer/scratch.h"
+#include "engine/fs/layer/tree.h"
 #include "engine/fs/place.h"
 #include "engine/fs/portable.h"
+#include "engine/fs/real_trees.h"
 #include "engine/fs/streams.h"
+#include "engine/fs/temporary.h"
 #include "engine/fs/terminal.h"
 #include "engine/io/directories.h"
+#include "engine/machine/outcome.h"
 #include "engine/machine/settings.h"
 
 char *fs_guest_path(const char *host_path)
 {
     char buffer[PATH_CANONICAL_BYTES];
-    char *real = xstrdup(host_path);
 
-    temporary_strip_private(real);
-    char *path = xstrdup(portable_shown_path(real, buffer));
-
-    free(real);
-    return path;
+    return xstrdup(portable_shown_path(host_path, buffer));
 }
 
 static struct file *open_first_directory(void)
@@ -44,12 +45,19 @@ static struct file *open_first_directory(void)
         portable_init(real);
     const char *path = portable_shown_path(real, buffer);
 
-    return &host_file_create(host_fd, node_get(&status, path), status.st_mode, O_PATH, path)->file;
+    struct node *node = node_get(&status, path);
+
+    node->is_real = real_tree_of(real);
+    host_note_start(host_fd, real);
+    return &host_file_create(host_fd, node, status.st_mode, O_PATH, path)->file;
 }
 
 void fs_init(struct thread *first)
 {
     temporary_init();
+    scratch_init();
+    for (const char *path = settings->hidden_files; *path; path += strlen(path) + 1)
+        tree_hide(path);
     first->directories = directories_create(open_first_directory(), umask(0));
     if (!first->descriptors)
         first->descriptors = descriptors_create();
@@ -60,7 +68,11 @@ void fs_init(struct thread *first)
 void fs_finish(void)
 {
     terminal_finish();
-    temporary_finish();
+    crossing_finish();
+    if (outcome->end == END_EXITED)
+        outcome->discarded_files =
+            tree_count_changes(outcome->first_discarded, sizeof outcome->first_discarded);
+    scratch_finish();
 }
 
 long fs_list(struct file *file, struct listing **listing)

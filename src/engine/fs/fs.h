@@ -8,8 +8,8 @@
  * the descriptors that the engine inherited. */
 void fs_init(struct thread *first);
 
-/* In the supervisor, when nothing runs any more, however the run ended: puts private temporary
- * files in place. A process may have been killed at any point. */
+/* In the supervisor, when nothing runs any more, however the run ended: discards the
+ * private layer. A process may have been killed at any point. */
 void fs_finish(void);
 
 /* Opens as `openat` would, for the current thread. */
@@ -43,8 +43,8 @@ long fs_open_confined(int directory_fd, const char *path, int flags, mode_t mode
 struct place;
 long fs_open_directory(const struct place *place, struct file **file);
 
-/* `file->path`, brought up to date after renames and removals. */
-const char *fs_file_path(struct file *file);
+/* Opens a regular file for a call that natively opens nothing, so that no watch is told of it. */
+long fs_open_quietly(const struct place *place, int flags, struct file **file);
 
 /* The entries of an open directory of any kind, for a read. */
 struct listing;

@@ -1,11 +1,18 @@
 #include "engine/fs/host.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "engine/fs/path.h"
 #include "engine/machine/outcome.h"
+#include "engine/memory/shared.h"
+
+/* Set before any fork. */
+static int start_fd = -1;
+static char start_path[PATH_MAX];
 
 long host_result(long result)
 {
@@ -48,4 +55,25 @@ bool host_fd_target(int host_fd, char *path)
         return false;
     path[length] = '\0';
     return true;
+}
+
+void host_note_start(int host_fd, const char *path)
+{
+    start_fd = fcntl(host_fd, F_DUPFD_CLOEXEC, 0);
+    strcpy(start_path, path);
+}
+
+const char *host_path_from_start(const char *path, int *directory_fd)
+{
+    const char *rest = start_fd >= 0 ? path_below(path, start_path) : NULL;
+
+    *directory_fd = rest && *rest ? start_fd : AT_FDCWD;
+    return rest && *rest ? rest + 1 : path;
+}
+
+char *host_copy_target(int host_fd)
+{
+    char path[PATH_MAX];
+
+    return shared_strdup(host_fd_target(host_fd, path) ? path : "");
 }

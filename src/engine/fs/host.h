@@ -21,3 +21,12 @@ char *host_fd_path(int host_fd, char path[HOST_FD_PATH_BYTES]);
 
 /* Where the host says that a descriptor's file now is. `path` takes PATH_MAX bytes. */
 bool host_fd_target(int host_fd, char *path);
+
+/* In the supervisor: notes the directory in which the run starts. */
+void host_note_start(int host_fd, const char *path);
+
+/* For a host *at call on an absolute path. The start's parents may be closed to the user. */
+const char *host_path_from_start(const char *path, int *directory_fd);
+
+/* The same, in shared memory; empty if the host does not say. */
+char *host_copy_target(int host_fd);

@@ -6,9 +6,10 @@
 
 #include <linux/fs.h>
 
+#include "engine/fs/directory.h"
 #include "engine/fs/events.h"
-#include "engine/fs/fs.h"
-#include "engine/fs/portable.h"
+#include "engine/fs/layer/contents.h"
+#include "engine/fs/layer/scratch.h"
 #include "engine/io/digest.h"
 #include "engine/io/inotify.h"
 #include "engine/machine/model.h"
@@ -16,78 +17,81 @@
 #include "engine/memory/shared.h"
 #include "engine/task/signal.h"
 
-/* Directories have their own, since every relative path needs a directory's. */
-static RUN_SHARED uint64_t file_names_version, directory_names_version;
-
 static struct host_file *as_host(const struct file *file)
 {
     return CONTAINER_OF(file, struct host_file, file);
 }
 
-void host_file_names_changed(mode_t mode)
-{
-    file_names_version++;
-    directory_names_version += S_ISDIR(mode);
-}
-
-static uint64_t names_version(const struct file *file)
-{
-    return S_ISDIR(file->mode) ? directory_names_version : file_names_version;
-}
-
-static void refresh_path(struct host_file *host)
-{
-    char real[PATH_MAX], buffer[PATH_CANONICAL_BYTES];
-
-    host->path_version = names_version(&host->file);
-    if (host->has_no_name || !host_fd_target(host->host_fd, real))
-        return;
-    temporary_strip_private(real);
-    if (strcmp(real, portable_real_path(host->file.path, buffer)) == 0)
-        return;
-    shared_free(host->file.path);
-    host->file.path = shared_strdup(portable_shown_path(real, buffer));
-}
-
-const char *fs_file_path(struct file *file)
-{
-    struct host_file *host = host_file_of(file);
-
-    if (host && host->path_version != names_version(file))
-        refresh_path(host);
-    return file->path;
-}
-
-void host_file_contents_changed(struct node *node)
-{
-    node_contents_changed(node);
-    backing_file_changed(node->host_device, node->host_inode);
-}
-
 static void note_modified(struct host_file *host)
 {
-    host_file_contents_changed(host->node);
+    node_contents_changed(host->node);
+    backing_file_changed(MODEL_DISK_DEVICE, host->node->inode);
     events_file(&host->file, IN_MODIFY);
     scheduler_note_progress();
 }
 
-static long move_data(int host_fd, struct transfer *transfer, bool writing)
+/* The result of a host call that stores data. */
+static long stored(const struct host_file *host, long result)
+{
+    return host->node->is_real ? host_result(result) : scratch_result(result);
+}
+
+static long size_of(const struct host_file *host)
+{
+    struct stat status;
+
+    return fstat(host->host_fd, &status) == 0 ? MAX(status.st_size - host->node->origin, 0)
+                                              : -errno;
+}
+
+static int64_t position_of(const struct host_file *host, const struct transfer *transfer)
+{
+    return transfer->offset >= 0 ? transfer->offset
+                                 : lseek(host->host_fd, 0, SEEK_CUR) - host->node->origin;
+}
+
+static bool has_missing_pieces(const struct host_file *host)
+{
+    return host->node->contents && host->node->contents->has_piece;
+}
+
+static long read_pieces(const struct host_file *host, void *address, size_t size, int64_t at)
+{
+    long moved = contents_read(host->node->contents, address, size,
+                               at >= 0 ? at : lseek(host->host_fd, 0, SEEK_CUR));
+
+    if (moved > 0 && at < 0)
+        lseek(host->host_fd, moved, SEEK_CUR);
+    return moved;
+}
+
+/* `at` is the host's offset, or -1 for the file's position. */
+static long move_part(const struct host_file *host, void *address, size_t size, int64_t at,
+                      bool writing)
+{
+    int fd = host->host_fd;
+
+    if (writing)
+        return stored(host, at < 0 ? write(fd, address, size) : pwrite(fd, address, size, at));
+    if (has_missing_pieces(host))
+        return host_result(read_pieces(host, address, size, at));
+    return host_result(at < 0 ? read(fd, address, size) : pread(fd, address, size, at));
+}
+
+static long move_data(const struct host_file *host, struct transfer *transfer, bool writing)
 {
     size_t start = transfer->done;
     void *address;
     long size;
 
     while ((size = transfer_window(transfer, !writing, &address)) > 0) {
-        int64_t at = transfer->offset + (transfer->done - start);
-        long moved;
+        int64_t at = transfer->offset < 0 ? -1
+                                          : host->node->origin + transfer->offset +
+                                                (int64_t)(transfer->done - start);
+        long moved = move_part(host, address, size, at, writing);
 
-        if (transfer->offset < 0)
-            moved = writing ? write(host_fd, address, size) : read(host_fd, address, size);
-        else
-            moved =
-                writing ? pwrite(host_fd, address, size, at) : pread(host_fd, address, size, at);
         if (moved < 0) {
-            size = host_result(moved);
+            size = moved;
             break;
         }
         if (UNLIKELY(digest_is_on))
@@ -100,24 +104,12 @@ static long move_data(int host_fd, struct transfer *transfer, bool writing)
     return transfer->done > start || size > 0 ? (long)(transfer->done - start) : size;
 }
 
-static long size_of(const struct host_file *host)
-{
-    struct stat status;
-
-    return fstat(host->host_fd, &status) == 0 ? status.st_size : -errno;
-}
-
-static int64_t position_of(const struct host_file *host, const struct transfer *transfer)
-{
-    return transfer->offset >= 0 ? transfer->offset : lseek(host->host_fd, 0, SEEK_CUR);
-}
-
 static long read_file(struct file *file, struct transfer *transfer)
 {
     if (S_ISDIR(file->mode))
         return -EISDIR;
     struct host_file *host = as_host(file);
-    long result = move_data(host->host_fd, transfer, false);
+    long result = move_data(host, transfer, false);
 
     /* At the end of the file, a bad buffer goes unnoticed. */
     if (result == -EFAULT && position_of(host, transfer) >= size_of(host))
@@ -155,8 +147,12 @@ static long write_file(struct file *file, struct transfer *transfer)
     struct host_file *host = as_host(file);
     long result = limit_write(host, transfer);
 
-    if (result == 0)
-        result = move_data(host->host_fd, transfer, true);
+    if (result || transfer->size == 0)
+        return result;
+    host_file_prepare_change(host, true);
+    if (has_missing_pieces(host) && !(file->flags & O_APPEND))
+        contents_fill(host->node->contents, position_of(host, transfer), (int64_t)transfer->size);
+    result = move_data(host, transfer, true);
     if (result > 0)
         note_modified(host);
     return result;
@@ -176,40 +172,65 @@ static long seek_file(struct file *file, int64_t offset, int whence)
         offset = whence == SEEK_DATA ? offset : size;
         whence = SEEK_SET;
     }
-    return host_result(lseek(host->host_fd, offset, whence));
+    if (whence == SEEK_SET &&
+        (offset < 0 || __builtin_add_overflow(offset, host->node->origin, &offset)))
+        return -EINVAL;
+
+    long position = host_result(lseek(host->host_fd, offset, whence));
+
+    return position < 0 ? position : MAX(position - host->node->origin, 0);
+}
+
+long host_file_status(const struct host_file *host, struct stat *status)
+{
+    const struct node *node = host->node;
+
+    *status = (struct stat){0};
+    if (host->host_fd >= 0 && fstat(host->host_fd, status) != 0)
+        return -errno;
+    if (node->contents)
+        status->st_nlink = node->host_links;
+    status->st_size = MAX(status->st_size - host->node->origin, 0);
+    node_overlay(node, status);
+    return 0;
 }
 
 static long stat_file(struct file *file, struct stat *status)
 {
     struct stat host_status;
+    long error = host_file_status(as_host(file), &host_status);
 
-    if (fstat(as_host(file)->host_fd, &host_status) != 0)
-        return -errno;
-    node_describe(as_host(file)->node, &host_status, status);
-    return 0;
+    if (!error)
+        node_describe(as_host(file)->node, &host_status, status);
+    return error;
 }
 
 /* What the guest reads through a mapping passes no call, so the whole file counts as seen. */
 static void add_mapping_to_digest(struct host_file *host)
 {
     if (!host->node->is_in_digest)
-        digest_note_mapped(fs_file_path(&host->file), digest_of_file(host->host_fd));
+        digest_note_mapped(host->file.path, digest_of_file(host->host_fd));
     host->node->is_in_digest = true;
-    if (file_is_writable(&host->file))
-        digest_note_changed(fs_file_path(&host->file));
+    if (file_is_writable(&host->file) && host->node->is_real)
+        digest_note_changed(host->file.path);
 }
 
 static long map_file(struct file *file, struct map_source *source)
 {
     if (!S_ISREG(file->mode))
         return -ENODEV;
+    if (source->may_write)
+        host_file_prepare_change(as_host(file), true);
+    if (has_missing_pieces(as_host(file)))
+        contents_complete(as_host(file)->node->contents, file->path);
     if (UNLIKELY(digest_is_on))
         add_mapping_to_digest(as_host(file));
     *source = (struct map_source){
         .host_fd = as_host(file)->host_fd,
-        .path = fs_file_path(file),
+        .path = file->path,
         .device = file->device,
         .inode = file->inode,
+        .is_real = as_host(file)->node->is_real,
     };
     return 0;
 }
@@ -217,7 +238,7 @@ static long map_file(struct file *file, struct map_source *source)
 long host_file_unknown_ioctl(uint32_t request)
 {
     if (request == FICLONE || request == FICLONERANGE || request == FIDEDUPERANGE)
-        return -EOPNOTSUPP;
+        return -EXDEV;
     /* Terminals; attributes and extents; block devices; XFS, Btrfs and virtual consoles. */
     static const unsigned char ordinary_types[] = {'T', 'f', 0x12, 'X', 0x94, 'K'};
 
@@ -233,9 +254,11 @@ static long ioctl_file(struct file *file, uint32_t request, guest_addr argument)
     int value = MODEL_BLOCK_BYTES;
 
     if (request == FIONREAD && S_ISREG(file->mode))
-        value = size_of(host) - lseek(host->host_fd, 0, SEEK_CUR);
-    else if (request != FIGETBSZ)
-        return host_file_unknown_ioctl(request);
+        value = size_of(host) - file_seek(file, 0, SEEK_CUR);
+    else if (request != FIGETBSZ) /* the rest belong to other file systems, or are not supported */
+        return request == FICLONE || request == FICLONERANGE || request == FIDEDUPERANGE
+                   ? -EOPNOTSUPP
+                   : -ENOTTY;
     return guest_copy_out(argument, &value, sizeof value);
 }
 
@@ -249,21 +272,13 @@ static long fcntl_file(struct file *file, int command, uint64_t argument)
     return host_result(fcntl(as_host(file)->host_fd, command, (unsigned)argument));
 }
 
-/* The last release frees the path that it saw, so only a copy may be brought up to date. */
-static void report_close(struct file *file)
-{
-    file->path = shared_strdup(file->path);
-    events_file(file, file_is_writable(file) ? IN_CLOSE_WRITE : IN_CLOSE_NOWRITE);
-    shared_free(file->path);
-}
-
 /* A file that never had a name stays known while it is open, since it may be given one. */
 static bool ends_with_last_close(const struct host_file *host)
 {
     struct stat status;
 
-    return host->has_no_name && host->node->references == 2 && fstat(host->host_fd, &status) == 0 &&
-           status.st_nlink == 0;
+    return host->has_no_name && host->node->is_real && host->node->references == 2 &&
+           fstat(host->host_fd, &status) == 0 && status.st_nlink == 0;
 }
 
 static void destroy_file(struct file *file)
@@ -271,11 +286,12 @@ static void destroy_file(struct file *file)
     struct host_file *host = as_host(file);
 
     if (inotify_is_watching())
-        report_close(file);
+        events_file(file, file_is_writable(file) ? IN_CLOSE_WRITE : IN_CLOSE_NOWRITE);
     if (ends_with_last_close(host))
         node_forget(host->node);
-    node_release(host->node);
-    close(host->host_fd);
+    host_file_forget(host);
+    if (host->host_fd >= 0)
+        close(host->host_fd);
     listing_clear(&host->listing);
     shared_free(host);
 }
@@ -286,7 +302,7 @@ static int open_on_host(struct file *file)
     const struct host_file *host = host_file_of(file);
     char path[HOST_FD_PATH_BYTES];
 
-    if (host->has_no_name)
+    if (host->has_no_name || !host->node->is_real)
         return -1;
     int host_fd = open(host_fd_path(host->host_fd, path), O_RDWR | O_CLOEXEC);
 
@@ -323,8 +339,7 @@ struct host_file *host_file_create(int host_fd, struct node *node, mode_t mode, 
     host->file.inode = node->inode;
     host->file.path = shared_strdup(path);
     host->host_fd = host_fd;
-    host->node = node_hold(node);
-    host->path_version = names_version(&host->file);
+    host_file_register(host, node);
     return host;
 }
 
@@ -333,15 +348,45 @@ struct host_file *host_file_of(const struct file *file)
     return file->ops == &host_file_ops ? as_host(file) : NULL;
 }
 
+static long set_size(struct host_file *host, int64_t size)
+{
+    host_file_prepare_change(host, size > 0);
+
+    long error =
+        stored(host, ftruncate(host->host_fd,
+                               host->node->origin + MIN(size, INT64_MAX - host->node->origin)));
+
+    if (error)
+        return error;
+    if (host->node->contents)
+        contents_note_truncated(host->node->contents, size);
+    note_modified(host);
+    return 0;
+}
+
 long host_file_truncate(struct host_file *host, int64_t size)
 {
-    long error = size > size_of(host) ? host_file_check_size(size) : 0;
+    return (size > size_of(host) ? host_file_check_size(size) : 0) ?: set_size(host, size);
+}
 
-    if (!error)
-        error = host_result(ftruncate(host->host_fd, size));
-    if (!error)
-        note_modified(host);
-    return error;
+/* The descriptor need not be open to write. */
+void host_file_empty(struct host_file *host)
+{
+    host_file_prepare_change(host, false);
+    host->node->origin = 0;
+    if (host->node->contents) {
+        close((int)scratch_open(host->node->contents->number, O_WRONLY | O_TRUNC));
+        contents_note_truncated(host->node->contents, 0);
+    }
+    note_modified(host);
+}
+
+/* A private file is gone before the disk could matter. */
+long host_file_sync(const struct host_file *host, bool data_only)
+{
+    if (!host->node->is_real)
+        return 0;
+    return host_result(data_only ? fdatasync(host->host_fd) : fsync(host->host_fd));
 }
 
 static long write_zeros(const struct host_file *host, int64_t start, int64_t end)
@@ -352,7 +397,7 @@ static long write_zeros(const struct host_file *host, int64_t start, int64_t end
         long written = pwrite(host->host_fd, zeros, MIN((int64_t)sizeof zeros, end - start), start);
 
         if (written < 0)
-            return host_result(written);
+            return stored(host, written);
         start += written;
     }
     return 0;
@@ -370,7 +415,7 @@ static long imitate_allocation(struct host_file *host, int mode, int64_t start, 
     }
     if (error || mode & FALLOC_FL_KEEP_SIZE || end <= size)
         return error;
-    return host_result(ftruncate(host->host_fd, end));
+    return stored(host, ftruncate(host->host_fd, end));
 }
 
 long host_file_allocate(struct host_file *host, int mode, int64_t offset, int64_t size)
@@ -385,8 +430,15 @@ long host_file_allocate(struct host_file *host, int mode, int64_t offset, int64_
         return -EFBIG;
     long error = mode == action && end > size_of(host) ? host_file_check_size(end) : 0;
 
-    if (!error)
-        error = host_result(fallocate(host->host_fd, mode, offset, size));
+    if (error)
+        return error;
+    host_file_prepare_change(host, true);
+    if (action && has_missing_pieces(host))
+        contents_fill(host->node->contents, offset, size);
+    /* Reserving room in the layer would only waste it. */
+    error = host->node->is_real || action
+                ? stored(host, fallocate(host->host_fd, mode, host->node->origin + offset, size))
+                : -EOPNOTSUPP;
     if (error == -EOPNOTSUPP)
         error = imitate_allocation(host, mode, offset, end);
     if (!error)
@@ -396,6 +448,9 @@ long host_file_allocate(struct host_file *host, int mode, int64_t offset, int64_
 
 long host_file_set_append(struct host_file *host, bool append)
 {
+    /* A descriptor that cannot be written yet gets the flag with the private copy. */
+    if (!host->node->is_real && !host->node->contents)
+        return 0;
     return host_result(fcntl(host->host_fd, F_SETFL, append ? O_APPEND : 0));
 }
 
@@ -405,14 +460,8 @@ long host_file_list(struct host_file *host, struct listing **listing)
     events_file(&host->file, IN_ACCESS);
     if (!listing_is_stale(*listing))
         return 0;
-    char buffer[PATH_CANONICAL_BYTES];
-    const char *path = fs_file_path(&host->file), *real = portable_real_path(path, buffer);
-
     listing_clear(*listing);
-    long error = temporary_is_root(real) ? temporary_list(*listing, host->host_fd, real)
-                                         : listing_add_host(*listing, host->host_fd, path, NULL);
-    listing_finish(*listing);
-    return error;
+    return directory_list(*listing, host->node, host->host_fd, host->file.path);
 }
 
 long host_file_create_in_memory(const char *name, unsigned flags, struct file **created)

@@ -1,14 +1,13 @@
 #include "engine/fs/listing.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/fs/host.h"
-#include "engine/fs/node.h"
 #include "engine/memory/shared.h"
 
 void listing_add(struct listing *listing, const char *name, uint64_t inode, uint8_t type)
@@ -19,42 +18,6 @@ void listing_add(struct listing *listing, const char *name, uint64_t inode, uint
             shared_realloc(listing->entries, listing->capacity * sizeof *listing->entries);
     }
     listing->entries[listing->count++] = (struct listing_entry){inode, shared_strdup(name), type};
-}
-
-/* Some file systems leave the type out. */
-static uint8_t entry_type(int host_fd, const struct dirent64 *entry)
-{
-    struct stat status;
-
-    if (entry->d_type != DT_UNKNOWN ||
-        fstatat(host_fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return entry->d_type;
-    return IFTODT(status.st_mode);
-}
-
-long listing_add_host(struct listing *listing, int host_fd, const char *path,
-                      bool (*include)(const char *name))
-{
-    _Alignas(struct dirent64) char buffer[16 * KIB];
-    struct stat directory;
-    ssize_t size;
-
-    if (fstat(host_fd, &directory) != 0 || lseek(host_fd, 0, SEEK_SET) < 0)
-        return -errno;
-    while ((size = getdents64(host_fd, buffer, sizeof buffer)) > 0) {
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(buffer + at);
-            const char *name = entry->d_name;
-
-            at += entry->d_reclen;
-            if (include && !include(name))
-                continue;
-            listing_add(listing, name,
-                        node_listed_inode(directory.st_dev, entry->d_ino, path, name),
-                        entry_type(host_fd, entry));
-        }
-    }
-    return host_result(size);
 }
 
 static int rank(const char *name)

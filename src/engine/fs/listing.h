@@ -18,10 +18,6 @@ struct listing {
     size_t position;
 };
 
-/* Adds the entries of a host directory for which `include`, if any, holds. `path` is the guest's
- * name for it. The host descriptor's position moves. */
-long listing_add_host(struct listing *listing, int host_fd, const char *path,
-                      bool (*include)(const char *name));
 void listing_add(struct listing *listing, const char *name, uint64_t inode, uint8_t type);
 
 /* Sorts, and keeps one entry of each name. */

@@ -6,53 +6,42 @@
 #include "engine/fs/events.h"
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
+#include "engine/fs/layer/crossing.h"
+#include "engine/fs/layer/names.h"
+#include "engine/fs/layer/tree.h"
 #include "engine/io/directories.h"
 #include "engine/io/inotify.h"
-#include "engine/machine/model.h"
-
-mode_t names_masked(mode_t mode)
-{
-    return mode & ALLPERMS & ~current->directories->umask;
-}
 
 long names_prepare(struct place *place)
 {
     if (place->kind != PLACE_HOST)
         return path_below(place->path, "/proc") ? -ENOENT : -EACCES;
-    if (!place->root)
+    if (!place->is_in_real_tree)
         return 0;
-    long directory = temporary_directory(place->root);
-
-    if (directory < 0)
-        return directory;
-    place->host_fd = directory;
-    place->host_path = path_last_name(place->host_path);
-    place->is_private = true;
+    /* The host applies it, since a directory with a default access list does not. */
+    umask(current->directories->umask);
+    if (!place->host_path) { /* hidden so far */
+        tree_forget(place->real);
+        place->host_fd = place->plain_fd;
+        place->host_path = place->plain_path;
+    }
     return 0;
 }
 
-static void entry_changed(const struct place *place, mode_t mode, uint32_t event, uint32_t cookie)
+long names_finish(struct place *place, long result)
 {
-    if (place->root && place->is_private)
-        temporary_name_changed(place->root, path_last_name(place->host_path));
-    events_entry_changed(place, mode, event, cookie);
-}
-
-struct node *names_created(struct place *place)
-{
-    struct node *node = node_create(&place->host_status);
-
+    if (place->is_in_real_tree) {
+        if (result >= 0 &&
+            fstatat(place->host_fd, place->host_path, &place->host_status, AT_SYMLINK_NOFOLLOW) < 0)
+            result = host_result(-1);
+        if (result >= 0)
+            place->node = node_create(&place->host_status);
+    }
+    if (result < 0)
+        return result;
     place->exists = true;
-    entry_changed(place, place_mode(place), IN_CREATE, 0);
-    return node;
-}
-
-void names_note_attempt(const struct place *place, mode_t mode)
-{
-    /* A directory that is open to others is more likely from `mkdir -p`. */
-    if (place->root && !(S_ISDIR(mode) && mode & (S_IRWXG | S_IRWXO)))
-        temporary_note_attempt(place->root, path_last_name(place->path),
-                               place->exists && !place->is_private);
+    events_entry_changed(place, place_mode(place), IN_CREATE, 0);
+    return 0;
 }
 
 static long find_new_name(struct place *place, int directory_fd, const char *path, mode_t mode)
@@ -61,21 +50,9 @@ static long find_new_name(struct place *place, int directory_fd, const char *pat
 
     if (error)
         return error;
-    if (S_ISDIR(mode))
-        names_note_attempt(place, mode);
     if (place->exists)
         return -EEXIST;
     return place->wants_directory && !S_ISDIR(mode) ? -ENOENT : names_prepare(place);
-}
-
-/* `result` is that of the host call that made it. */
-static long finish_creating(struct place *place, int result)
-{
-    if (result < 0 ||
-        fstatat(place->host_fd, place->host_path, &place->host_status, AT_SYMLINK_NOFOLLOW) < 0)
-        return host_result(-1);
-    names_created(place);
-    return 0;
 }
 
 long names_make_directory(int directory_fd, const char *path, mode_t mode)
@@ -85,7 +62,9 @@ long names_make_directory(int directory_fd, const char *path, mode_t mode)
 
     if (error)
         return error;
-    return finish_creating(&place, mkdirat(place.host_fd, place.host_path, names_masked(mode)));
+    return names_finish(&place, place.is_in_real_tree
+                                    ? host_result(mkdirat(place.host_fd, place.host_path, mode))
+                                    : layer_create(&place, S_IFDIR | (mode & ALLPERMS), 0, NULL));
 }
 
 static long make_node(struct place *place, int directory_fd, const char *path, mode_t mode,
@@ -95,15 +74,24 @@ static long make_node(struct place *place, int directory_fd, const char *path, m
 
     if (error)
         return error;
-    mode = (mode & S_IFMT) | names_masked(mode);
-    return finish_creating(place, mknodat(place->host_fd, place->host_path, mode, device));
+    if (place->is_in_real_tree)
+        return names_finish(place,
+                            host_result(mknodat(place->host_fd, place->host_path, mode, device)));
+    if ((error = layer_create(place, mode, device, NULL)))
+        return error;
+    if (S_ISREG(mode))
+        close(host_file_start_contents(place->node));
+    return names_finish(place, 0);
 }
 
 long names_make_node(int directory_fd, const char *path, mode_t mode, dev_t device)
 {
     struct place place;
 
-    return S_ISDIR(mode) ? -EPERM : make_node(&place, directory_fd, path, mode, device);
+    mode = (mode & S_IFMT ?: S_IFREG) | (mode & ALLPERMS);
+    if (!S_ISREG(mode) && !S_ISCHR(mode) && !S_ISBLK(mode) && !S_ISFIFO(mode) && !S_ISSOCK(mode))
+        return S_ISDIR(mode) ? -EPERM : -EINVAL;
+    return make_node(&place, directory_fd, path, mode, device);
 }
 
 long fs_create_socket(const char *path, mode_t mode, struct stat *status)
@@ -123,7 +111,9 @@ long names_make_symbolic_link(const char *target, int directory_fd, const char *
 
     if (error)
         return error;
-    return finish_creating(&place, symlinkat(target, place.host_fd, place.host_path));
+    return names_finish(&place, place.is_in_real_tree
+                                    ? host_result(symlinkat(target, place.host_fd, place.host_path))
+                                    : layer_create(&place, S_IFLNK | ACCESSPERMS, 0, target));
 }
 
 long names_link(int old_directory_fd, const char *old_path, int directory_fd, const char *path,
@@ -135,37 +125,37 @@ long names_link(int old_directory_fd, const char *old_path, int directory_fd, co
 
     if (error || (error = find_new_name(&new, directory_fd, path, S_IFREG)))
         return error;
-    if (old.kind != PLACE_HOST)
+    if (old.kind != PLACE_HOST || place_node(&old)->is_real != new.is_in_real_tree)
         return -EXDEV;
-    if (linkat(old.host_fd, old.host_path, new.host_fd, new.host_path,
-               old.file ? AT_SYMLINK_FOLLOW : 0) < 0)
-        return host_result(-1);
+    error = new.is_in_real_tree
+                ? host_result(linkat(old.host_fd, old.host_path, new.host_fd, new.host_path,
+                                     old.file ? AT_SYMLINK_FOLLOW : 0))
+                : layer_link(&old, &new);
+    if (error)
+        return error;
     node_status_changed(place_node(&old));
     events_self(place_node(&old), place_mode(&old), IN_ATTRIB);
-    entry_changed(&new, place_mode(&old), IN_CREATE, 0);
+    events_entry_changed(&new, place_mode(&old), IN_CREATE, 0);
     return 0;
 }
 
-static void name_went(mode_t mode)
-{
-    host_file_names_changed(mode);
-    if (S_ISDIR(mode))
-        place_forget_directories();
-}
-
 /* For a place whose name has just gone. */
-static void note_lost_link(const struct place *place)
+static void note_lost_link(const struct place *place, struct node *node)
 {
-    struct node *node = place_node(place);
     mode_t mode = place_mode(place);
 
-    name_went(mode);
+    host_file_note_removed(node, place->path);
     node_status_changed(node);
-    if (!S_ISDIR(mode))
+    if (S_ISDIR(mode))
+        place_forget_directories();
+    else
         events_self(node, mode, IN_ATTRIB);
     if (S_ISDIR(mode) || place->host_status.st_nlink == 1) {
         events_self(node, mode, IN_DELETE_SELF);
-        node_forget(node);
+        node->is_removed = true;
+        node_drop_if_unused(node);
+        if (node->is_real)
+            node_forget(node);
     }
 }
 
@@ -175,11 +165,18 @@ static long remove_name(const struct place *place, int at_flags)
         return -ENOENT;
     if (place->kind != PLACE_HOST)
         return -EPERM;
-    if (unlinkat(place->host_fd, place->host_path, at_flags) < 0)
-        return -errno;
-    note_lost_link(place);
-    entry_changed(place, place_mode(place), IN_DELETE, 0);
-    return 0;
+
+    struct node *node = node_hold(place_node(place));
+    long error = place->is_in_real_tree
+                     ? host_result(unlinkat(place->host_fd, place->host_path, at_flags))
+                     : layer_remove(place, at_flags);
+
+    if (!error) {
+        note_lost_link(place, node);
+        events_entry_changed(place, place_mode(place), IN_DELETE, 0);
+    }
+    node_release(node);
+    return error;
 }
 
 long names_unlink(int directory_fd, const char *path)
@@ -230,11 +227,40 @@ static void note_move(const struct place *from, const struct place *to)
     mode_t mode = place_mode(from);
     uint32_t cookie = inotify_new_cookie();
 
-    name_went(mode);
+    if (S_ISDIR(mode))
+        place_forget_directories();
     node_status_changed(node);
-    entry_changed(from, mode, IN_MOVED_FROM, cookie);
-    entry_changed(to, mode, IN_MOVED_TO, cookie);
+    events_entry_changed(from, mode, IN_MOVED_FROM, cookie);
+    events_entry_changed(to, mode, IN_MOVED_TO, cookie);
     events_self(node, mode, IN_MOVE_SELF);
+}
+
+/* RENAME_NOREPLACE is settled before, since not every file system has it. */
+static long move(const struct place *old, const struct place *new, bool exchanges)
+{
+    if (old->is_in_real_tree && new->is_in_real_tree)
+        return host_result(renameat2(old->host_fd, old->host_path, new->host_fd, new->host_path,
+                                     exchanges ? RENAME_EXCHANGE : 0));
+    if (!old->is_in_real_tree && !new->is_in_real_tree)
+        return layer_rename(old, new, exchanges);
+
+    long error = exchanges ? -EINVAL : layer_check_rename(old, new, false);
+
+    if (error || old->node == new->node)
+        return error;
+    return new->is_in_real_tree ? crossing_into_real(old, new) : crossing_out_of_real(old, new);
+}
+
+static void note_rename(const struct place *old, const struct place *new, bool exchanges)
+{
+    if (new->exists && !exchanges)
+        host_file_note_removed(new->node, new->path);
+    host_file_note_moved(old->node, old->path, exchanges ? new->node : NULL, new->path);
+    note_move(old, new);
+    if (exchanges)
+        note_move(new, old);
+    else if (new->exists)
+        note_lost_link(new, new->node);
 }
 
 long names_rename(int old_directory_fd, const char *old_path, int directory_fd, const char *path,
@@ -246,15 +272,13 @@ long names_rename(int old_directory_fd, const char *old_path, int directory_fd, 
     if (error || (error = place_resolve(&new, directory_fd, path, PLACE_NAME_ITSELF)) ||
         (error = check_rename(&old, &new, flags)) || (!new.exists && (error = names_prepare(&new))))
         return error;
-    /* RENAME_NOREPLACE is settled above, since not every file system has it. */
-    if (renameat2(old.host_fd, old.host_path, new.host_fd, new.host_path, flags & RENAME_EXCHANGE))
-        return host_result(-1);
-    if (new.exists && place_node(&old) == place_node(&new))
-        return 0;
-    note_move(&old, &new);
-    if (flags & RENAME_EXCHANGE)
-        note_move(&new, &old);
-    else if (new.exists)
-        note_lost_link(&new);
-    return 0;
+    old.node = node_hold(place_node(&old));
+    new.node = new.exists ? node_hold(place_node(&new)) : NULL;
+    error = move(&old, &new, flags & RENAME_EXCHANGE);
+    if (!error && old.node != new.node)
+        note_rename(&old, &new, flags & RENAME_EXCHANGE);
+    node_release(old.node);
+    if (new.node)
+        node_release(new.node);
+    return error;
 }

@@ -13,14 +13,7 @@ long names_remove_directory(int directory_fd, const char *path);
 long names_rename(int old_directory_fd, const char *old_path, int directory_fd, const char *path,
                   unsigned flags);
 
-/* Before creating a missing place: refuses a synthetic one, and makes a temporary one private. */
+/* Around the creation of a missing place, which `result` is the result of. The first refuses a
+ * synthetic place, and the second fills in the status and node of a real one. */
 long names_prepare(struct place *place);
-
-/* After creating it, with `host_status` filled in. Returns its new node. */
-struct node *names_created(struct place *place);
-
-/* For each exclusive creation, whether or not the name is free. */
-void names_note_attempt(const struct place *place, mode_t mode);
-
-/* The permissions that the umask leaves. */
-mode_t names_masked(mode_t mode);
+long names_finish(struct place *place, long result);

@@ -5,8 +5,13 @@
 #include "engine/fs/events.h"
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
+#include "engine/fs/layer/contents.h"
+#include "engine/fs/layer/names.h"
+#include "engine/fs/layer/scratch.h"
 #include "engine/fs/names.h"
+#include "engine/fs/rights.h"
 #include "engine/fs/streams.h"
+#include "engine/io/directories.h"
 #include "engine/io/inotify.h"
 #include "engine/io/pipe.h"
 #include "engine/machine/outcome.h"
@@ -18,46 +23,114 @@
     (O_ACCMODE | O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_APPEND | O_NONBLOCK | O_SYNC |          \
      O_ASYNC | O_DIRECT | O_DIRECTORY | O_NOFOLLOW | O_NOATIME | O_CLOEXEC | O_PATH | O_TMPFILE)
 
-/* Direct and synchronous I/O change only how long a call takes, and not every file system has them.
- */
+static int access_needed(int flags)
+{
+    return (flags & O_ACCMODE) == O_RDONLY   ? R_OK
+           : (flags & O_ACCMODE) == O_WRONLY ? W_OK
+                                             : R_OK | W_OK;
+}
+
+/* Direct I/O changes only how long a call takes, and not every file system has it. */
 static long open_on_host(const struct place *place, int flags, mode_t mode)
 {
-    flags &= O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_PATH | O_TMPFILE | O_NOATIME;
+    flags &=
+        O_ACCMODE | O_CREAT | O_EXCL | O_TRUNC | O_APPEND | O_PATH | O_TMPFILE | O_NOATIME | O_SYNC;
     flags |= O_CLOEXEC | O_NOCTTY | (place->file ? 0 : O_NOFOLLOW);
     return host_descriptor(openat(place->host_fd, place->host_path, flags, mode));
 }
 
-static long open_existing(const struct place *place, int flags, struct file **opened)
+/* The host's own file is only ever opened to be read. One that the user may only write has no
+ * contents to the run either. */
+static long open_private(const struct place *place, const struct node *node, int flags,
+                         int *host_fd)
 {
-    long error = flags & (O_ACCMODE | O_TRUNC) ? attributes_check_not_running(place) : 0;
-    long host_fd = error ? error : open_on_host(place, flags & ~O_CREAT, 0);
+    int needed = flags & O_PATH ? 0 : access_needed(flags) | (flags & O_TRUNC ? W_OK : 0);
+    bool host_checks = !node->has_own_rights && !(needed & W_OK) && !node->contents;
+    long result = needed && !host_checks ? rights_check(place, needed, false) : 0;
 
-    if (host_fd < 0)
-        return host_fd;
-    struct host_file *host =
-        host_file_create(host_fd, place_node(place), place_mode(place), flags, place->path);
+    if (!result && flags & O_NOATIME && !rights_owns(&place->host_status))
+        result = -EPERM;
+    if (result || (!node->contents && !place->host_path))
+        return result;
+    if (node->contents)
+        result = scratch_open(node->contents->number, flags & (O_ACCMODE | O_APPEND | O_PATH));
+    else if ((result = open_on_host(place, flags & O_PATH, 0)) == -EACCES && needed == W_OK)
+        result = open_on_host(place, O_PATH, 0);
+    *host_fd = (int)result;
+    return MIN(result, 0);
+}
 
+static long open_node(const struct place *place, int flags, struct file **opened)
+{
+    struct node *node = place_node(place);
+    long result = flags & (O_ACCMODE | O_TRUNC) ? attributes_check_not_running(place) : 0;
+    int host_fd = -1;
+
+    if (!result && node->is_real)
+        result = host_fd = (int)open_on_host(place, flags & ~O_CREAT, 0);
+    else if (!result)
+        result = open_private(place, node, flags, &host_fd);
+    if (result < 0)
+        return result;
+
+    struct host_file *host = host_file_create(host_fd, node, place_mode(place), flags, place->path);
+
+    if (node->origin && !(flags & (O_TRUNC | O_PATH)))
+        lseek(host_fd, node->origin, SEEK_SET);
     host->has_no_name = place->file && host_file_of(place->file)->has_no_name;
     *opened = &host->file;
-    events_file(*opened, IN_OPEN);
-    if (flags & O_TRUNC && S_ISREG(place_mode(place))) {
-        host_file_contents_changed(host->node);
-        events_file(*opened, IN_MODIFY);
-    }
     return 0;
+}
+
+long fs_open_quietly(const struct place *place, int flags, struct file **opened)
+{
+    long error = open_node(place, flags, opened);
+
+    if (!error)
+        host_file_of(*opened)->is_quiet = true;
+    return error;
+}
+
+static long open_existing(const struct place *place, int flags, struct file **opened)
+{
+    long error = open_node(place, flags, opened);
+
+    if (error)
+        return error;
+    events_file(*opened, IN_OPEN);
+    if (flags & O_TRUNC && S_ISREG(place_mode(place)))
+        host_file_empty(host_file_of(*opened));
+    return 0;
+}
+
+/* The descriptor of a new private file must have the guest's access, which mprotect goes by. */
+static int open_new_contents(struct node *node, int flags)
+{
+    int host_fd = host_file_start_contents(node);
+
+    if ((flags & O_ACCMODE) == O_RDONLY) {
+        close(host_fd);
+        return (int)scratch_open(node->contents->number, O_RDONLY);
+    }
+    if (flags & O_APPEND)
+        fcntl(host_fd, F_SETFL, O_APPEND);
+    return host_fd;
 }
 
 static long create_file(struct place *place, int flags, mode_t mode, struct file **opened)
 {
-    long result = names_prepare(place);
+    long host_fd = names_prepare(place);
 
-    if (result < 0 || (result = open_on_host(place, flags, names_masked(mode))) < 0)
-        return result;
-    CHECK(fstat(result, &place->host_status) == 0, "cannot stat the new file '%s'", place->path);
-    struct node *node = names_created(place);
+    if (host_fd == 0 && place->is_in_real_tree)
+        host_fd = open_on_host(place, flags, mode);
+    else if (host_fd == 0 && (host_fd = layer_create(place, S_IFREG | mode, 0, NULL)) == 0)
+        host_fd = open_new_contents(place->node, flags);
 
-    host_file_contents_changed(node);
-    *opened = &host_file_create(result, node, place_mode(place), flags, place->path)->file;
+    long error = names_finish(place, host_fd);
+
+    if (error)
+        return error;
+    *opened = &host_file_create(host_fd, place->node, place_mode(place), flags, place->path)->file;
     events_file(*opened, IN_OPEN);
     return 0;
 }
@@ -81,36 +154,48 @@ static long create_and_unlink(const struct place *directory, int flags, mode_t m
     return host_fd;
 }
 
+static long create_real_unnamed(const struct place *directory, int flags, mode_t mode,
+                                struct node **node)
+{
+    struct stat status;
+
+    umask(current->directories->umask);
+
+    long host_fd = open_on_host(directory, flags, mode);
+
+    if (host_fd == -EOPNOTSUPP)
+        host_fd = create_and_unlink(directory, flags, mode);
+    if (host_fd < 0)
+        return host_fd;
+    CHECK(fstat(host_fd, &status) == 0, "cannot stat a new file in '%s'", directory->path);
+    *node = node_hold(node_create(&status));
+    return host_fd;
+}
+
 static long create_unnamed(const struct place *directory, int flags, mode_t mode,
                            struct file **opened)
 {
     char label[PATH_MAX];
-    struct stat status;
+    struct node *node = NULL;
+    long host_fd;
 
     if (directory->kind != PLACE_HOST)
         return -EOPNOTSUPP;
-    long host_fd = open_on_host(directory, flags, names_masked(mode));
-
-    if (host_fd == -EOPNOTSUPP)
-        host_fd = create_and_unlink(directory, flags, names_masked(mode));
-    if (host_fd < 0)
+    if (place_node(directory)->is_real)
+        host_fd = create_real_unnamed(directory, flags, mode, &node);
+    else if ((host_fd = layer_create_unnamed(directory, mode, &node)) == 0)
+        host_fd = open_new_contents(node, flags);
+    if (!node)
         return host_fd;
-    CHECK(fstat(host_fd, &status) == 0, "cannot stat a new file in '%s'", directory->path);
-    struct node *node = node_create(&status);
+    node->may_get_name = !(flags & O_EXCL);
+    snprintf(label, sizeof label, "%.4000s/#%lu" PATH_DELETED, directory->path, node->inode);
 
-    snprintf(label, sizeof label, "%.4000s/#%lu (deleted)", directory->path, node->inode);
-    struct host_file *host = host_file_create(host_fd, node, status.st_mode, flags, label);
+    struct host_file *host = host_file_create(host_fd, node, node->mode, flags, label);
 
+    node_release(node);
     host->has_no_name = true;
     *opened = &host->file;
     return 0;
-}
-
-static int access_needed(int flags)
-{
-    return (flags & O_ACCMODE) == O_RDONLY   ? R_OK
-           : (flags & O_ACCMODE) == O_WRONLY ? W_OK
-                                             : R_OK | W_OK;
 }
 
 static long open_fifo(const struct place *place, int flags, struct file **opened)
@@ -118,7 +203,8 @@ static long open_fifo(const struct place *place, int flags, struct file **opened
     struct file *node;
     long error = attributes_access(place, access_needed(flags), AT_EACCESS);
 
-    if (error || (*opened = streams_open_fifo(place, host_file_status_flags(flags))))
+    if (error ||
+        (place->host_path && (*opened = streams_open_fifo(place, host_file_status_flags(flags)))))
         return error;
     if ((error = open_existing(place, O_PATH, &node)))
         return error;
@@ -181,6 +267,7 @@ long fs_open_confined(int directory_fd, const char *path, int flags, mode_t mode
     flags &= flags & O_PATH ? O_PATH | O_DIRECTORY | O_NOFOLLOW : KNOWN_FLAGS;
     bool exclusive = flags & O_CREAT && flags & O_EXCL;
 
+    mode &= ALLPERMS;
     if (!are_consistent(flags))
         return -EINVAL;
     if (!exclusive && !(flags & O_NOFOLLOW))
@@ -191,8 +278,6 @@ long fs_open_confined(int directory_fd, const char *path, int flags, mode_t mode
 
     if (error)
         return error;
-    if (exclusive)
-        names_note_attempt(&place, S_IFREG);
     if (!place.exists)
         return flags & O_CREAT ? create_file(&place, flags, mode, file) : -ENOENT;
     if (exclusive)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -25,4 +26,14 @@ static inline const char *path_last_name(const char *path)
     const char *slash = strrchr(path, '/');
 
     return slash ? slash + 1 : path;
+}
+
+/* What the path of an open file ends in once that name is gone. */
+#define PATH_DELETED " (deleted)"
+
+static inline bool path_is_deleted(const char *path)
+{
+    size_t length = strlen(path), suffix = strlen(PATH_DELETED);
+
+    return length > suffix && strcmp(path + length - suffix, PATH_DELETED) == 0;
 }

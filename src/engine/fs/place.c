@@ -1,422 +1,116 @@
+/* What lies at a place: the private layer's file if it has one there, or else the host's. */
 #include "engine/fs/place.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/fingerprint.h"
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
+#include "engine/fs/layer/contents.h"
+#include "engine/fs/layer/scratch.h"
+#include "engine/fs/layer/tree.h"
 #include "engine/fs/portable.h"
-#include "engine/io/descriptors.h"
-#include "engine/io/digest.h"
-#include "engine/io/directories.h"
+#include "engine/fs/real_trees.h"
+#include "engine/fs/temporary.h"
 #include "engine/io/pipe.h"
-#include "engine/memory/shared.h"
+#include "engine/machine/outcome.h"
 
-enum {
-    LINK_LIMIT = 40, /* Linux's */
-    KNOWN_DIRECTORY_SLOTS = 8192,
-    WALK_GOES_ON = 1,
-};
-
-/* Hashes of paths of real directories. Only speed depends on what is here. */
-static RUN_SHARED uint64_t known_directories[KNOWN_DIRECTORY_SLOTS];
-static RUN_SHARED uint64_t directories_generation;
-
-struct path_walk {
-    struct place *place;
-    int flags;
-    size_t length; /* of the place's path; 0 for the root */
-    int links;
-
-    struct file *start;
-    size_t floor; /* the length of the start's path, if the walk is confined to it */
-
-    /* Host calls start from a directory on the way where they can, as the guest's own would: its
-     * parents may be closed to the user, or too deep. The path's first `anchor_length` bytes name
-     * the directory `climbs` levels above it. */
-    int anchor_fd; /* -1 if there is none */
-    size_t anchor_length, climbs;
-
-    char *rest; /* what is left, at the end of `pending`, so that a link's text can go before it */
-    char pending[3 * PATH_MAX];
-};
-
-void place_forget_directories(void)
-{
-    directories_generation++;
-}
-
-static void cut_path(struct path_walk *walk, size_t length)
-{
-    walk->length = length;
-    walk->place->path[0] = '/';
-    walk->place->path[MAX(length, 1)] = '\0';
-}
-
-static void set_path(struct path_walk *walk, const char *path)
-{
-    size_t length = path[1] ? strlen(path) : 0;
-
-    memmove(walk->place->path, path, length);
-    cut_path(walk, length);
-    walk->anchor_fd = -1;
-}
-
-static long start_at_directory(struct path_walk *walk, struct file *directory)
-{
-    if (!S_ISDIR(directory->mode))
-        return -ENOTDIR;
-    const struct host_file *host = host_file_of(directory);
-
-    set_path(walk, fs_file_path(directory));
-    if (host && !portable_is_parent(walk->place->path)) {
-        walk->anchor_fd = host->host_fd;
-        walk->anchor_length = walk->length;
-        walk->climbs = 0;
-    }
-    return 0;
-}
-
-static long start_at_root(struct path_walk *walk)
-{
-    walk->place->ending = ENDS_IN_ROOT;
-    if (walk->flags & PLACE_BENEATH)
-        return -EXDEV;
-    if (walk->flags & PLACE_IN_ROOT)
-        return start_at_directory(walk, walk->start);
-    set_path(walk, "/");
-    return 0;
-}
-
-/* What the path has beyond the anchor, without a leading slash. */
-static const char *beyond_anchor(const struct path_walk *walk)
-{
-    return walk->length > walk->anchor_length ? walk->place->path + walk->anchor_length + 1 : ".";
-}
-
-static long aim_from_above_anchor(struct path_walk *walk)
-{
-    struct place *place = walk->place;
-    char *end = place->host_buffer;
-
-    if (walk->climbs * strlen("../") + strlen(beyond_anchor(walk)) >= PATH_MAX)
-        return -ENAMETOOLONG;
-    for (size_t i = 0; i < walk->climbs; i++)
-        end = stpcpy(end, "../");
-    strcpy(end, beyond_anchor(walk));
-    place->host_fd = walk->anchor_fd;
-    place->host_path = place->host_buffer;
-    return 0;
-}
-
-/* Chooses the host's descriptor and path for a real path. */
-static long aim_at_host(struct path_walk *walk, const char *real)
-{
-    struct place *place = walk->place;
-    const char *rest;
-    struct temporary_root *root = temporary_find_root(real, &rest);
-    bool anchored = walk->anchor_fd >= 0 && walk->climbs == 0;
-
-    place->kind = PLACE_HOST;
-    place->root = root && !strchr(rest, '/') ? root : NULL;
-    place->is_private = root && temporary_is_private(root, rest);
-    if (place->is_private && !(anchored && walk->length - walk->anchor_length <= strlen(rest))) {
-        place->host_fd = temporary_directory(root);
-        place->host_path = rest;
-        return place->host_fd < 0 ? -ENOENT : 0;
-    }
-    if (!anchored && walk->anchor_fd >= 0 && strlen(real) >= PATH_MAX)
-        return aim_from_above_anchor(walk);
-    place->host_fd = anchored ? walk->anchor_fd : AT_FDCWD;
-    place->host_path = anchored ? beyond_anchor(walk) : real;
-    return 0;
-}
-
-/* Finds out where the path so far leads, without asking the host. */
-static long locate(struct path_walk *walk)
-{
-    struct place *place = walk->place;
-    const char *real = portable_real_path(place->path, place->host_buffer);
-
-    if (!real[0])
-        return -ENAMETOOLONG;
-    if (synthetic_covers(real)) {
-        set_path(walk, real);
-        place->kind = PLACE_SYNTHETIC;
-        place->root = NULL;
-        place->exists = synthetic_find(place->path, &place->synthetic) == 0;
-        return walk->flags & PLACE_ONE_DEVICE && host_file_of(walk->start) ? -EXDEV : 0;
-    }
-    if (portable_is_directory(real) && strcmp(place->path, ENGINE_PORTABLE_DIRECTORY) != 0 &&
-        !(walk->flags & (PLACE_BENEATH | PLACE_IN_ROOT))) {
-        set_path(walk, ENGINE_PORTABLE_DIRECTORY);
-        real = portable_real_path(place->path, place->host_buffer);
-    }
-    return aim_at_host(walk, real);
-}
-
-/* The same, and whether anything is there. */
-static long look(struct path_walk *walk)
-{
-    struct place *place = walk->place;
-    long error = locate(walk);
-
-    if (error || place->kind != PLACE_HOST)
-        return error;
-    place->exists =
-        fstatat(place->host_fd, place->host_path, &place->host_status, AT_SYMLINK_NOFOLLOW) == 0;
-    return place->exists || errno == ENOENT ? 0 : -errno;
-}
-
-bool place_parent_status(const struct place *place, struct stat *status)
-{
-    char parent[PATH_CANONICAL_BYTES + 1];
-    size_t length = path_last_name(place->host_path) - place->host_path;
-
-    if (place->root)
-        return stat(temporary_root_path(place->root), status) == 0;
-    strcpy(mempcpy(parent, place->host_path, length), ".");
-    return fstatat(place->host_fd, parent, status, 0) == 0;
-}
-
-/* As with fs.protected_symlinks, which distributions turn on: a path may not end in another user's
- * link in a directory like /tmp. The host cannot see to that, since it follows no link. */
-static bool is_planted_link(const struct path_walk *walk)
-{
-    const struct place *place = walk->place;
-    uid_t owner = place->host_status.st_uid;
-    struct stat parent;
-
-    if (place->kind != PLACE_HOST || walk->rest[strspn(walk->rest, "/")] || owner == 0 ||
-        !current || owner == current->process->credentials.fsuid)
-        return false;
-    return place_parent_status(place, &parent) && parent.st_uid != owner &&
-           parent.st_mode & S_ISVTX && parent.st_mode & S_IWOTH;
-}
-
-static void drop_last_name(struct path_walk *walk)
-{
-    const char *path = walk->place->path;
-
-    cut_path(walk, path_last_name(path) - 1 - path);
-    if (walk->anchor_fd >= 0 && walk->length < walk->anchor_length) {
-        walk->anchor_length = walk->length;
-        walk->climbs++;
-    }
-}
-
-static long follow_text(struct path_walk *walk, const char *target, long length)
-{
-    if (length <= 0)
-        return length ? length : -ENOENT;
-    if (++walk->links > LINK_LIMIT || walk->flags & PLACE_NO_LINKS)
-        return -ELOOP;
-    if (is_planted_link(walk))
-        return -EACCES;
-    if (length > walk->rest - walk->pending)
-        return -ENAMETOOLONG;
-    walk->rest = memcpy(walk->rest - length, target, length);
-    drop_last_name(walk);
-    long error = target[0] == '/' ? start_at_root(walk) : 0;
-
-    return error ? error : WALK_GOES_ON;
-}
-
-static long follow_to_file(struct path_walk *walk, struct file *file)
-{
-    if (!file)
-        return -ENOENT;
-    if (++walk->links > LINK_LIMIT || walk->flags & (PLACE_NO_LINKS | PLACE_NO_MAGIC_LINKS))
-        return -ELOOP;
-    if (walk->flags & (PLACE_BENEATH | PLACE_IN_ROOT))
-        return -EXDEV;
-    if (!*walk->rest)
-        return place_of_file(walk->place, file);
-    long error = start_at_directory(walk, file);
-
-    walk->place->ending = ENDS_IN_DOT;
-    return error ? error : WALK_GOES_ON;
-}
-
-static long follow_link(struct path_walk *walk)
-{
-    const struct place *place = walk->place;
-    char target[PATH_MAX];
-
-    if (place->kind == PLACE_SYNTHETIC && place->synthetic.entry->target)
-        return follow_to_file(walk, place->synthetic.entry->target(&place->synthetic.subject));
-    return follow_text(walk, target, place_read_link(place, target));
-}
-
-static uint64_t *known_directory_slot(const struct path_walk *walk, uint64_t *hash)
-{
-    *hash = fingerprint_add(directories_generation, walk->place->path, walk->length);
-    return &known_directories[*hash % KNOWN_DIRECTORY_SLOTS];
-}
-
-/* Passes a name that has more after it. */
-static long pass_name(struct path_walk *walk)
-{
-    const struct place *place = walk->place;
-    uint64_t hash;
-
-    /* A look at an alias of /dev, above /dev/shm, would leave the alias. */
-    if (*known_directory_slot(walk, &hash) == hash || portable_is_parent(place->path))
-        return WALK_GOES_ON;
-    long error = look(walk);
-
-    if (error || !place->exists)
-        return error ? error : -ENOENT;
-    if (S_ISLNK(place_mode(place)))
-        return follow_link(walk);
-    if (!S_ISDIR(place_mode(place)))
-        return -ENOTDIR;
-    if (place->kind == PLACE_HOST) {
-        uint64_t *slot = known_directory_slot(walk, &hash); /* the path may have become an alias */
-
-        *slot = hash;
-    }
-    return WALK_GOES_ON;
-}
-
-static long arrive(struct path_walk *walk)
-{
-    struct place *place = walk->place;
-    long error = look(walk);
-
-    place->ending = ENDS_IN_NAME;
-    place->wants_directory = *walk->rest == '/';
-    if (!error && place->wants_directory && walk->flags & PLACE_NEW_FILE)
-        return -EISDIR;
-    if (error || !place->exists || walk->flags & PLACE_NAME_ITSELF)
-        return error;
-    if (S_ISLNK(place_mode(place)) && (walk->flags & PLACE_FOLLOW || place->wants_directory))
-        return follow_link(walk);
-    return place->wants_directory && !S_ISDIR(place_mode(place)) ? -ENOTDIR : 0;
-}
-
-static long require_directory(struct path_walk *walk)
-{
-    long error = look(walk);
-
-    if (error || !walk->place->exists)
-        return error ? error : -ENOENT;
-    return S_ISDIR(place_mode(walk->place)) ? 0 : -ENOTDIR;
-}
-
-static long climb(struct path_walk *walk)
-{
-    struct place *place = walk->place;
-
-    place->ending = ENDS_IN_DOTS;
-    if (walk->length == walk->floor)
-        return walk->flags & PLACE_BENEATH ? -EXDEV : WALK_GOES_ON;
-    if (portable_is_top(place->path))
-        set_path(walk, portable_real_path(place->path, place->host_buffer));
-    drop_last_name(walk);
-    return WALK_GOES_ON;
-}
-
-/* Takes one name. Returns WALK_GOES_ON, 0 at the end, or an error. */
-static long step(struct path_walk *walk)
-{
-    while (*walk->rest == '/')
-        walk->rest++;
-    if (!*walk->rest)
-        return require_directory(walk);
-    const char *name = walk->rest;
-
-    walk->rest = strchrnul(name, '/');
-    size_t length = walk->rest - name;
-
-    if (length == 1 && name[0] == '.') {
-        walk->place->ending = ENDS_IN_DOT;
-        return WALK_GOES_ON;
-    }
-    if (length == 2 && name[0] == '.' && name[1] == '.')
-        return climb(walk);
-    if (length > NAME_MAX || walk->length + length + 2 > PATH_CANONICAL_BYTES)
-        return -ENAMETOOLONG;
-    walk->place->path[walk->length] = '/';
-    memcpy(walk->place->path + walk->length + 1, name, length);
-    cut_path(walk, walk->length + length + 1);
-
-    const char *next = walk->rest;
-
-    while (*next == '/')
-        next++;
-    return *next ? pass_name(walk) : arrive(walk);
-}
-
-static long begin(struct path_walk *walk, int directory_fd, const char *path)
-{
-    bool confined = walk->flags & (PLACE_BENEATH | PLACE_IN_ROOT);
-
-    if (path[0] == '/' && !confined && !(walk->flags & PLACE_ONE_DEVICE))
-        return start_at_root(walk);
-    walk->start = directory_fd == AT_FDCWD ? current->directories->working
-                                           : descriptor_file_or_path(directory_fd);
-    if (!walk->start)
-        return -EBADF;
-    long error = start_at_directory(walk, walk->start);
-
-    if (confined)
-        walk->floor = walk->length;
-    return !error && path[0] == '/' ? start_at_root(walk) : error;
-}
-
-static void clear_place(struct place *place)
+void place_clear(struct place *place)
 {
     memset(place, 0, offsetof(struct place, host_buffer));
     place->host_flags = AT_SYMLINK_NOFOLLOW;
 }
 
-static long resolve(struct place *place, int directory_fd, const char *path, int flags)
+/* Below a real directory that the run has moved. */
+static long aim_below(struct place *place, const char *directory, const char *rest)
 {
-    size_t size = strlen(path) + 1;
-    struct path_walk walk;
-
-    if (size == 1) {
-        if (!(flags & PLACE_EMPTY_PATH))
-            return -ENOENT;
-        return place_of_file(place, directory_fd == AT_FDCWD
-                                        ? current->directories->working
-                                        : descriptor_file_or_path(directory_fd));
-    }
-    if (size > PATH_MAX)
+    if (strlen(directory) + strlen(rest) >= sizeof place->moved_buffer)
         return -ENAMETOOLONG;
-    clear_place(place);
-    memset(&walk, 0, offsetof(struct path_walk, pending));
-    walk.place = place;
-    walk.flags = flags;
-    walk.rest = memcpy(walk.pending + sizeof walk.pending - size, path, size);
-    long result = begin(&walk, directory_fd, path);
-
-    if (result < 0)
-        return result;
-    do
-        result = step(&walk);
-    while (result == WALK_GOES_ON);
-    return result;
+    strcpy(stpcpy(place->moved_buffer, directory), rest);
+    place->is_in_real_tree = *rest && real_tree_of(directory);
+    place->host_path = host_path_from_start(place->moved_buffer, &place->host_fd);
+    return 0;
 }
 
-long place_resolve(struct place *place, int directory_fd, const char *path, int flags)
+static long aim(struct place *place)
 {
-    long error = resolve(place, directory_fd, path, flags);
+    struct tree_answer found = tree_find(place->real);
+    bool is_hidden = found.base && found.base->state == TREE_HIDDEN;
 
-    if (UNLIKELY(digest_is_on) && *path)
-        digest_note_path(error ? path : place->path);
-    return error;
+    place->node = NULL;
+    place->host_path = NULL;
+    place->is_held = false;
+    place->is_in_real_tree = real_tree_of(place->real);
+    if (!found.base || (place->is_in_real_tree && !is_hidden)) {
+        place->host_fd = place->plain_fd;
+        place->host_path =
+            temporary_hides(place->real) && !place->is_in_real_tree ? NULL : place->plain_path;
+        return 0;
+    }
+    if (found.base->state != TREE_HELD)
+        return 0;
+    place->is_held = found.base == found.entry;
+    place->node = place->is_held ? found.base->node : NULL;
+    return found.base->node->host_path ? aim_below(place, found.base->node->host_path, found.rest)
+                                       : 0;
 }
 
-long place_find(struct place *place, int directory_fd, const char *path, int at_flags)
+static void mark_real(const struct place *place, struct node *node)
 {
-    int flags = (at_flags & AT_SYMLINK_NOFOLLOW ? 0 : PLACE_FOLLOW) |
-                (at_flags & AT_EMPTY_PATH ? PLACE_EMPTY_PATH : 0);
-    long error = place_resolve(place, directory_fd, path, flags);
+    if (node->contents && !node->is_real)
+        outcome_refuse("the program changed '%s' through a hard link that --write does not cover; "
+                       "give --write for both names",
+                       place->path);
+    node->is_real = true;
+}
 
-    return error || place->exists ? error : -ENOENT;
+long place_look(struct place *place)
+{
+    long error = aim(place);
+
+    if (error)
+        return error;
+    place->host_status = (struct stat){0};
+    place->exists = place->host_path ? fstatat(place->host_fd, place->host_path,
+                                               &place->host_status, AT_SYMLINK_NOFOLLOW) == 0
+                                     : place->is_held;
+    if (!place->exists)
+        return !place->host_path || errno == ENOENT ? 0 : -errno;
+    place->node = place->node ?: node_find(&place->host_status);
+    if (place->node && place->is_in_real_tree)
+        mark_real(place, place->node);
+    if (place->node)
+        node_overlay(place->node, &place->host_status);
+    return 0;
+}
+
+static const char *copy_directory(char *to, const char *path, const char *if_none)
+{
+    size_t length = path_last_name(path) - path;
+
+    if (length == 0)
+        return if_none;
+    *(char *)mempcpy(to, path, MAX(length - 1, 1)) = '\0';
+    return to;
+}
+
+long place_of_parent(struct place *parent, const struct place *place)
+{
+    place_clear(parent);
+    parent->kind = PLACE_HOST;
+    copy_directory(parent->path, place->path, NULL);
+    parent->real = copy_directory(parent->host_buffer, place->real, NULL);
+    parent->plain_fd = place->plain_fd;
+    if (place->plain_path == place->real)
+        parent->plain_path = parent->real;
+    else if (strlen(place->plain_path) < sizeof parent->moved_buffer)
+        parent->plain_path = copy_directory(parent->moved_buffer, place->plain_path, ".");
+    else
+        return -ENAMETOOLONG;
+
+    long error = place_look(parent);
+
+    return error || parent->exists ? error : -ENOENT;
 }
 
 long place_of_file(struct place *place, struct file *file)
@@ -428,19 +122,20 @@ long place_of_file(struct place *place, struct file *file)
     const struct host_file *host = host_file_of(file);
     const struct synthetic *synthetic = synthetic_of_file(file);
 
-    clear_place(place);
+    place_clear(place);
     place->kind = host ? PLACE_HOST : synthetic ? PLACE_SYNTHETIC : PLACE_NAMELESS;
     place->exists = true;
     place->file = file;
-    strcpy(place->path, host || synthetic ? fs_file_path(file) : "");
+    strcpy(place->path, host || synthetic ? file->path : "");
     if (synthetic)
         place->synthetic = *synthetic;
     if (!host)
         return 0;
     place->host_fd = AT_FDCWD;
-    place->host_path = host_fd_path(host->host_fd, place->host_buffer);
+    place->host_path = host->host_fd < 0 ? NULL : host_fd_path(host->host_fd, place->host_buffer);
     place->host_flags = 0;
-    return host_result(fstat(host->host_fd, &place->host_status));
+    place->node = host->node;
+    return host_file_status(host, &place->host_status);
 }
 
 mode_t place_mode(const struct place *place)
@@ -452,8 +147,10 @@ mode_t place_mode(const struct place *place)
 
 struct node *place_node(const struct place *place)
 {
-    return place->file ? host_file_of(place->file)->node
-                       : node_get(&place->host_status, place->path);
+    struct node *node = place->node ?: node_get(&place->host_status, place->path);
+
+    node->is_real |= place->is_in_real_tree;
+    return node;
 }
 
 long place_stat(const struct place *place, struct stat *status)
@@ -462,7 +159,15 @@ long place_stat(const struct place *place, struct stat *status)
         return file_stat(place->file, status);
     if (place->kind == PLACE_SYNTHETIC)
         return synthetic_stat(&place->synthetic, status);
-    node_describe(place_node(place), &place->host_status, status);
+
+    const struct node *node = place_node(place);
+    struct stat basis = place->host_status;
+
+    if (node->contents)
+        basis.st_size = scratch_size(node->contents->number);
+    else if (!place->file)
+        basis.st_size = MAX(basis.st_size - node->origin, 0);
+    node_describe(node, &basis, status);
     return 0;
 }
 
@@ -471,6 +176,8 @@ long place_read_link(const struct place *place, char *target)
     if (place->kind != PLACE_HOST)
         return S_ISLNK(place_mode(place)) ? synthetic_read_link(&place->synthetic, target)
                                           : -EINVAL;
+    if (place->node && place->node->link_text)
+        return stpcpy(target, place->node->link_text) - target;
     if (place->file)
         return host_result(readlinkat(host_file_of(place->file)->host_fd, "", target, PATH_MAX));
     return host_result(readlinkat(place->host_fd, place->host_path, target, PATH_MAX));

@@ -10,7 +10,6 @@
 #include "engine/fs/node.h"
 #include "engine/fs/path.h"
 #include "engine/fs/synthetic/synthetic.h"
-#include "engine/fs/temporary.h"
 
 enum place_flags {
     PLACE_FOLLOW = 1 << 0,      /* a link in the last name */
@@ -26,7 +25,7 @@ enum place_flags {
 };
 
 enum place_kind {
-    PLACE_HOST,
+    PLACE_HOST, /* on the disk, or in the private layer above it */
     PLACE_SYNTHETIC,
     PLACE_NAMELESS, /* a pipe, socket, stream or the like, reached through a descriptor */
 };
@@ -46,17 +45,25 @@ struct place {
     bool wants_directory; /* the path had a trailing slash */
     struct file *file;    /* if it was reached through a descriptor; not held */
 
-    /* PLACE_HOST: the arguments for a host *at call, and the host's answer to `fstatat`. */
+    /* PLACE_HOST: the arguments for a host *at call. The path is null if the host has no such file.
+     */
     int host_fd;
     const char *host_path;
-    int host_flags; /* AT_SYMLINK_NOFOLLOW, or 0 */
-    struct stat host_status;
-    struct temporary_root *root; /* if it lies directly in one */
-    bool is_private;
+    int host_flags;          /* AT_SYMLINK_NOFOLLOW, or 0 */
+    struct stat host_status; /* the host's answer to `fstatat`, with the run's changes */
+    struct node *node;       /* null if the run has not met it yet */
+
+    /* The same, if it was found by name. */
+    const char *real;     /* `path` without the portable alias */
+    bool is_held;         /* the name is the private layer's */
+    bool is_in_real_tree; /* a change to the name reaches the disk */
+    int plain_fd;         /* these two lead to `real` as if there were no layer */
+    const char *plain_path;
 
     struct synthetic synthetic;
 
     char host_buffer[PATH_CANONICAL_BYTES];
+    char moved_buffer[PATH_MAX];
     char path[PATH_CANONICAL_BYTES]; /* canonical, as the guest sees it */
 };
 
@@ -66,6 +73,8 @@ long place_resolve(struct place *place, int directory_fd, const char *path, int 
 /* It must. `at_flags` are AT_SYMLINK_NOFOLLOW and AT_EMPTY_PATH. */
 long place_find(struct place *place, int directory_fd, const char *path, int at_flags);
 
+/* For the engine's own needs: it follows no last link, and leaves nothing in the digest. */
+long place_find_quietly(struct place *place, const char *path);
 long place_of_file(struct place *place, struct file *file);
 
 /* These are for a place that exists. Only a PLACE_HOST has a node. */
@@ -73,11 +82,15 @@ mode_t place_mode(const struct place *place);
 struct node *place_node(const struct place *place);
 long place_stat(const struct place *place, struct stat *status);
 
-/* The host's status of the directory that a PLACE_HOST, found by name, lies in. */
-bool place_parent_status(const struct place *place, struct stat *status);
+/* The directory that a PLACE_HOST, found by name, lies in. It holds as long as `place` does. */
+long place_of_parent(struct place *parent, const struct place *place);
 
 /* A link's text, into PATH_MAX bytes and with no NUL. Returns its length. */
 long place_read_link(const struct place *place, char *target);
 
 /* Must follow the removal or renaming of a directory. */
 void place_forget_directories(void);
+
+/* For the resolver. The second fills in a PLACE_HOST from its `real` and plain paths. */
+void place_clear(struct place *place);
+long place_look(struct place *place);

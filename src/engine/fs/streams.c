@@ -8,6 +8,7 @@
 
 #include "engine/fs/fs.h"
 #include "engine/fs/host_file.h"
+#include "engine/fs/inflow.h"
 #include "engine/fs/place.h"
 #include "engine/fs/terminal.h"
 #include "engine/io/digest.h"
@@ -29,9 +30,7 @@ struct outlet {
     uint64_t inode;
     struct wait_queue queue;
     struct outside_watch watch;
-    /* For an output file. Position and size count from where the run found it. */
-    struct node *node;
-    int64_t position, size;
+    struct inflow inflow;
 };
 
 struct stream {
@@ -58,8 +57,6 @@ static struct file *open_stream(struct outlet *outlet, const struct file_ops *op
     stream->file.inode = outlet->inode;
     stream->file.queue = &outlet->queue;
     stream->file.path = path ? shared_strdup(path) : NULL;
-    if (outlet->node)
-        stream->file.device = MODEL_DISK_DEVICE;
     return &stream->file;
 }
 
@@ -73,6 +70,7 @@ static void destroy_stream(struct file *file)
     struct outlet *outlet = outlet_of(file);
 
     if (--outlet->references == 0) {
+        outside_watch_stop(&outlet->watch);
         close(outlet->host_fd);
         shared_free(outlet);
     }
@@ -86,20 +84,20 @@ static bool host_is_ready(const struct outlet *outlet, short events, int timeout
     return poll(&wanted, 1, timeout_ms) > 0;
 }
 
-/* Goes on to the end of the transfer or of the input, even if the outside made it nonblocking. */
-static long move_whole(const struct outlet *outlet, struct transfer *transfer, bool writing)
+/* Goes on to the end of the transfer, even if the outside made the stream nonblocking. */
+static long write_whole(struct file *file, struct transfer *transfer)
 {
+    const struct outlet *outlet = outlet_of(file);
     size_t start = transfer->done;
     void *address;
     long result;
 
-    while ((result = transfer_window(transfer, !writing, &address)) > 0) {
-        result = host_result(writing ? write(outlet->host_fd, address, result)
-                                     : read(outlet->host_fd, address, result));
+    while ((result = transfer_window(transfer, false, &address)) > 0) {
+        result = host_result(write(outlet->host_fd, address, result));
         if (UNLIKELY(digest_is_on) && result > 0)
-            digest_note_moved(address, result, writing);
+            digest_note_moved(address, result, true);
         if (result == -EAGAIN)
-            host_is_ready(outlet, writing ? POLLOUT : POLLIN, -1);
+            host_is_ready(outlet, POLLOUT, -1);
         else if (result > 0)
             transfer->done += result;
         else
@@ -117,19 +115,49 @@ static long move_whole(const struct outlet *outlet, struct transfer *transfer, b
     return transfer->done - start;
 }
 
-static long read_pipe(struct file *file, struct transfer *transfer)
+/* If there is none, the outlet's queue is woken when there is. */
+static bool has_piped_input(struct outlet *outlet, bool may_wait_for_ever)
 {
-    return move_whole(outlet_of(file), transfer, false);
+    if (inflow_await(&outlet->inflow, may_wait_for_ever))
+        return true;
+    outside_watch_start(&outlet->watch, outlet->host_fd, POLLIN, &outlet->queue);
+    return false;
 }
 
-static long write_whole(struct file *file, struct transfer *transfer)
+static long read_pipe(struct file *file, struct transfer *transfer)
 {
-    return move_whole(outlet_of(file), transfer, true);
+    struct outlet *outlet = outlet_of(file);
+    size_t start = transfer->done;
+    void *address;
+    long result;
+
+    while ((result = transfer_window(transfer, true, &address)) > 0) {
+        if (!has_piped_input(outlet, !transfer->nonblocking && scheduler_is_alone())) {
+            result =
+                transfer->done > start || transfer->nonblocking
+                    ? -EAGAIN
+                    : wait_on(&outlet->queue, NO_DEADLINE, "input from a pipe outside the run");
+            if (result)
+                break;
+            continue;
+        }
+        result = inflow_read(&outlet->inflow, address, result);
+        if (result == -EAGAIN)
+            continue;
+        if (result <= 0)
+            break;
+        if (UNLIKELY(digest_is_on))
+            digest_note_moved(address, result, false);
+        transfer->done += result;
+        scheduler_note_progress();
+    }
+    return transfer->done > start ? (long)(transfer->done - start) : result;
 }
 
 static uint32_t poll_pipe(struct file *file)
 {
-    return (file_is_readable(file) ? POLLIN | POLLRDNORM : 0) |
+    return (file_is_readable(file) && has_piped_input(outlet_of(file), false) ? POLLIN | POLLRDNORM
+                                                                              : 0) |
            (file_is_writable(file) ? POLLOUT | POLLWRNORM : 0);
 }
 
@@ -161,70 +189,6 @@ static const struct file_ops pipe_ops = {
     .reopen = reopen_stream,
     .destroy = destroy_stream,
 };
-
-static long seek_output(struct file *file, int64_t offset, int whence)
-{
-    struct outlet *outlet = outlet_of(file);
-    int64_t start = whence == SEEK_CUR ? outlet->position : whence == SEEK_END ? outlet->size : 0;
-
-    if (whence > SEEK_END || __builtin_add_overflow(start, offset, &offset) || offset < 0)
-        return -EINVAL;
-    if (offset != outlet->position &&
-        lseek(outlet->host_fd, offset - outlet->position, SEEK_CUR) < 0)
-        return -errno;
-    return outlet->position = offset;
-}
-
-static long write_output(struct file *file, struct transfer *transfer)
-{
-    struct outlet *outlet = outlet_of(file);
-    int64_t position = outlet->position;
-    long result = transfer->offset >= 0 ? seek_output(file, transfer->offset, SEEK_SET) : 0;
-
-    if (result >= 0 && (result = write_whole(file, transfer)) > 0) {
-        outlet->position = (file->flags & O_APPEND ? outlet->size : outlet->position) + result;
-        outlet->size = MAX(outlet->size, outlet->position);
-        host_file_contents_changed(outlet->node);
-    }
-    if (transfer->offset >= 0)
-        seek_output(file, position, SEEK_SET);
-    return result;
-}
-
-static long stat_output(struct file *file, struct stat *status)
-{
-    struct stat basis;
-
-    file_default_stat(file, &basis);
-    basis.st_size = outlet_of(file)->size;
-    node_describe(outlet_of(file)->node, &basis, status);
-    return 0;
-}
-
-static const struct file_ops output_ops = {
-    .name = "output",
-    .write = write_output,
-    .seek = seek_output,
-    .stat = stat_output,
-    .reopen = reopen_stream,
-    .destroy = destroy_stream,
-};
-
-long streams_truncate(struct file *file, int64_t size)
-{
-    if (file->ops != &output_ops)
-        return -EINVAL;
-    struct outlet *outlet = outlet_of(file);
-    int64_t origin = lseek(outlet->host_fd, 0, SEEK_CUR) - outlet->position, end;
-
-    if (__builtin_add_overflow(origin, size, &end))
-        return -EFBIG;
-    if (ftruncate(outlet->host_fd, end) < 0)
-        return -errno;
-    outlet->size = size;
-    host_file_contents_changed(outlet->node);
-    return 0;
-}
 
 /* If there is none, the outlet's queue is woken when there is. */
 static bool has_typed_input(struct outlet *outlet)
@@ -311,7 +275,11 @@ long streams_open_terminal(int flags, struct file **opened)
 
 static struct outlet *create_outlet(int host_fd)
 {
-    struct outlet outlet = {.host_fd = host_fd, .references = 1, .inode = file_new_inode()};
+    struct outlet outlet = {
+        .host_fd = host_fd, .references = 1, .inode = file_new_inode(), .inflow.host_fd = host_fd};
+
+    if (host_fd == STDIN_FILENO)
+        outlet.inflow.recording_fd = settings->recording_fd;
 
     return shared_copy(&outlet, sizeof outlet);
 }
@@ -376,30 +344,22 @@ static struct file *inherit_terminal(int host_fd, int access)
                        TERMINAL_PATH);
 }
 
-/* It keeps the file's identity, by which grep and cat avoid reading their own output. */
-static struct file *inherit_output(int host_fd, const struct stat *status, int flags)
-{
-    struct outlet *outlet = create_outlet(host_fd);
-
-    outlet->node = node_hold(node_create(status));
-    outlet->inode = outlet->node->inode;
-    char *path = inherited_path(host_fd);
-    struct file *file = open_stream(
-        outlet, &output_ops, O_WRONLY | OPEN_LARGE_FILE | (flags & O_APPEND), S_IFREG | 0644, path);
-
-    free(path);
-    return file;
-}
-
+/* It keeps the file's identity, by which grep and cat avoid reading their own output. A file that
+ * may be written is real under all its names, and its times are those of a new one. */
 static struct file *inherit_real_file(int host_fd, const struct stat *status, int flags)
 {
     long copy = host_descriptor(fcntl(host_fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 
     if (copy < 0)
         die_errno("cannot pass descriptor %d on to the program", host_fd);
+
     char *path = inherited_path(host_fd);
-    struct host_file *host = host_file_create(copy, node_get(status, NULL), status->st_mode,
+    struct node *node = flags & O_ACCMODE ? node_create(status) : node_get(status, NULL);
+    struct host_file *host = host_file_create(copy, node, status->st_mode,
                                               flags & (O_ACCMODE | O_APPEND | O_PATH), path);
+
+    if (host_fd <= STDERR_FILENO)
+        node->origin = MAX(node->origin, settings->output_origins[host_fd]);
     free(path);
     return &host->file;
 }
@@ -426,7 +386,7 @@ static struct file *inherit(int fd, int flags, const struct stat *status)
     if (is_output && settings->portable)
         return inherit_pipe(fd, access);
     if (is_output && S_ISREG(status->st_mode))
-        return inherit_output(fd, status, flags);
+        return inherit_real_file(fd, status, O_WRONLY | (flags & O_APPEND));
     if (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode))
         return inherit_real_file(fd, status, flags);
     if (device)
@@ -441,6 +401,8 @@ void streams_inherit(struct descriptor_table *table)
     struct dirent **entries;
     int count = scandir("/proc/self/fd", &entries, NULL, versionsort);
 
+    if (settings->recording_fd)
+        fcntl(settings->recording_fd, F_SETFD, FD_CLOEXEC);
     if (count < 0)
         die_errno("cannot read /proc/self/fd; steady needs /proc to be mounted");
     for (int i = 0; i < count; i++) {

@@ -1,6 +1,11 @@
-/* The descriptors that the run inherits. Only a stream's kind shows, never the outside's pace:
- * writes complete whole, a read of a pipe fills its buffer, and an output file starts at position 0
- * whatever it held. Typed input is the exception, and a caveat. */
+/* The descriptors that the run inherits.
+ *
+ * A regular file is real, and means what it does on Linux. When one `steady` makes several runs,
+ * each sees an output file as the first run did: its offsets leave out what the earlier ones added.
+ *
+ * Of a pipe only the data shows, never the outside's pace: a write completes whole, and a read
+ * fills its buffer. Typed input is the exception, and so is a pipe that falls silent while the
+ * program has other things to do. Both are caveats. */
 #pragma once
 
 #include "engine/fs/place.h"
@@ -15,6 +20,3 @@ long streams_open_terminal(int flags, struct file **opened);
 
 /* Opens a FIFO as a stream if a process outside the run has its other end. Null if none has. */
 struct file *streams_open_fifo(const struct place *place, int flags);
-
-/* Gives -EINVAL for a file that is not an output file from outside. */
-long streams_truncate(struct file *file, int64_t size);

@@ -7,9 +7,9 @@
 #include "engine/io/directories.h"
 #include "engine/ipc/semaphore.h"
 #include "engine/ipc/shared_memory.h"
+#include "engine/lifecycle/background.h"
 #include "engine/lifecycle/lifecycle.h"
 #include "engine/loader/image.h"
-#include "engine/machine/outcome.h"
 #include "engine/task/family.h"
 #include "engine/task/futex.h"
 #include "engine/task/job_control.h"
@@ -105,7 +105,7 @@ _Noreturn void thread_exit(int wait_status)
     if (!process->exiting)
         process->exit_status = wait_status;
     if (process->thread_count == 0 && process_is_first(process))
-        outcome_end(END_EXITED, process->exit_status);
+        background_begin(process->exit_status);
 
     hand_over_children(process);
     if (process->thread_count == 0)

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/fs/fs.h"
 #include "engine/io/descriptors.h"
 #include "engine/io/digest.h"
 #include "engine/linux/table.h"
 #include "engine/machine/outcome.h"
 #include "engine/machine/settings.h"
+#include "engine/task/process.h"
 
 static const struct syscall_row *row_of(const struct system_call *call)
 {
@@ -70,8 +70,6 @@ static void add_to_digest(const struct system_call *call, long result)
 
     struct file *file = kind == DIGEST_OTHER ? NULL : descriptor_file_or_path(fd);
 
-    if (file)
-        fs_file_path(file);
     digest_end_call(row->name, result, kind, file);
 }
 

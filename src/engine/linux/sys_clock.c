@@ -4,6 +4,7 @@
 
 #include "engine/linux/handlers.h"
 #include "engine/linux/time_values.h"
+#include "engine/loader/vdso.h"
 #include "engine/machine/model.h"
 #include "engine/memory/shared.h"
 #include "engine/task/signal.h"
@@ -13,6 +14,7 @@ long sys_time(guest_addr address)
 {
     int64_t seconds = clock_realtime_ns() / NS_PER_SECOND;
 
+    vdso_note_date_read();
     return address && !guest_write(address, &seconds, sizeof seconds) ? -EFAULT : seconds;
 }
 
@@ -21,6 +23,7 @@ long sys_gettimeofday(guest_addr time_address, guest_addr zone_address)
     struct timeval now = time_to_timeval(clock_realtime_ns());
     const struct timezone zone = {0};
 
+    vdso_note_date_read();
     if (time_address && !guest_write(time_address, &now, sizeof now))
         return -EFAULT;
     return zone_address ? guest_copy_out(zone_address, &zone, sizeof zone) : 0;
@@ -31,6 +34,8 @@ long sys_clock_gettime(int id, guest_addr address)
     struct guest_clock clock;
     long error = guest_clock_find(id, &clock);
 
+    if (id == CLOCK_REALTIME || id == CLOCK_REALTIME_COARSE)
+        vdso_note_date_read();
     return error ? error : time_copy_out(address, guest_clock_read(&clock));
 }
 

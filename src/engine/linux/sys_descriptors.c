@@ -2,14 +2,16 @@
 #include <linux/close_range.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "engine/fs/host.h"
 #include "engine/fs/host_file.h"
-#include "engine/fs/streams.h"
 #include "engine/io/async.h"
+#include "engine/io/descriptors.h"
 #include "engine/io/locks.h"
 #include "engine/linux/handlers.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/task/process.h"
 
 enum {
@@ -179,7 +181,7 @@ long sys_ftruncate(int fd, int64_t size)
         return -EINVAL;
     struct host_file *host = host_file_of(file);
 
-    return host ? host_file_truncate(host, size) : streams_truncate(file, size);
+    return host ? host_file_truncate(host, size) : -EINVAL;
 }
 
 long sys_fallocate(int fd, int mode, int64_t offset, int64_t size)
@@ -220,26 +222,32 @@ long sys_readahead(int fd)
     return S_ISREG(file->mode) ? 0 : -EINVAL;
 }
 
-/* The data is in the host's cache already, and the wait would show in no count. */
-long sys_fsync(int fd)
+static long sync_file(int fd, bool data_only)
 {
     const struct file *file = descriptor_file(fd);
 
     if (!file)
         return -EBADF;
+    if (host_file_of(file))
+        return host_file_sync(host_file_of(file), data_only);
     return S_ISREG(file->mode) || S_ISDIR(file->mode) ? 0 : -EINVAL;
+}
+
+long sys_fsync(int fd)
+{
+    return sync_file(fd, false);
 }
 
 long sys_fdatasync(int fd)
 {
-    return sys_fsync(fd);
+    return sync_file(fd, true);
 }
 
 long sys_sync_file_range(int fd, int64_t offset, int64_t size, unsigned flags)
 {
     const unsigned known =
         SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER;
-    long error = sys_fsync(fd);
+    long error = sys_fdatasync(fd);
 
     if (error != -EBADF && (offset < 0 || size < 0 || flags & ~known))
         return -EINVAL;
@@ -248,11 +256,13 @@ long sys_sync_file_range(int fd, int64_t offset, int64_t size, unsigned flags)
 
 long sys_syncfs(int fd)
 {
-    return descriptor_file(fd) ? 0 : -EBADF;
+    return descriptor_file(fd) ? sys_sync() : -EBADF;
 }
 
 long sys_sync(void)
 {
+    if (settings->real_trees[0])
+        sync();
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "engine/machine/entropy.h"
 #include "engine/machine/model.h"
 #include "engine/task/process_timers.h"
+#include "engine/task/remote.h"
 
 long sys_uname(guest_addr address)
 {
@@ -77,6 +78,8 @@ static long set_limit(struct process *process, uint32_t resource, struct rlimit 
     process->limits[resource] = limit;
     if (resource == RLIMIT_CPU)
         process_timers_follow_limit(process);
+    if (resource == RLIMIT_STACK)
+        remote_follow_stack_limit(process);
     return 0;
 }
 

@@ -42,6 +42,7 @@ static long find_source(int fd, int protection, int flags, struct map_source *so
     if (!file_is_readable(file) ||
         (flags & MAP_SHARED && protection & PROT_WRITE && !file_is_writable(file)))
         return -EACCES;
+    source->may_write = flags & MAP_SHARED && file_is_writable(file);
     return file->ops->map ? file->ops->map(file, source) : -ENODEV;
 }
 
@@ -129,18 +130,25 @@ long sys_msync(guest_addr start, uint64_t size, int flags)
     if (start % PAGE_BYTES || flags & ~(MS_ASYNC | MS_SYNC | MS_INVALIDATE) ||
         (flags & MS_ASYNC && flags & MS_SYNC))
         return -EINVAL;
+    for (const struct mapping *mapping = space_next(start);
+         flags & MS_SYNC && mapping && mapping->start < start + size;
+         mapping = space_next(mapping->end)) {
+        guest_addr first = MAX(start, mapping->start);
+
+        if (mapping->shared && mapping->backing->is_real &&
+            msync(guest_pointer(first), MIN(start + size, mapping->end) - first, MS_SYNC) < 0)
+            return -errno;
+    }
     return require_mapped(start, size);
 }
 
 long sys_mincore(guest_addr start, uint64_t size, guest_addr vector)
 {
-    uint8_t resident[256];
     long error = start % PAGE_BYTES ? -EINVAL : require_mapped(start, size);
-    uint64_t pages = ALIGN_UP(size, PAGE_BYTES) / PAGE_BYTES;
 
-    memset(resident, 1, sizeof resident);
-    for (uint64_t done = 0; !error && done < pages; done += sizeof resident)
-        error = guest_copy_out(vector + done, resident, MIN(sizeof resident, pages - done));
+    for (uint64_t done = 0; !error && done < size; done += PAGE_BYTES)
+        error = guest_copy_out(vector + done / PAGE_BYTES,
+                               &(uint8_t){space_is_resident(start + done)}, 1);
     return error;
 }
 

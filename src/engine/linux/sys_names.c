@@ -90,7 +90,7 @@ long sys_getdents64(int fd, guest_addr buffer, unsigned size)
 long sys_getcwd(guest_addr buffer, size_t capacity)
 {
     struct file *working = current->directories->working;
-    const char *path = fs_file_path(working);
+    const char *path = working->path;
     size_t size = strlen(path) + 1;
     struct stat status;
 

@@ -229,7 +229,7 @@ long sys_waitid(uint32_t kind, int id, guest_addr info, int options, guest_addr 
 
 long sys_pidfd_open(int pid, uint32_t flags)
 {
-    struct process *process = process_find(pid);
+    struct process *process = process_find(pid) ?: process_find_outside(pid);
 
     if (pid <= 0 || (flags & ~O_NONBLOCK))
         return -EINVAL;
@@ -246,7 +246,8 @@ long sys_pidfd_getfd(int pidfd, int fd, uint32_t flags)
         return flags ? -EINVAL : -EBADF;
     if (process_has_ended(process))
         return -ESRCH;
-    if (!credentials_may_inspect(&process->credentials, CAP_SYS_PTRACE))
+    if (!credentials_may_inspect(&process->credentials, CAP_SYS_PTRACE) ||
+        process_is_outside(process->pid))
         return -EPERM;
     struct file *file = descriptors_get(process_live_thread(process)->descriptors, fd);
 

@@ -1,15 +1,14 @@
-/* process_vm_readv and process_vm_writev. Unwinders and crash reporters use them on their own
- * process, to read memory that may not be mapped. */
+/* process_vm_readv and process_vm_writev. */
 #include <errno.h>
 #include <limits.h>
 
 #include "engine/io/file.h"
 #include "engine/linux/handlers.h"
-#include "engine/machine/outcome.h"
-#include "engine/task/process.h"
+#include "engine/task/remote.h"
 
 /* Stops at the first page that is out of reach. */
-static long copy_parts(struct transfer *local, const struct transfer *remote, bool writes)
+static long copy_parts(const struct thread *thread, struct transfer *local,
+                       const struct transfer *remote, bool writes)
 {
     uint8_t bytes[PAGE_BYTES];
     long total = 0;
@@ -21,9 +20,10 @@ static long copy_parts(struct transfer *local, const struct transfer *remote, bo
         while (next < end && local->done < local->size) {
             size_t size =
                 MIN(MIN(end - next, local->size - local->done), PAGE_BYTES - next % PAGE_BYTES);
-            bool copied =
-                writes ? transfer_get(local, bytes, size) >= 0 && guest_write(next, bytes, size)
-                       : guest_read(next, bytes, size) && transfer_put(local, bytes, size) >= 0;
+            bool copied = writes ? transfer_get(local, bytes, size) >= 0 &&
+                                       remote_write(thread, next, bytes, size, false)
+                                 : remote_read(thread, next, bytes, size, false) &&
+                                       transfer_put(local, bytes, size) >= 0;
 
             if (!copied)
                 return total ? total : -EFAULT;
@@ -44,14 +44,12 @@ static long copy_memory(int pid, guest_addr local_vector, uint64_t local_count,
 
     if (error || (error = transfer_from_vector(&remote, remote_parts, remote_vector, remote_count)))
         return error;
-    if (!thread || thread->exited)
-        return -ESRCH;
-    if (scheduler_shares_memory(thread, current))
-        return copy_parts(&local, &remote, writes);
-    caveat(CAVEAT_UNMODELLED_CALL,
-           "the program reached for another process's memory, which failed with "
-           "EPERM; `steady time` runs it as it is");
-    return -EPERM;
+    if (!thread || !remote_thread(thread->process))
+        return process_is_outside(pid) ? -EPERM : -ESRCH;
+    if (thread->process != current->process &&
+        !credentials_may_inspect(&thread->process->credentials, CAP_SYS_PTRACE))
+        return -EPERM;
+    return copy_parts(remote_thread(thread->process), &local, &remote, writes);
 }
 
 long sys_process_vm_readv(int pid, guest_addr local, uint64_t local_count, guest_addr remote,

@@ -15,6 +15,8 @@ enum {
     LEAST_NICE = -20,
     HIGHEST_PRIORITY = 99,
     FLAG_RESET_ON_FORK = 1,
+    FLAG_KEEP_POLICY = 8,
+    FLAG_KEEP_PARAMETERS = 16,
     KNOWN_FLAGS = 0x7f,
     IO_WHO_PROCESS = 1, /* then a group and a user, as from PRIO_PROCESS */
     IO_CLASS_SHIFT = 13,
@@ -197,6 +199,16 @@ long sys_sched_setattr(int tid, guest_addr address, uint32_t flags)
         (error = sized_struct_copy_in(address, wanted.size ? wanted.size : sizeof wanted,
                                       sizeof wanted, &wanted, sizeof wanted)))
         return error;
+    if (wanted.flags & FLAG_KEEP_POLICY) {
+        wanted.policy = thread->policy.policy;
+        wanted.flags = (wanted.flags & ~FLAG_RESET_ON_FORK) |
+                       (thread->policy.reset_on_fork ? FLAG_RESET_ON_FORK : 0);
+    }
+    if (wanted.flags & FLAG_KEEP_PARAMETERS) {
+        wanted.priority = thread->policy.priority;
+        wanted.nice = thread->policy.nice;
+    }
+
     int nice = wanted.priority ? thread->policy.nice : clamp_nice(wanted.nice);
 
     if (wanted.flags & ~KNOWN_FLAGS)

@@ -11,6 +11,10 @@
 #include "engine/machine/settings.h"
 #include "engine/task/rows.h"
 
+enum {
+    HIGHEST_LIKELY_NUMBER = 600
+};
+
 const char *syscall_name(int number)
 {
     return syscall_row(number) ? syscall_row(number)->name : NULL;
@@ -20,6 +24,9 @@ static long dispatch(const struct system_call *call)
 {
     const struct syscall_row *row = syscall_row(call->number);
 
+    /* Programs probe for debuggers and emulators with numbers that no kernel has. */
+    if (!row && (unsigned)call->number > HIGHEST_LIKELY_NUMBER)
+        return -ENOSYS;
     if (!row) {
         caveat(CAVEAT_UNKNOWN_SYSCALL,
                "system call %d is not modelled and failed with ENOSYS, so the program may not have "

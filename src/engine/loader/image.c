@@ -16,6 +16,5 @@ void image_release(struct image *image)
         return;
     file_release(image->file);
     shared_free(image->path);
-    shared_free(image->arguments);
     shared_free(image);
 }

@@ -8,6 +8,7 @@
 
 #include "engine/cpu/description.h"
 #include "engine/loader/image.h"
+#include "engine/loader/vdso.h"
 #include "engine/machine/entropy.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
@@ -22,7 +23,7 @@
 
 enum {
     RANDOM_BYTES = 16,
-    AUXILIARY_ENTRIES = 20
+    AUXILIARY_ENTRIES = 21
 };
 
 struct stack_layout {
@@ -50,6 +51,7 @@ static bool map_stack(const struct stack_layout *stack, bool executable)
     guest_addr start = ALIGN_UP(
         stack->pointer - MAX(MIN(limit, FIRST_STACK_BYTES), SMALLEST_STACK_BYTES), PAGE_BYTES);
 
+    space_limit_stack(limit, 0);
     return space_map_labelled(start, stack->end - start,
                               PROT_READ | PROT_WRITE | (executable ? PROT_EXEC : 0),
                               SPACE_STACK) == 0;
@@ -81,7 +83,6 @@ static void write_stack(const struct program *program, const struct stack_layout
     memcpy(guest_pointer(stack->path), program->path, strlen(program->path) + 1);
 }
 
-/* There is no vDSO, whose clocks and code would be the host's. */
 static void set_auxiliary_vector(struct image *image, const struct elf *elf,
                                  const struct elf_image *main, guest_addr interpreter_base,
                                  const struct stack_layout *stack)
@@ -89,6 +90,7 @@ static void set_auxiliary_vector(struct image *image, const struct elf *elf,
     const struct credentials *credentials = &current->process->credentials;
     const struct cpu_capabilities capabilities = cpu_capabilities();
     const uint64_t vector[AUXILIARY_ENTRIES][2] = {
+        {AT_SYSINFO_EHDR, vdso_map()},
         {AT_MINSIGSTKSZ, capabilities.signal_stack_bytes},
         {AT_HWCAP, capabilities.hwcap},
         {AT_PAGESZ, PAGE_BYTES},
@@ -144,8 +146,6 @@ static struct image *describe(const struct program *program, const struct elf_im
         .stack_start = stack->pointer,
         .code_start = main->code_start,
         .code_end = main->code_end,
-        .arguments = shared_copy(program->arguments.bytes, program->arguments.size),
-        .arguments_bytes = program->arguments.size,
         .selected = !settings->only[0] || is_named(program->path, settings->only) ||
                     is_named(path, settings->only),
     };
@@ -167,7 +167,7 @@ void program_load(void *opened)
          !elf_map(&program->interpreter.elf, &program->interpreter.source, 0, &interpreter)) ||
         !map_stack(&stack, main.wants_executable_stack))
         outcome_refuse("cannot load '%s': it needs addresses that steady keeps for itself, such as "
-                       "those from 3 to 4 GiB",
+                       "those just below 1 TiB",
                        program->path);
 
     const char *sanitizer = elf_find_sanitizer(&program->main.elf, &main);

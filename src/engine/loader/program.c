@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/fs/fs.h"
 #include "engine/loader/script.h"
@@ -112,6 +113,18 @@ static long open_dynamic_loader(struct program *program)
     return problem ? fail(program, path, -ELIBBAD, problem) : 0;
 }
 
+/* As shells judge it: the first line has no NUL. */
+static bool is_plain_text(int host_fd)
+{
+    char start[128];
+    ssize_t size = pread(host_fd, start, sizeof start, 0);
+    const char *line_end = size > 0 ? memchr(start, '\n', size) : NULL;
+
+    if (size >= SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0)
+        return false;
+    return size >= 0 && !memchr(start, 0, line_end ? line_end - start : size);
+}
+
 long program_open(struct program *program, int directory_fd, const char *path, int flags)
 {
     struct executable *main = &program->main;
@@ -135,7 +148,16 @@ long program_open(struct program *program, int directory_fd, const char *path, i
         return fail(program, interpreter, error, NULL);
 
     const char *problem = elf_read(main->source.host_fd, &main->elf);
+    program->is_plain_text = problem && !interpreter && is_plain_text(main->source.host_fd);
     if (problem)
         return fail(program, interpreter, -ENOEXEC, problem);
     return main->elf.interpreter[0] ? open_dynamic_loader(program) : 0;
+}
+
+long program_open_in_shell(struct program *program)
+{
+    static const struct script shell = {.interpreter = "/bin/sh"};
+
+    prepend_interpreter(&program->arguments, &shell, program->path);
+    return program_open(program, AT_FDCWD, shell.interpreter, 0);
 }

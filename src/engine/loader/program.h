@@ -23,7 +23,7 @@ struct program {
     struct strings arguments, environment;
     struct executable main, interpreter;
     char problem[PATH_MAX + 256]; /* why `program_open` failed, for a person */
-    bool is_32_bit, lacks_interpreter;
+    bool is_32_bit, is_plain_text, lacks_interpreter;
 };
 
 void strings_add(struct strings *strings, const char *text);
@@ -34,6 +34,9 @@ void program_destroy(struct program *program);
 
 /* Takes the arguments of `execveat`, and follows #! lines. Returns 0 or a negative errno. */
 long program_open(struct program *program, int directory_fd, const char *path, int flags);
+
+/* For plain text, which `execvp` hands to the shell. */
+long program_open_in_shell(struct program *program);
 
 /* Loads an opened program for the current thread, and destroys it. */
 void program_load(void *opened);

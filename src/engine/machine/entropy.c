@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "base/random.h"
+#include "engine/machine/identity.h"
 #include "engine/memory/shared.h"
 
 enum {
@@ -14,7 +15,7 @@ static RUN_SHARED struct random stream;
 
 void entropy_init(uint64_t seed)
 {
-    stream = random_from_seed(seed, ENTROPY_STREAM);
+    stream = random_from_seed(seed, ENTROPY_STREAM + ((uint64_t)identity_place() << 32));
 }
 
 uint64_t entropy_word(void)

@@ -29,8 +29,11 @@
 #define MODEL_PARENT_PID 999 /* the first process's parent, group and session: outside the run */
 #define MODEL_INIT_PID 1     /* the parent of orphans: likewise */
 #define MODEL_PID_LIMIT 4194304
-#define MODEL_THREAD_LIMIT 32768        /* at once, in the whole run */
-#define MODEL_QUEUED_SIGNAL_LIMIT 32768 /* likewise; each POSIX timer takes one */
+#define MODEL_WRITER_FIRST_PID 5000000 /* under --write: beyond any id that the host can have */
+#define MODEL_WRITER_PIDS 1000000      /* for each such run that is going */
+#define MODEL_BACKGROUND_NS (2 * NS_PER_SECOND) /* that processes may outlast the first */
+#define MODEL_THREAD_LIMIT 32768                /* at once, in the whole run */
+#define MODEL_QUEUED_SIGNAL_LIMIT 32768         /* likewise; each POSIX timer takes one */
 #define MODEL_OPEN_FILES_SOFT 16384
 #define MODEL_OPEN_FILES_HARD 65536
 #define MODEL_OPEN_FILES_CEILING 1048576 /* fs.nr_open */

@@ -23,6 +23,8 @@ struct event {
 static RUN_SHARED struct event event_log[LOG_LENGTH];
 static RUN_SHARED uint64_t events_logged;
 static uint64_t events_seen;
+static RUN_SHARED uint64_t moves;
+static uint64_t moves_seen;
 
 static void (*suspend_code)(guest_addr start, guest_addr end);
 
@@ -97,8 +99,28 @@ static void apply(const struct event *event)
     }
 }
 
+/* A private view that may have been written has pages of its own, and stays as it is. */
+static void follow_moves(void)
+{
+    for (const struct mapping *view = space_next(0); view; view = space_next(view->end)) {
+        if (!view->backing || view->backing->last_move <= moves_seen ||
+            (!view->shared && view->ever_writable))
+            continue;
+        code_watch_forget(view->start, view->end);
+        if (mmap(guest_pointer(view->start), view->end - view->start,
+                 space_host_protection(view->protection),
+                 (view->shared ? MAP_SHARED : MAP_PRIVATE) | MAP_FIXED | MAP_NORESERVE,
+                 view->backing->moved_fd, (off_t)view->offset) == MAP_FAILED)
+            die_errno("cannot map '%s' anew", view->backing->path);
+        protect_watched(view, view->start, view->end);
+    }
+    moves_seen = moves;
+}
+
 void code_watch_catch_up(void)
 {
+    if (UNLIKELY(moves_seen != moves))
+        follow_moves();
     if (events_logged - events_seen > LOG_LENGTH) {
         apply(&(struct event){NULL, WHOLE_BACKING, true});
         apply(&(struct event){NULL, WHOLE_BACKING, false});
@@ -195,4 +217,10 @@ void code_watch_backing_changed(struct backing *backing)
         backing->holds_code = false; /* until some of it runs again */
         announce(backing, WHOLE_BACKING, true);
     }
+}
+
+void code_watch_backing_moved(struct backing *backing)
+{
+    backing->last_move = ++moves;
+    code_watch_catch_up();
 }

@@ -24,6 +24,7 @@ void code_watch_forget(guest_addr start, guest_addr end);
 void code_watch_new_view(const struct mapping *mapping);
 
 void code_watch_backing_changed(struct backing *backing);
+void code_watch_backing_moved(struct backing *backing);
 
 /* When this process gets the baton. */
 void code_watch_catch_up(void);

@@ -37,6 +37,8 @@ static size_t accessible_bytes(guest_addr address, size_t size, int any_of_prote
     while (reach < size) {
         const struct mapping *mapping = space_find(address + reach);
 
+        if (UNLIKELY(!mapping) && space_grow_stack(address + reach))
+            continue;
         if (!mapping || !(mapping->protection & any_of_protection))
             return reach;
         reach = mapping->end - address;

@@ -4,7 +4,7 @@
  * With the usual stack limit, the kernel puts a PIE engine, its heap and its libraries above 85
  * TiB. Below that:
  *
- *     0 to 1 TiB      the guest, but for the code cache at 3 to 4 GiB; the tables cover this
+ *     0 to 1 TiB      the guest, but for the code cache in the last GiB; the tables cover this
  *     1.25 TiB        the budget window, with room for the probes' buffers at multiples of that
  *     14 to 42 TiB    the guest's huge reservations; their table entries are no valid addresses
  *     65 to 79 TiB    the tables of returns and jumps */
@@ -20,12 +20,11 @@
 #define LAYOUT_SMALL_CODE 0x60000000ULL
 #define LAYOUT_CODE_END 0x7fff0000ULL
 
-#define LAYOUT_CACHE (3 * GIB)
-/* Under probes the cache leaves this part to their counters, which translated code must reach. It
- * is reserved in every run, or probes would change which fixed mappings succeed. */
-#define LAYOUT_EXECUTIONS (LAYOUT_CACHE + 512 * MIB)
-#define LAYOUT_EXECUTIONS_END (LAYOUT_CACHE + 768 * MIB)
-#define LAYOUT_CACHE_END (4 * GIB)
+/* Below a TiB, so that five bytes hold an address in it. */
+#define LAYOUT_CACHE (TIB - GIB)
+/* The probes' counters, which translated code must reach. They are reserved in every run, or probes
+ * would change which fixed mappings succeed. */
+#define LAYOUT_EXECUTIONS (LAYOUT_CACHE + 768 * MIB)
 
 #define LAYOUT_HEAP (64 * GIB)      /* leaves the JVM its compressed pointers */
 #define LAYOUT_MAPPINGS (128 * GIB) /* filled downwards from the end */

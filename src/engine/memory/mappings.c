@@ -1,31 +1,31 @@
+/* The mappings lie in a treap, and in a list in the same order. Each node knows the largest gap in
+ * its subtree, so that room is found in logarithmic time too. */
 #include "engine/memory/mappings.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/alloc.h"
+#include "base/list.h"
 #include "base/macros.h"
-#include "base/search.h"
+#include "base/random.h"
 
-/* In order, with room at both ends of the buffer: most changes come near one, and move only that.
- */
-static struct {
-    struct mapping *items, *buffer;
-    size_t count, capacity;
-} all;
+struct mapping_node {
+    struct mapping mapping;
+    struct list_node in_order;
+    struct mapping_node *lower, *higher;
+    uint64_t priority;
+    guest_addr first, last; /* the bounds of the subtree */
+    uint64_t largest_gap;
+};
 
-/* A search found no room for `size` between `top` and `high`. Holds until something is removed. */
-static struct search {
-    guest_addr high, top;
-    uint64_t size;
-} last_search;
-
-static size_t last_found;
+static struct mapping_node *root, *last_found;
+static struct list in_order;
+static size_t count;
 static uint64_t total_bytes;
 
 size_t mappings_count(void)
 {
-    return all.count;
+    return count;
 }
 
 uint64_t space_total_bytes(void)
@@ -33,17 +33,32 @@ uint64_t space_total_bytes(void)
     return total_bytes;
 }
 
-static size_t first_ending_above(guest_addr address)
+static struct mapping_node *next_of(const struct mapping_node *node)
 {
-    return FIRST_ENDING_ABOVE(all.items, all.count, address);
+    return LIST_ITEM(node->in_order.next, struct mapping_node, in_order);
+}
+
+static struct mapping_node *first_ending_above(guest_addr address)
+{
+    struct mapping_node *found = NULL;
+
+    if (last_found && address >= last_found->mapping.start) {
+        if (address < last_found->mapping.end)
+            return last_found;
+        if (address == last_found->mapping.end)
+            return last_found = next_of(last_found);
+    }
+    for (struct mapping_node *node = root; node;) {
+        if (node->mapping.end > address)
+            found = node;
+        node = node->mapping.end > address ? node->lower : node->higher;
+    }
+    return last_found = found;
 }
 
 const struct mapping *space_next(guest_addr address)
 {
-    if (last_found >= all.count || address < all.items[last_found].start ||
-        address >= all.items[last_found].end)
-        last_found = first_ending_above(address);
-    return last_found < all.count ? &all.items[last_found] : NULL;
+    return (const struct mapping *)first_ending_above(address);
 }
 
 const struct mapping *space_find(guest_addr address)
@@ -72,126 +87,178 @@ bool mappings_are_free(guest_addr start, guest_addr end)
     return !mapping || mapping->start >= end;
 }
 
-static void make_room_at_both_ends(void)
+static struct mapping_node *update(struct mapping_node *node)
 {
-    if (all.items != all.buffer && all.items + all.count != all.buffer + all.capacity)
-        return;
+    const struct mapping_node *lower = node->lower, *higher = node->higher;
+    uint64_t below = lower ? MAX(lower->largest_gap, node->mapping.start - lower->last) : 0;
+    uint64_t above = higher ? MAX(higher->largest_gap, higher->first - node->mapping.end) : 0;
 
-    size_t room = all.count / 2 + 16;
-    struct mapping *buffer = xcalloc(all.count + 2 * room, sizeof *buffer);
-
-    if (all.count)
-        memcpy(buffer + room, all.items, all.count * sizeof *buffer);
-    free(all.buffer);
-    all.buffer = buffer;
-    all.items = buffer + room;
-    all.capacity = all.count + 2 * room;
+    node->first = lower ? lower->first : node->mapping.start;
+    node->last = higher ? higher->last : node->mapping.end;
+    node->largest_gap = MAX(below, above);
+    return node;
 }
 
-static void insert_at(size_t index, struct mapping mapping)
+/* Into the mappings that start below `address`, and the rest. */
+static void divide(struct mapping_node *tree, guest_addr address, struct mapping_node **lower,
+                   struct mapping_node **higher)
 {
-    make_room_at_both_ends();
-    if (index < all.count - index) {
-        all.items--;
-        memmove(all.items, all.items + 1, index * sizeof mapping);
+    if (!tree) {
+        *lower = *higher = NULL;
+    } else if (tree->mapping.start < address) {
+        divide(tree->higher, address, &tree->higher, higher);
+        *lower = update(tree);
     } else {
-        memmove(&all.items[index + 1], &all.items[index], (all.count - index) * sizeof mapping);
+        divide(tree->lower, address, lower, &tree->lower);
+        *higher = update(tree);
     }
-    all.count++;
-    all.items[index] = mapping;
 }
 
-static void erase(size_t first, size_t end)
+static struct mapping_node *unite(struct mapping_node *lower, struct mapping_node *higher)
 {
-    if (first == end)
+    if (!lower || !higher)
+        return lower ?: higher;
+    if (lower->priority > higher->priority) {
+        lower->higher = unite(lower->higher, higher);
+        return update(lower);
+    }
+    higher->lower = unite(lower, higher->lower);
+    return update(higher);
+}
+
+static struct mapping_node *insert(struct mapping mapping)
+{
+    struct mapping_node *node = xcalloc(1, sizeof *node), *next = first_ending_above(mapping.start);
+    struct mapping_node *lower, *higher;
+
+    node->mapping = mapping;
+    node->priority = random_mix(mapping.start);
+    list_insert(&in_order, next ? &next->in_order : NULL, &node->in_order);
+    divide(root, mapping.start, &lower, &higher);
+    root = unite(unite(lower, update(node)), higher);
+    count++;
+    total_bytes += mapping.end - mapping.start;
+    return node;
+}
+
+static struct mapping_node *without(struct mapping_node *tree, const struct mapping_node *node)
+{
+    if (tree == node)
+        return unite(tree->lower, tree->higher);
+
+    struct mapping_node **side =
+        node->mapping.start < tree->mapping.start ? &tree->lower : &tree->higher;
+
+    *side = without(*side, node);
+    return update(tree);
+}
+
+static struct mapping erase(struct mapping_node *node)
+{
+    struct mapping mapping = node->mapping;
+
+    root = without(root, node);
+    list_remove(&node->in_order);
+    last_found = NULL;
+    free(node);
+    count--;
+    total_bytes -= mapping.end - mapping.start;
+    return mapping;
+}
+
+static void split_at(guest_addr address)
+{
+    struct mapping_node *node = first_ending_above(address);
+
+    if (!node || node->mapping.start >= address)
         return;
-    if (first < all.count - end)
-        all.items = memmove(all.items + (end - first), all.items, first * sizeof *all.items);
-    else
-        memmove(&all.items[first], &all.items[end], (all.count - end) * sizeof *all.items);
-    all.count -= end - first;
-}
 
-/* Returns the index of the first mapping at or above `address`. */
-static size_t split_at(guest_addr address)
-{
-    size_t index = first_ending_above(address);
+    struct mapping lower = erase(node), upper = lower;
 
-    if (index == all.count || all.items[index].start >= address)
-        return index;
-
-    struct mapping upper = all.items[index];
     upper.offset += upper.backing ? address - upper.start : 0;
-    upper.start = all.items[index].end = address;
-    insert_at(index + 1, upper);
-    return index + 1;
+    upper.start = lower.end = address;
+    insert(lower);
+    insert(upper);
 }
 
+/* Private pages that may have been written are the process's own, and Linux keeps them apart too.
+ */
 static bool can_join(const struct mapping *lower, const struct mapping *upper)
 {
     return lower->end == upper->start && lower->protection == upper->protection &&
            lower->shared == upper->shared && lower->not_inherited == upper->not_inherited &&
            lower->label == upper->label && lower->backing == upper->backing &&
            (!lower->backing || (lower->offset + (lower->end - lower->start) == upper->offset &&
-                                lower->ever_writable == upper->ever_writable));
+                                (lower->shared || lower->ever_writable == upper->ever_writable)));
 }
 
-/* Joins like neighbours across the boundaries ahead of the indexes `first` to `last`. */
-static void join(size_t first, size_t last)
+/* Joins like neighbours across the boundaries from `start` to `end`. */
+static void join(guest_addr start, guest_addr end)
 {
-    for (size_t i = last + 1; i-- > MAX(first, 1);) {
-        if (i < all.count && can_join(&all.items[i - 1], &all.items[i])) {
-            all.items[i - 1].end = all.items[i].end;
-            all.items[i - 1].version = MIN(all.items[i - 1].version, all.items[i].version);
-            erase(i, i + 1);
+    struct mapping_node *node = first_ending_above(start - 1);
+
+    for (struct mapping_node *next; node && node->mapping.end <= end && (next = next_of(node));) {
+        if (!can_join(&node->mapping, &next->mapping)) {
+            node = next;
+            continue;
         }
+
+        struct mapping joined = erase(node), upper = erase(next);
+
+        joined.end = upper.end;
+        joined.version = MIN(joined.version, upper.version);
+        joined.ever_writable |= upper.ever_writable;
+        node = insert(joined);
     }
 }
 
 void mappings_remove(guest_addr start, guest_addr end)
 {
-    size_t first = split_at(start), last = split_at(end);
-
-    for (size_t i = first; i < last; i++)
-        total_bytes -= all.items[i].end - all.items[i].start;
-    if (first < last)
-        last_search = (struct search){0};
-    erase(first, last);
+    split_at(start);
+    split_at(end);
+    for (struct mapping_node *node;
+         (node = first_ending_above(start)) && node->mapping.start < end;)
+        erase(node);
 }
 
 void mappings_add(const struct mapping *mapping)
 {
     mappings_remove(mapping->start, mapping->end);
-
-    size_t index = first_ending_above(mapping->start);
-    insert_at(index, *mapping);
-    total_bytes += mapping->end - mapping->start;
-    join(index, index + 1);
+    insert(*mapping);
+    join(mapping->start, mapping->end);
 }
 
 void mappings_change(guest_addr start, guest_addr end,
                      void (*change)(struct mapping *mapping, uint64_t value), uint64_t value)
 {
-    size_t first = split_at(start), last = split_at(end);
+    split_at(start);
+    split_at(end);
+    for (struct mapping_node *node = first_ending_above(start); node && node->mapping.start < end;
+         node = next_of(node))
+        change(&node->mapping, value);
+    join(start, end);
+}
 
-    for (size_t i = first; i < last; i++)
-        change(&all.items[i], value);
-    join(first, last);
+/* Lowers `top` past the subtree's mappings, until there is room below it. */
+static bool find_room(const struct mapping_node *tree, guest_addr *top, uint64_t size)
+{
+    if (!tree || tree->first >= *top)
+        return false;
+    if (tree->last <= *top && (*top - tree->last >= size || tree->largest_gap < size)) {
+        if (*top - tree->last >= size)
+            return true;
+        *top = tree->first;
+        return false;
+    }
+    if (find_room(tree->higher, top, size) ||
+        (tree->mapping.end <= *top && *top - tree->mapping.end >= size))
+        return true;
+    *top = MIN(*top, tree->mapping.start);
+    return find_room(tree->lower, top, size);
 }
 
 guest_addr mappings_find_room(guest_addr low, guest_addr high, uint64_t size)
 {
-    guest_addr top = high == last_search.high && size >= last_search.size ? last_search.top : high;
-    size_t index = first_ending_above(top);
-
-    if (index < all.count)
-        top = MIN(top, all.items[index].start);
-    while (top >= low && top - low >= size) {
-        if (index == 0 || all.items[index - 1].end <= top - size) {
-            last_search = (struct search){high, top, size};
-            return top - size;
-        }
-        top = all.items[--index].start;
-    }
-    return 0;
+    find_room(root, &high, size);
+    return high >= low && high - low >= size ? high - size : 0;
 }

@@ -88,6 +88,5 @@ guest_addr placement_of_data(uint64_t size)
 bool placement_is_guest_range(guest_addr start, guest_addr end)
 {
     return start < end && ((start >= LAYOUT_LOWEST && end <= LAYOUT_CACHE) ||
-                           (start >= LAYOUT_CACHE_END && end <= LAYOUT_LOW_END) ||
                            (start >= LAYOUT_HUGE && end <= LAYOUT_HUGE_END));
 }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-void *reserve_memory(uintptr_t address, size_t size, int protection, int flags)
+void *reserve_memory(uintptr_t address, size_t size, int protection, int flags, enum guard guard)
 {
     flags |= MAP_ANONYMOUS | MAP_NORESERVE;
     if (address && !(flags & MAP_FIXED))
@@ -15,5 +15,6 @@ void *reserve_memory(uintptr_t address, size_t size, int protection, int flags)
         die_errno("cannot reserve %zu MiB of address space (steady needs `ulimit -v unlimited`, "
                   "`ulimit -d unlimited` and a vm.overcommit_memory of 0 or 1)",
                   size >> 20);
+    guard_memory(memory, size, protection, guard);
     return memory;
 }

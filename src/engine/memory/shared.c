@@ -31,8 +31,8 @@ void shared_init(void)
 {
     reserve_memory((uintptr_t)run_shared_start,
                    (uintptr_t)run_shared_end - (uintptr_t)run_shared_start, PROT_READ | PROT_WRITE,
-                   MAP_SHARED | MAP_FIXED);
-    heap_next = reserve_memory(0, HEAP_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED);
+                   MAP_SHARED | MAP_FIXED, GUARD_HIDDEN);
+    heap_next = reserve_memory(0, HEAP_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, GUARD_HIDDEN);
     heap_end = heap_next + HEAP_BYTES;
 }
 

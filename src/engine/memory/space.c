@@ -12,11 +12,13 @@
 
 #define PROTECTIONS (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define STACK_GUARD_BYTES MIB
+#define HUGE_PAGE_BYTES (2 * MIB)
 
 const char SPACE_STACK[] = "[stack]";
 static const char HEAP[] = "[heap]";
 
 static guest_addr heap_start, heap_break;
+static uint64_t stack_limit_bytes;
 
 void space_init(uint64_t seed)
 {
@@ -380,15 +382,69 @@ guest_addr space_set_break(guest_addr wanted)
     return heap_break = wanted;
 }
 
-bool space_grow_stack(guest_addr address, uint64_t limit_bytes)
+bool space_grow_stack(guest_addr address)
 {
     const struct mapping *stack = space_next(address);
 
     if (!stack || stack->label != SPACE_STACK || address >= stack->start ||
-        placement_of_stack_pointer() - address > MIN(limit_bytes, SPACE_LARGEST_STACK_BYTES))
+        placement_of_stack_pointer() - address > MIN(stack_limit_bytes, SPACE_LARGEST_STACK_BYTES))
         return false;
 
     guest_addr start = ALIGN_DOWN(address, PAGE_BYTES);
     return mappings_are_free(start - STACK_GUARD_BYTES, stack->start) &&
            !space_map_labelled(start, stack->start - start, stack->protection, SPACE_STACK);
+}
+
+static bool is_zero_page(guest_addr page)
+{
+    static const char zeroes[PAGE_BYTES];
+
+    return memcmp(guest_pointer(page), zeroes, PAGE_BYTES) == 0;
+}
+
+/* More of the stack is mapped than Linux would have grown, so what has never been used has to go.
+ */
+void space_limit_stack(uint64_t limit_bytes, guest_addr in_use)
+{
+    guest_addr top = placement_of_stack_pointer();
+    const struct mapping *stack = space_find(top);
+
+    stack_limit_bytes = limit_bytes;
+    if (!stack || stack->label != SPACE_STACK || !stack->protection ||
+        top - stack->start <= limit_bytes)
+        return;
+
+    guest_addr start = stack->start, end = start;
+    guest_addr kept = MIN(top - limit_bytes, in_use >= start ? in_use : top);
+
+    while (end + 2 * PAGE_BYTES <= kept && is_zero_page(end))
+        end += PAGE_BYTES;
+    if (end > start)
+        space_unmap(start, end - start);
+}
+
+uint64_t space_outgrown_stack_limit(guest_addr address)
+{
+    const struct mapping *stack = space_next(address);
+
+    return stack && stack->label == SPACE_STACK && address < stack->start &&
+                   stack->start - address < SPACE_LARGEST_STACK_BYTES / 16
+               ? stack_limit_bytes
+               : 0;
+}
+
+/* Where the host may have used a huge page, its answer says too much: so there a page also has to
+ * hold something. */
+bool space_is_resident(guest_addr page)
+{
+    const struct mapping *mapping = space_find(page);
+    guest_addr huge = ALIGN_DOWN(page, HUGE_PAGE_BYTES);
+    unsigned char present = 0;
+
+    if (mapping->backing && mapping->backing->path)
+        return true;
+    if (mincore(guest_pointer(page), PAGE_BYTES, &present) < 0 || !(present & 1))
+        return false;
+    return huge < mapping->start || huge + HUGE_PAGE_BYTES > mapping->end || !mapping->protection ||
+           !is_zero_page(page);
 }

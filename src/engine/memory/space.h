@@ -39,8 +39,17 @@ long space_map_labelled(guest_addr start, uint64_t size, int protection, const c
 /* In the child of a fork. */
 void space_drop_not_inherited(void);
 
-/* Extends the main stack down to `address`, if that keeps it within `limit_bytes`. */
-bool space_grow_stack(guest_addr address, uint64_t limit_bytes);
+/* Extends the main stack down to `address`, if that keeps it within its limit. */
+bool space_grow_stack(guest_addr address);
+
+/* `in_use` is a stack pointer, below which nothing is needed. */
+void space_limit_stack(uint64_t limit_bytes, guest_addr in_use);
+
+/* For a fault: the main stack's limit if the address lies just beyond that, or else 0. */
+uint64_t space_outgrown_stack_limit(guest_addr address);
+
+/* For a page that is mapped. */
+bool space_is_resident(guest_addr page);
 
 bool space_is_mapped(guest_addr start, uint64_t size);
 uint64_t space_total_bytes(void);

@@ -102,6 +102,8 @@ long interfaces_ioctl(uint32_t request, guest_addr argument)
 
     if (request == SIOCGIFCONF)
         return list_interfaces(argument);
+    if (request == SIOCGIFPFLAGS) /* which no kernel has answered */
+        return -EINVAL;
     if (!is_query(request)) {
         if (_IOC_TYPE(request) == _IOC_TYPE(SIOCGIFCONF))
             caveat(CAVEAT_UNMODELLED_IOCTL, "the program used ioctl %#x, which failed with ENOTTY",

@@ -179,6 +179,8 @@ static long netlink_send(struct socket *socket, struct message *message)
 {
     size_t size = message->data->size - message->data->done;
 
+    if (socket->protocol_number != NETLINK_ROUTE)
+        return -EPERM;
     if (size > (size_t)socket->options.values[OPTION_SEND_BYTES])
         return -EMSGSIZE;
     if (socket->received.bytes > (size_t)socket->options.values[OPTION_RECEIVE_BYTES])
@@ -267,7 +269,8 @@ long netlink_create(int type, int protocol_number, struct socket **created)
 {
     if (type != SOCK_RAW && type != SOCK_DGRAM)
         return -ESOCKTNOSUPPORT;
-    if (protocol_number != NETLINK_ROUTE) {
+    /* No device ever comes or goes, so a socket for such events only has to be there. */
+    if (protocol_number != NETLINK_ROUTE && protocol_number != NETLINK_KOBJECT_UEVENT) {
         /* PAM, libselinux and ss try these, and take this error for a kernel without them. */
         if (protocol_number != NETLINK_AUDIT && protocol_number != NETLINK_SOCK_DIAG &&
             protocol_number != NETLINK_SELINUX)

@@ -10,11 +10,16 @@
 #include "engine/machine/outcome.h"
 #include "engine/net/interfaces.h"
 #include "engine/net/socket.h"
+#include "engine/task/credentials.h"
 
 enum {
     LEAST_SEND_BYTES = 4608,
     LEAST_RECEIVE_BYTES = 2304,
-    DEFAULT_HOPS = 64
+    DEFAULT_HOPS = 64,
+    DEFAULT_LINGER_S = 60,
+    LONGEST_RETRY_S = 120,
+    LEAST_SEGMENT_BYTES = 88,
+    CONGESTION_BITS = 3, /* of a traffic class, which TCP keeps for itself */
 };
 
 /* glibc has no names for these. */
@@ -72,6 +77,15 @@ static const struct integer_option integer_options[] = {
     [OPTION_V6_REPORT_CLASS] = FLAG(SOL_IPV6, IPV6_RECVTCLASS, 0),
     [OPTION_V6_REPORT_HOPS] = FLAG(SOL_IPV6, IPV6_RECVHOPLIMIT, 0),
     [OPTION_UDP_CORK] = FLAG(SOL_UDP, UDP_CORK, 0),
+    [OPTION_V4_REPORT_ORIGINAL] = FLAG(SOL_IP, IP_RECVORIGDSTADDR, 0),
+    [OPTION_V6_REPORT_ORIGINAL] = FLAG(SOL_IPV6, IPV6_RECVORIGDSTADDR, 0),
+    [OPTION_TCP_CORK] = FLAG(SOL_TCP, TCP_CORK, 0),
+    [OPTION_TCP_DEFER_S] = NUMBER(SOL_TCP, TCP_DEFER_ACCEPT, 0),
+    [OPTION_TCP_UNSENT_BYTES] = NUMBER(SOL_TCP, TCP_NOTSENT_LOWAT, 0),
+    [OPTION_TCP_TIMEOUT_MS] = RANGE(SOL_TCP, TCP_USER_TIMEOUT, 0, 0, INT_MAX),
+    [OPTION_TCP_REPORT_QUEUE] = RANGE(SOL_TCP, TCP_INQ, 0, 0, 1),
+    [OPTION_TCP_LINGER_S] = NUMBER(SOL_TCP, TCP_LINGER2, DEFAULT_LINGER_S),
+    [OPTION_TCP_SEGMENT_BYTES] = RANGE(SOL_TCP, TCP_MAXSEG, 536, 0, 32767),
     FLAG(SOL_SOCKET, SO_KEEPALIVE, 0),
     FLAG(SOL_SOCKET, SO_DEBUG, 0),
     FLAG(SOL_SOCKET, SO_DONTROUTE, 0),
@@ -104,20 +118,14 @@ static const struct integer_option integer_options[] = {
     RANGE(SOL_IPV6, IPV6_MULTICAST_HOPS, 1, -1, 255),
     RANGE(SOL_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_WANT, 0, IPV6_PMTUDISC_OMIT),
     FLAG(SOL_TCP, TCP_NODELAY, 0),
-    FLAG(SOL_TCP, TCP_CORK, 0),
     FLAG(SOL_TCP, TCP_QUICKACK, 1),
     FLAG(SOL_TCP, TCP_FASTOPEN_CONNECT, 0),
     FLAG(SOL_TCP, TCP_THIN_LINEAR_TIMEOUTS, 0),
-    NUMBER(SOL_TCP, TCP_DEFER_ACCEPT, 0),
-    NUMBER(SOL_TCP, TCP_NOTSENT_LOWAT, 0),
     NUMBER(SOL_TCP, TCP_WINDOW_CLAMP, 0),
-    NUMBER(SOL_TCP, TCP_LINGER2, 60),
-    RANGE(SOL_TCP, TCP_MAXSEG, 536, 0, 32767),
     RANGE(SOL_TCP, TCP_KEEPIDLE, 7200, 1, 32767),
     RANGE(SOL_TCP, TCP_KEEPINTVL, 75, 1, 32767),
     RANGE(SOL_TCP, TCP_KEEPCNT, 9, 1, 127),
     RANGE(SOL_TCP, TCP_SYNCNT, 6, 1, 127),
-    RANGE(SOL_TCP, TCP_USER_TIMEOUT, 0, 0, INT_MAX),
     RANGE(SOL_TCP, TCP_FASTOPEN, 0, 0, INT_MAX),
     FLAG(SOL_UDP, UDP_GRO, 0),
     NUMBER(IPPROTO_UDPLITE, UDPLITE_SEND_COVERAGE, 0),
@@ -265,6 +273,26 @@ long options_get(struct socket *socket, struct option_call *call)
     return refuse(call);
 }
 
+static bool is_too_small(const struct integer_option *option, int value)
+{
+    if (option == &integer_options[OPTION_V4_HOPS])
+        return value == 0;
+    return option == &integer_options[OPTION_TCP_SEGMENT_BYTES] && value &&
+           value < LEAST_SEGMENT_BYTES;
+}
+
+/* Linux counts the time in retransmissions, each twice as late as the last. */
+static int round_up_to_retries(int seconds)
+{
+    int total_s = 0;
+
+    for (int retry_s = 1, retries = 0; total_s < seconds && retries < UINT8_MAX; retries++) {
+        total_s += retry_s;
+        retry_s = MIN(2 * retry_s, LONGEST_RETRY_S);
+    }
+    return total_s;
+}
+
 static long set_integer(struct socket *socket, int index, const struct option_call *call)
 {
     const struct integer_option *option = &integer_options[index];
@@ -274,7 +302,7 @@ static long set_integer(struct socket *socket, int index, const struct option_ca
         memcpy(&value, call->value, sizeof value);
     else if (call->level != SOL_IP || call->size == 0)
         return -EINVAL;
-    if (value < option->least || value > option->most)
+    if (value < option->least || value > option->most || is_too_small(option, value))
         return -EINVAL;
 
     if (option->is_flag) {
@@ -283,12 +311,19 @@ static long set_integer(struct socket *socket, int index, const struct option_ca
         value = option->initial;
     } else if (index == OPTION_SEND_BYTES || index == OPTION_RECEIVE_BYTES) {
         /* Linux doubles it, to allow for its own overhead. */
-        value = 2 * MIN((unsigned)value, MODEL_SOCKET_BUFFER_BYTES);
+        value = 2 * MIN((unsigned)value,
+                        call->name == option->name ? MODEL_SOCKET_BUFFER_BYTES : INT_MAX / 2);
         value = MAX(value, index == OPTION_SEND_BYTES ? LEAST_SEND_BYTES : LEAST_RECEIVE_BYTES);
     } else if (index == OPTION_RECEIVE_LOW_WATER) {
         value = value < 0 ? INT_MAX : MAX(value, 1);
-    } else if (index == OPTION_V4_CLASS) {
-        value &= 0xff;
+    } else if (index == OPTION_V4_CLASS || index == OPTION_V6_CLASS) {
+        value &= socket->type == SOCK_STREAM ? 0xff & ~CONGESTION_BITS : 0xff;
+    } else if (index == OPTION_TCP_DEFER_S) {
+        value = round_up_to_retries(value);
+    } else if (index == OPTION_TCP_LINGER_S) {
+        value = value < 0 ? -1 : MIN(value ?: DEFAULT_LINGER_S, LONGEST_RETRY_S);
+    } else if (index == OPTION_TCP_SEGMENT_BYTES) {
+        value = value ?: option->initial;
     }
     socket->options.values[index] = value;
     if (index == OPTION_SEND_BYTES) {
@@ -323,9 +358,13 @@ static long set_common(struct socket *socket, const struct option_call *call)
 
     switch (call->name) {
     case SO_SNDBUFFORCE:
-        return set_integer(socket, OPTION_SEND_BYTES, call);
     case SO_RCVBUFFORCE:
-        return set_integer(socket, OPTION_RECEIVE_BYTES, call);
+        if (!credentials_capable(CAP_NET_ADMIN))
+            return -EPERM;
+        return set_integer(
+            socket, call->name == SO_SNDBUFFORCE ? OPTION_SEND_BYTES : OPTION_RECEIVE_BYTES, call);
+    case SO_DETACH_FILTER:
+        return -ENOENT;
     case SO_RCVTIMEO:
         return set_timeout(&options->receive_timeout_ns, call);
     case SO_SNDTIMEO:

@@ -31,13 +31,22 @@ enum option {
     OPTION_V6_REPORT_DESTINATION,
     OPTION_V6_REPORT_CLASS,
     OPTION_V6_REPORT_HOPS,
+    OPTION_V4_REPORT_ORIGINAL,
+    OPTION_V6_REPORT_ORIGINAL,
     OPTION_UDP_CORK,
-    OPTION_LIMIT = 88, /* with room for those that have none */
+    OPTION_TCP_CORK,
+    OPTION_TCP_DEFER_S,
+    OPTION_TCP_UNSENT_BYTES,
+    OPTION_TCP_TIMEOUT_MS,
+    OPTION_TCP_REPORT_QUEUE,
+    OPTION_TCP_LINGER_S,
+    OPTION_TCP_SEGMENT_BYTES,
+    OPTION_LIMIT = 96, /* with room for those that have none */
 };
 
 struct socket_options {
     int values[OPTION_LIMIT];
-    bool send_bytes_chosen, bound_to_loopback;
+    bool send_bytes_chosen, bound_to_loopback, uses_reno;
     struct linger linger;
     int64_t send_timeout_ns, receive_timeout_ns; /* 0 for none; negative never to wait */
 };

@@ -7,10 +7,6 @@
 #include "engine/memory/shared.h"
 #include "engine/net/tcp_private.h"
 
-enum {
-    SEGMENT_BYTES = 65483
-};
-
 static const struct protocol tcp_protocol;
 
 struct socket *tcp_create(int family)
@@ -26,6 +22,10 @@ struct socket *tcp_create(int family)
 
 static void leave_peer(struct tcp_socket *self)
 {
+    alarm_cancel(&self->cork_timeout);
+    alarm_cancel(&self->stall_timeout);
+    packets_clear(&self->corked);
+    tcp_end_deferral(self);
     if (self->state == TCP_SYN_SENT) {
         list_remove(&self->in_listener);
         alarm_cancel(&self->connect_timeout);
@@ -52,6 +52,32 @@ void tcp_receive_reset(struct tcp_socket *self)
                                              : ECONNRESET);
 }
 
+void tcp_time_out(struct tcp_socket *self)
+{
+    if (self->peer)
+        tcp_receive_reset(self->peer);
+    finish(self, ETIMEDOUT);
+}
+
+void tcp_end_deferral(struct tcp_socket *self)
+{
+    struct tcp_socket *listener = self->deferring_listener;
+
+    if (!listener)
+        return;
+    self->deferring_listener = NULL;
+    alarm_cancel(&self->connect_timeout);
+    list_remove(&self->in_listener);
+    list_append(&listener->unaccepted, &self->in_listener);
+    listener->unaccepted_count++;
+    socket_wake(tcp_socket(listener), EVENTS_READ);
+}
+
+static void deferral_timed_out(struct alarm *alarm)
+{
+    tcp_end_deferral(CONTAINER_OF(alarm, struct tcp_socket, connect_timeout));
+}
+
 static void send_reset(struct tcp_socket *self)
 {
     if (self->peer)
@@ -62,7 +88,9 @@ static void send_end(struct tcp_socket *self)
 {
     struct tcp_socket *peer = self->peer;
 
+    tcp_send_corked(self);
     if (peer && !peer->end_received) {
+        tcp_end_deferral(peer);
         peer->end_received = true;
         tcp_socket(peer)->shut |= SHUT_RECEIVING;
         if (self->end_received)
@@ -87,6 +115,7 @@ static void establish(struct tcp_socket *self, struct tcp_socket *peer)
 static void admit(struct tcp_socket *listener, struct tcp_socket *client)
 {
     struct tcp_socket *server = tcp_of(tcp_create(tcp_socket(listener)->family));
+    int defer_s = tcp_socket(listener)->options.values[OPTION_TCP_DEFER_S];
 
     tcp_socket(server)->options = tcp_socket(listener)->options;
     tcp_socket(server)->uid = tcp_socket(listener)->uid;
@@ -97,9 +126,13 @@ static void admit(struct tcp_socket *listener, struct tcp_socket *client)
     leave_peer(client);
     establish(server, client);
     establish(client, server);
-    list_append(&listener->unaccepted, &server->in_listener);
-    listener->unaccepted_count++;
-    socket_wake(tcp_socket(listener), EVENTS_READ);
+    list_append(&listener->deferred, &server->in_listener);
+    server->deferring_listener = listener;
+    if (defer_s)
+        alarm_set(&server->connect_timeout, clock_deadline_after(defer_s * NS_PER_SECOND),
+                  deferral_timed_out);
+    else
+        tcp_end_deferral(server);
     socket_wake(tcp_socket(client), EVENTS_ANY);
 }
 
@@ -136,9 +169,11 @@ static long start_connecting(struct tcp_socket *self, const struct socket_addres
     list_append(&listener->knocking, &self->in_listener);
     admit_knocking(listener);
     if (self->state == TCP_SYN_SENT)
-        alarm_set(&self->connect_timeout,
-                  clock_deadline_after(MODEL_TCP_CONNECT_TIMEOUT_S * NS_PER_SECOND),
-                  connect_timed_out);
+        alarm_set(
+            &self->connect_timeout,
+            clock_deadline_after(tcp_socket(self)->options.values[OPTION_TCP_TIMEOUT_MS] * NS_PER_MS
+                                     ?: MODEL_TCP_CONNECT_TIMEOUT_S * NS_PER_SECOND),
+            connect_timed_out);
     return 0;
 }
 
@@ -148,6 +183,8 @@ static void stop_listening(struct tcp_socket *self)
     tcp_socket(self)->listening = false;
     LIST_FOR_EACH(struct tcp_socket, client, &self->knocking, in_listener)
         tcp_receive_reset(client);
+    LIST_FOR_EACH(struct tcp_socket, server, &self->deferred, in_listener)
+        tcp_end_deferral(server);
     LIST_FOR_EACH(struct tcp_socket, server, &self->unaccepted, in_listener) {
         list_remove(&server->in_listener);
         send_reset(server);
@@ -292,7 +329,7 @@ static long answer_info(struct tcp_socket *self, struct option_call *call)
             info.tcpi_state = TCP_CLOSE_WAIT;
         else if (tcp_socket(self)->shut & SHUT_SENDING)
             info.tcpi_state = TCP_FIN_WAIT2;
-        info.tcpi_snd_mss = info.tcpi_rcv_mss = info.tcpi_advmss = SEGMENT_BYTES;
+        info.tcpi_snd_mss = info.tcpi_rcv_mss = info.tcpi_advmss = TCP_SEGMENT_BYTES;
         info.tcpi_pmtu = MODEL_LOOPBACK_MTU - 1;
         info.tcpi_snd_cwnd = 10;
         info.tcpi_rtt = 1;
@@ -302,17 +339,29 @@ static long answer_info(struct tcp_socket *self, struct option_call *call)
 
 static long tcp_get_option(struct socket *socket, struct option_call *call)
 {
-    static const char congestion_control[16] = "cubic";
+    static const char congestion_controls[][16] = {"cubic", "reno"};
 
     if (call->level != SOL_TCP)
         return NOT_MINE;
     if (call->name == TCP_INFO)
         return answer_info(tcp_of(socket), call);
     if (call->name == TCP_CONGESTION)
-        return option_answer(call, congestion_control, sizeof congestion_control);
+        return option_answer(call, congestion_controls[socket->options.uses_reno],
+                             sizeof *congestion_controls);
     if (call->name == TCP_MAXSEG && tcp_of(socket)->state == TCP_ESTABLISHED)
-        return option_answer_int(call, SEGMENT_BYTES);
+        return option_answer_int(call, TCP_SEGMENT_BYTES);
     return NOT_MINE;
+}
+
+static long set_congestion_control(struct socket *socket, const struct option_call *call)
+{
+    char name[16] = "";
+
+    memcpy(name, call->value, MIN(call->size, sizeof name - 1));
+    if (strcmp(name, "cubic") != 0 && strcmp(name, "reno") != 0)
+        return call->size ? -ENOENT : -EINVAL;
+    socket->options.uses_reno = *name == 'r';
+    return 0;
 }
 
 static long tcp_set_option(struct socket *socket, const struct option_call *call)
@@ -320,7 +369,14 @@ static long tcp_set_option(struct socket *socket, const struct option_call *call
     if (call->level == SOL_IPV6 && call->name == IPV6_V6ONLY && socket->family == AF_INET6 &&
         inet_of(socket)->port)
         return -EINVAL;
-    return call->level == SOL_TCP && call->name == TCP_CONGESTION ? 0 : NOT_MINE;
+    if (call->level != SOL_TCP)
+        return NOT_MINE;
+    if (call->name == TCP_CONGESTION)
+        return set_congestion_control(socket, call);
+    if (call->size >= sizeof(int) &&
+        call->name == (*(const int *)call->value ? TCP_NODELAY : TCP_CORK))
+        tcp_send_corked(tcp_of(socket));
+    return NOT_MINE;
 }
 
 static void tcp_destroy(struct socket *socket)

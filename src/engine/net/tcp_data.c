@@ -2,10 +2,13 @@
  * beyond the receiver's size counts as still being with the sender. */
 #include <errno.h>
 #include <linux/sockios.h>
+#include <netinet/tcp.h>
 
 #include "engine/io/async.h"
 #include "engine/net/tcp_private.h"
 #include "engine/task/signal.h"
+
+#define CORK_NS (200 * NS_PER_MS)
 
 static size_t option(const struct tcp_socket *self, enum option name)
 {
@@ -23,7 +26,9 @@ static size_t unsent_bytes(const struct tcp_socket *self)
 
 static size_t room_bytes(const struct tcp_socket *self)
 {
-    size_t capacity = option(self, OPTION_SEND_BYTES) + option(self->peer, OPTION_RECEIVE_BYTES);
+    size_t unsent =
+        MIN(option(self, OPTION_SEND_BYTES), option(self, OPTION_TCP_UNSENT_BYTES) ?: SIZE_MAX);
+    size_t capacity = unsent + option(self->peer, OPTION_RECEIVE_BYTES);
 
     return capacity - MIN(capacity, tcp_socket(self->peer)->received.bytes);
 }
@@ -31,7 +36,8 @@ static size_t room_bytes(const struct tcp_socket *self)
 /* Linux wakes a writer once a third of its buffer is free. */
 static bool is_writable(const struct tcp_socket *self)
 {
-    return unsent_bytes(self) * 3 <= option(self, OPTION_SEND_BYTES) * 2;
+    return unsent_bytes(self) * 3 <= option(self, OPTION_SEND_BYTES) * 2 &&
+           unsent_bytes(self) * 2 < (option(self, OPTION_TCP_UNSENT_BYTES) ?: SIZE_MAX);
 }
 
 static void mark_urgent(struct tcp_socket *receiver)
@@ -50,6 +56,65 @@ static void mark_urgent(struct tcp_socket *receiver)
     socket_wake(socket, POLLPRI);
 }
 
+static void stall_timed_out(struct alarm *alarm)
+{
+    tcp_time_out(CONTAINER_OF(alarm, struct tcp_socket, stall_timeout));
+}
+
+/* TCP_USER_TIMEOUT runs while the peer has no room for what was sent. */
+static void watch_for_stall(struct tcp_socket *self, bool has_progressed)
+{
+    if (has_progressed)
+        alarm_cancel(&self->stall_timeout);
+    if (option(self, OPTION_TCP_TIMEOUT_MS) && unsent_bytes(self) &&
+        !alarm_is_set(&self->stall_timeout))
+        alarm_set(&self->stall_timeout,
+                  clock_deadline_after((int64_t)option(self, OPTION_TCP_TIMEOUT_MS) * NS_PER_MS),
+                  stall_timed_out);
+}
+
+static void note_sent(struct tcp_socket *self)
+{
+    watch_for_stall(self, false);
+    tcp_end_deferral(self->peer);
+    socket_wake(tcp_socket(self->peer), EVENTS_READ);
+}
+
+void tcp_send_corked(struct tcp_socket *self)
+{
+    if (!self->corked.bytes || !self->peer)
+        return;
+    LIST_FOR_EACH(struct packet, packet, &self->corked.packets, node)
+        packets_append(&tcp_socket(self->peer)->received,
+                       packet_from_bytes(packet->data + packet->start, packet_size(packet), 0));
+    packets_clear(&self->corked);
+    alarm_cancel(&self->cork_timeout);
+    note_sent(self);
+}
+
+static void cork_timed_out(struct alarm *alarm)
+{
+    tcp_send_corked(CONTAINER_OF(alarm, struct tcp_socket, cork_timeout));
+}
+
+/* Less than a segment is held back while more is promised. */
+static bool is_corked(const struct tcp_socket *self, const struct message *message)
+{
+    size_t size = self->corked.bytes + message->data->size - message->data->done;
+
+    return (option(self, OPTION_TCP_CORK) || message->flags & MSG_MORE) &&
+           !(message->flags & MSG_OOB) && size < MIN(TCP_SEGMENT_BYTES, room_bytes(self));
+}
+
+static long cork(struct tcp_socket *self, struct transfer *data)
+{
+    long count = packets_write(&self->corked, data, TCP_SEGMENT_BYTES);
+
+    if (!alarm_is_set(&self->cork_timeout))
+        alarm_set(&self->cork_timeout, clock_deadline_after(CORK_NS), cork_timed_out);
+    return MIN(count, 0);
+}
+
 static long send_some(struct tcp_socket *self, struct message *message)
 {
     struct socket *socket = tcp_socket(self);
@@ -63,12 +128,15 @@ static long send_some(struct tcp_socket *self, struct message *message)
         return 0;
     /* The write succeeds, and a peer that will never read answers it with a reset. */
     if (!self->peer || tcp_socket(self->peer)->shut == SHUT_BOTH) {
-        data->done = data->size;
+        data->done = MIN(data->size, data->done + TCP_SEGMENT_BYTES);
         if (self->peer)
             tcp_receive_reset(self->peer);
         tcp_receive_reset(self);
         return 0;
     }
+    if (is_corked(self, message))
+        return cork(self, data);
+    tcp_send_corked(self);
     if (room_bytes(self) == 0) {
         self->awaits_room = true;
         return socket_wait_for_room(socket, message->deadline_ns);
@@ -79,7 +147,7 @@ static long send_some(struct tcp_socket *self, struct message *message)
         return count;
     if ((message->flags & MSG_OOB) && data->done == data->size)
         mark_urgent(self->peer);
-    socket_wake(tcp_socket(self->peer), EVENTS_READ);
+    note_sent(self);
     return 0;
 }
 
@@ -124,6 +192,8 @@ static void consume(struct tcp_socket *self, size_t size)
         self->urgency = URGENT_NONE;
     else
         self->bytes_before_mark -= size;
+    if (peer && size)
+        watch_for_stall(peer, true);
     if (peer && peer->awaits_room && is_writable(peer)) {
         peer->awaits_room = false;
         socket_wake(tcp_socket(peer), EVENTS_WRITE);
@@ -185,6 +255,9 @@ long tcp_receive(struct socket *socket, struct message *message)
         if (result || (total && is_at_mark(self, position)))
             break;
     }
+    if (total && option(self, OPTION_TCP_REPORT_QUEUE))
+        message_add_control(message, SOL_TCP, TCP_CM_INQ,
+                            &(int){socket->received.bytes ?: self->end_received}, sizeof(int));
     return count_or_error(total, result);
 }
 

@@ -5,6 +5,10 @@
 
 #include "engine/net/inet.h"
 
+enum {
+    TCP_SEGMENT_BYTES = 65483
+};
+
 enum urgency {
     URGENT_NONE,
     URGENT_UNREAD,
@@ -25,7 +29,11 @@ struct tcp_socket {
     struct list unaccepted, knocking; /* the second are clients that found the backlog full */
     size_t unaccepted_count, backlog;
     struct list_node in_listener;
-    struct alarm connect_timeout;
+    struct alarm connect_timeout; /* also ends the deferral of a connection */
+    struct list deferred;         /* connections that wait for data, under TCP_DEFER_ACCEPT */
+    struct tcp_socket *deferring_listener;
+    struct packet_queue corked; /* written, but not sent yet */
+    struct alarm cork_timeout, stall_timeout;
 };
 
 static inline struct tcp_socket *tcp_of(struct socket *socket)
@@ -41,6 +49,13 @@ static inline struct socket *tcp_socket(struct tcp_socket *self)
 /* Acts on a reset from the other end. */
 void tcp_receive_reset(struct tcp_socket *self);
 
+/* Ends a connection whose peer has left it waiting. */
+void tcp_time_out(struct tcp_socket *self);
+
+/* Lets a connection be accepted, if it was held back until something came. */
+void tcp_end_deferral(struct tcp_socket *self);
+
+void tcp_send_corked(struct tcp_socket *self);
 long tcp_send(struct socket *socket, struct message *message);
 long tcp_receive(struct socket *socket, struct message *message);
 uint32_t tcp_poll(struct socket *socket);

@@ -3,13 +3,21 @@
 #include <netinet/udp.h>
 #include <string.h>
 
+/* It needs the types of those above. */
+#include <linux/errqueue.h>
+
 #include "engine/memory/shared.h"
 #include "engine/net/inet.h"
 #include "engine/net/interfaces.h"
 
 enum {
     V4_PAYLOAD_LIMIT = 65507,
-    V6_PAYLOAD_LIMIT = 65527
+    V6_PAYLOAD_LIMIT = 65527,
+    /* ICMP's type and code for a port that nobody has. */
+    V4_UNREACHABLE = 3,
+    V4_NO_PORT = 3,
+    V6_UNREACHABLE = 1,
+    V6_NO_PORT = 4,
 };
 
 struct udp_envelope {
@@ -25,6 +33,8 @@ struct udp_socket {
     bool is_gathering; /* a datagram, by MSG_MORE or UDP_CORK */
     struct udp_envelope gathered_envelope;
     struct packet_queue gathered;
+    struct packet_queue bounced; /* the error queue of IP_RECVERR */
+    size_t bounced_charge;
 };
 
 static struct udp_socket *udp_of(struct socket *socket)
@@ -139,6 +149,14 @@ static void deliver(struct udp_socket *self, struct packet *packet, struct udp_e
         socket->error = ECONNREFUSED;
         socket_wake(socket, POLLERR);
     }
+    memcpy(packet->envelope, &envelope, sizeof envelope);
+    if (!found &&
+        socket->options.values[is_v4 ? OPTION_V4_REPORT_ERRORS : OPTION_V6_REPORT_ERRORS] &&
+        self->bounced_charge < (size_t)socket->options.values[OPTION_RECEIVE_BYTES]) {
+        self->bounced_charge += socket_charge_for(packet_size(packet));
+        packets_append(&self->bounced, packet);
+        return;
+    }
     if (!found || udp_of(&found->socket)->charged_bytes >
                       (size_t)found->socket.options.values[OPTION_RECEIVE_BYTES]) {
         shared_free(packet);
@@ -199,6 +217,19 @@ static long udp_send(struct socket *socket, struct message *message)
     return size;
 }
 
+static void report_destination(struct endpoint to, struct message *message)
+{
+    struct sockaddr_in v4 = {
+        .sin_family = AF_INET, .sin_port = htons(to.port), .sin_addr = {to.ip.s6_addr32[3]}};
+    struct sockaddr_in6 v6 = {
+        .sin6_family = AF_INET6, .sin6_port = htons(to.port), .sin6_addr = to.ip};
+
+    if (ip_is_v4(&to.ip))
+        message_add_control(message, SOL_IP, IP_ORIGDSTADDR, &v4, sizeof v4);
+    else
+        message_add_control(message, SOL_IPV6, IPV6_ORIGDSTADDR, &v6, sizeof v6);
+}
+
 static void report_route(const struct socket *socket, const struct udp_envelope *envelope,
                          struct message *message)
 {
@@ -210,6 +241,8 @@ static void report_route(const struct socket *socket, const struct udp_envelope 
     if (options[OPTION_V6_REPORT_DESTINATION])
         message_add_control(message, SOL_IPV6, IPV6_PKTINFO,
                             &(struct in6_pktinfo){*ip, LOOPBACK_INDEX}, sizeof(struct in6_pktinfo));
+    if (options[ip_is_v4(ip) ? OPTION_V4_REPORT_ORIGINAL : OPTION_V6_REPORT_ORIGINAL])
+        report_destination(envelope->destination, message);
     if (!ip_is_v4(ip)) {
         if (options[OPTION_V6_REPORT_HOPS])
             message_add_control(message, SOL_IPV6, IPV6_HOPLIMIT, &envelope->hops, sizeof(int));
@@ -225,11 +258,49 @@ static void report_route(const struct socket *socket, const struct udp_envelope 
         message_add_control(message, SOL_IP, IP_TOS, &(uint8_t){envelope->class}, 1);
 }
 
+static long receive_bounced(struct udp_socket *self, struct message *message)
+{
+    struct socket *socket = &self->inet.socket;
+    struct packet *packet = packets_first(&self->bounced);
+
+    if (!packet)
+        return -EAGAIN;
+
+    struct endpoint to = ((const struct udp_envelope *)packet->envelope)->destination;
+    bool is_v4 = ip_is_v4(&to.ip), has_v4_form = socket->family == AF_INET;
+    struct socket_address offender = {0};
+    struct sock_extended_err error = {
+        .ee_errno = ECONNREFUSED,
+        .ee_origin = is_v4 ? SO_EE_ORIGIN_ICMP : SO_EE_ORIGIN_ICMP6,
+        .ee_type = is_v4 ? V4_UNREACHABLE : V6_UNREACHABLE,
+        .ee_code = is_v4 ? V4_NO_PORT : V6_NO_PORT,
+    };
+    char report[sizeof error + sizeof offender.v6];
+
+    inet_encode(&self->inet, to, &message->address);
+    inet_encode(&self->inet, (struct endpoint){to.ip, 0}, &offender);
+    memcpy(mempcpy(report, &error, sizeof error), &offender.v6, offender.size);
+    message_add_control(message, has_v4_form ? SOL_IP : SOL_IPV6,
+                        has_v4_form ? IP_RECVERR : IPV6_RECVERR, report,
+                        sizeof error + offender.size);
+    message->result_flags |= MSG_ERRQUEUE;
+
+    long result = message_put_datagram(message, packet);
+
+    self->bounced_charge -= socket_charge_for(packet_size(packet));
+    packets_drop(&self->bounced, packet);
+    socket->error = self->bounced.count ? ECONNREFUSED : 0;
+    return result;
+}
+
 static long udp_receive(struct socket *socket, struct message *message)
 {
     struct packet *packet;
-    long result =
-        message->flags & MSG_ERRQUEUE ? -EAGAIN : socket_await_datagram(socket, message, &packet);
+
+    if (message->flags & MSG_ERRQUEUE)
+        return receive_bounced(udp_of(socket), message);
+
+    long result = socket_await_datagram(socket, message, &packet);
 
     if (result || !packet)
         return result;
@@ -256,7 +327,7 @@ static long udp_shutdown(struct socket *socket, unsigned directions)
 static uint32_t udp_poll(struct socket *socket)
 {
     return socket_common_events(socket) | (socket->received.count ? EVENTS_READ : 0) |
-           EVENTS_WRITE | POLLWRBAND;
+           (udp_of(socket)->bounced.count ? POLLERR : 0) | EVENTS_WRITE | POLLWRBAND;
 }
 
 static long udp_set_option(struct socket *socket, const struct option_call *call)
@@ -272,6 +343,7 @@ static void udp_destroy(struct socket *socket)
     inet_release_port(inet_of(socket));
     packets_clear(&socket->received);
     packets_clear(&udp_of(socket)->gathered);
+    packets_clear(&udp_of(socket)->bounced);
     shared_free(udp_of(socket));
 }
 

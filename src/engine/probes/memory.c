@@ -25,5 +25,6 @@ void *probe_alloc(size_t bytes)
 
 void *probe_alloc_table(size_t bytes)
 {
-    return reserve_memory(0, ALIGN_UP(bytes, PAGE_BYTES), PROT_READ | PROT_WRITE, MAP_SHARED);
+    return reserve_memory(0, ALIGN_UP(bytes, PAGE_BYTES), PROT_READ | PROT_WRITE, MAP_SHARED,
+                          GUARD_HIDDEN);
 }

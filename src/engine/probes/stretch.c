@@ -18,8 +18,7 @@ RUN_SHARED uint32_t stretch_count;
 static RUN_SHARED struct shared_map by_content;
 static RUN_SHARED struct shared_map prefixes;
 
-_Static_assert(MOST_STRETCHES * sizeof *stretch_executions <=
-                   LAYOUT_EXECUTIONS_END - LAYOUT_EXECUTIONS,
+_Static_assert(MOST_STRETCHES * sizeof *stretch_executions <= LAYOUT_LOW_END - LAYOUT_EXECUTIONS,
                "each has a counter");
 
 void stretch_init(void)

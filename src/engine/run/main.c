@@ -11,14 +11,19 @@
 #include "engine/code/store.h"
 #include "engine/fs/fs.h"
 #include "engine/io/digest.h"
+#include "engine/lifecycle/background.h"
 #include "engine/loader/program.h"
 #include "engine/machine/entropy.h"
+#include "engine/machine/identity.h"
 #include "engine/machine/outcome.h"
 #include "engine/machine/settings.h"
+#include "engine/memory/guard.h"
 #include "engine/memory/shared.h"
 #include "engine/probes/probes.h"
+#include "engine/run/interrupt.h"
 #include "engine/run/run.h"
 #include "engine/run/supervisor.h"
+#include "engine/task/process_timers.h"
 
 static void map_record(int fd)
 {
@@ -29,6 +34,7 @@ static void map_record(int fd)
         record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (record == MAP_FAILED || record->size != sizeof *record)
         die("the engine is started by `steady`, and both must come from the same build");
+    guard_memory(record, sizeof *record, PROT_READ | PROT_WRITE, GUARD_HIDDEN);
     close(fd);
     settings = &record->settings;
     outcome = &record->outcome;
@@ -89,6 +95,8 @@ static void load_first_program(void *unused)
     take_strings(&program->environment, environment, settings->environment_count);
 
     long error = program_open(program, AT_FDCWD, path, 0);
+    if (error == -ENOEXEC && program->is_plain_text)
+        error = program_open_in_shell(program);
     if (error) {
         outcome_explain("cannot run '%s': %s", settings->program, program->problem);
         outcome_end(
@@ -96,26 +104,32 @@ static void load_first_program(void *unused)
     }
     free(path);
     program_load(program);
+    process_timers_follow_limit(current->process);
 }
 
 int main(int argc, char **argv)
 {
     supervisor_init();
+    guard_init();
     map_record(argc == 2 ? (int)strtol(argv[1], NULL, 10) : -1);
     descriptor_limit_raise(); /* one table of descriptors serves all processes of the run */
     shared_init();
     digest_init(settings->digest_fd);
     clock_init();
+    identity_init();
     entropy_init(settings->seed);
     space_init(settings->seed);
     probes_init(settings, outcome, end_run_early);
     start_cpu();
     store_restore();
 
+    interrupt_init();
+
     struct thread *first = current = process_create_first();
     fs_init(first);
     digest_name_streams();
     scheduler_start(first, load_first_program,
-                    &(struct scheduler_hooks){credentials_apply, run_thread});
+                    &(struct scheduler_hooks){credentials_apply, run_thread, interrupt_deliver,
+                                              background_cut_off});
     return supervisor_run();
 }

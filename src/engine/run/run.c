@@ -1,6 +1,7 @@
 #include "engine/run/run.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/linux/signal_delivery.h"
@@ -12,14 +13,31 @@
 #include "engine/task/rows.h"
 #include "engine/task/signal.h"
 
+static bool is_within_its_file(guest_addr address)
+{
+    const struct mapping *mapping = space_find(address);
+    struct stat status;
+
+    return mapping && mapping->backing && mapping->backing->host_path &&
+           stat(mapping->backing->host_path, &status) == 0 &&
+           mapping->offset + (address - mapping->start) < (uint64_t)status.st_size;
+}
+
 static void handle_fault(const struct fault *fault)
 {
     if (settings->debug & DEBUG_SYSCALLS)
         dprintf(STDERR_FILENO, "[%d] signal %d for address %#lx at %#lx\n", current->tid,
                 fault->signal, fault->address, cpu_address(thread_cpu(current)));
-    if (fault->signal == SIGSEGV && fault->code == SEGV_MAPERR &&
-        space_grow_stack(fault->address, current->process->limits[RLIMIT_STACK].rlim_cur))
-        return;
+    if (fault->signal == SIGSEGV && fault->code == SEGV_MAPERR) {
+        if (space_grow_stack(fault->address))
+            return;
+        outcome->outgrown_stack_bytes =
+            space_outgrown_stack_limit(fault->address) ?: outcome->outgrown_stack_bytes;
+    }
+    if (fault->signal == SIGBUS && is_within_its_file(fault->address))
+        caveat(CAVEAT_HOST_LIMIT,
+               "the host could not store a page of a mapped file, so the program "
+               "got SIGBUS; make room, or use another disk");
     scheduler_charge(0, MODEL_SYSCALL_TICKS); /* so that even a loop of faults spends its slice */
     signal_deliver_fault(fault);
 }

@@ -8,12 +8,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/monotonic.h"
 #include "engine/code/store.h"
 #include "engine/fs/fs.h"
 #include "engine/io/digest.h"
 #include "engine/linux/syscall.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/probes/probes.h"
+#include "engine/run/interrupt.h"
+#include "engine/run/perf_maps.h"
 #include "engine/sched/host_process.h"
 
 enum {
@@ -60,29 +64,41 @@ static struct ending reap(void)
     return (struct ending){outcome->end, 0};
 }
 
-static struct ending await_end(void)
+/* A program that writes real files is told to stop, and has some time to do so. `request` is what
+ * ended the run, once that is not the program's own doing. */
+static struct ending await_end(struct ending *request)
 {
     struct pollfd events[] = {{signalfd(-1, &awaited, SFD_CLOEXEC), POLLIN, 0},
                               {hosts_order_fd(), POLLIN, 0}};
     struct ending ending = {END_UNFINISHED, 0};
     struct signalfd_siginfo received;
+    int64_t deadline_ns = 0;
 
     if (events[0].fd < 0)
         die_errno("cannot wait for signals");
     while (ending.end == END_UNFINISHED) {
-        poll(events, COUNT_OF(events), -1);
+        if (poll(events, COUNT_OF(events),
+                 deadline_ns ? (int)MAX((deadline_ns - monotonic_ns()) / NS_PER_MS, 0) : -1) == 0)
+            break;
         if (events[1].revents)
             hosts_fill_order();
         if (!events[0].revents || read(events[0].fd, &received, sizeof received) < 0)
             continue;
-        if (received.ssi_signo == SIGCHLD)
+
+        int number = (int)received.ssi_signo;
+
+        if (number == SIGCHLD) {
             ending = reap();
-        else if (received.ssi_signo == ENGINE_SIGNAL_TIMEOUT)
-            ending.end = END_TIMED_OUT;
-        else
-            ending = (struct ending){END_INTERRUPTED, (int)received.ssi_signo};
+        } else if (!deadline_ns) {
+            *request = number == ENGINE_SIGNAL_TIMEOUT ? (struct ending){END_TIMED_OUT, 0}
+                                                       : (struct ending){END_INTERRUPTED, number};
+            if (!settings->real_trees[0])
+                break;
+            interrupt_post(number == ENGINE_SIGNAL_TIMEOUT ? SIGTERM : number);
+            deadline_ns = monotonic_ns() + ENGINE_STOP_GRACE_S * NS_PER_SECOND;
+        }
     }
-    return ending;
+    return request->end ? *request : ending;
 }
 
 /* A process may fork as it is killed, so this goes round until no child is left. */
@@ -141,9 +157,12 @@ static void explain_lost_process(int status)
 
 int supervisor_run(void)
 {
-    struct ending ending = await_end();
+    struct ending request = {END_UNFINISHED, 0}, ending = await_end(&request);
 
     stop_everything();
+    if (request.end && settings->real_trees[0])
+        outcome->end = END_UNFINISHED; /* even if the program then ended in good order */
+    perf_maps_send();
     fs_finish();
     probes_finish();
     digest_finish();

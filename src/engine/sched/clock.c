@@ -38,7 +38,7 @@ int64_t clock_elapsed_ns(void)
 
 int64_t clock_realtime_offset_ns(void)
 {
-    return settings->epoch_s * NS_PER_SECOND - START_NS;
+    return settings->epoch_s * NS_PER_SECOND + settings->epoch_ns - START_NS;
 }
 
 int64_t clock_realtime_ns(void)

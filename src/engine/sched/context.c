@@ -5,7 +5,7 @@
 #include "engine/cpu/stack_switch.h"
 
 /* A guard page, the stack, and the context on top. */
-#define MAPPING_BYTES (256 * KIB)
+#define MAPPING_BYTES MIB
 
 static struct list in_use, spare;
 static struct thread_context *running;

@@ -35,6 +35,11 @@ static RUN_SHARED size_t slots_used;
 
 static RUN_SHARED struct host_process *ordered_ahead;
 static RUN_SHARED uint64_t passes;
+static RUN_SHARED struct visit {
+    void (*errand)(void *argument);
+    void *argument;
+    struct host_process *visitor;
+} visit;
 static uint64_t long_turns;
 static cpu_set_t allowed_cores;
 static int orders[2];
@@ -188,7 +193,28 @@ void host_give_baton(struct host_process *host)
 
 void host_await_baton(void)
 {
-    while (!__atomic_exchange_n(&this_host->has_baton, false, __ATOMIC_ACQUIRE))
-        syscall(SYS_futex, &this_host->has_baton, FUTEX_WAIT, false, 0, 0, 0);
-    code_watch_catch_up();
+    for (;;) {
+        while (!__atomic_exchange_n(&this_host->has_baton, false, __ATOMIC_ACQUIRE))
+            syscall(SYS_futex, &this_host->has_baton, FUTEX_WAIT, false, 0, 0, 0);
+        code_watch_catch_up();
+        if (LIKELY(!visit.errand))
+            return;
+
+        struct visit taken = visit;
+
+        visit.errand = NULL;
+        taken.errand(taken.argument);
+        host_give_baton(taken.visitor);
+    }
+}
+
+void host_visit(struct host_process *host, void (*errand)(void *argument), void *argument)
+{
+    if (host == this_host) {
+        errand(argument);
+        return;
+    }
+    visit = (struct visit){errand, argument, this_host};
+    host_give_baton(host);
+    host_await_baton();
 }

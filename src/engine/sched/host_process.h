@@ -38,5 +38,8 @@ struct host_process *host_fork(void);
 void host_give_baton(struct host_process *host);
 void host_await_baton(void);
 
+/* Runs `errand` in another host process, which may not block. `argument` lies in shared memory. */
+void host_visit(struct host_process *host, void (*errand)(void *argument), void *argument);
+
 /* When this process has had the baton for a whole slice. */
 void host_note_long_turn(void);

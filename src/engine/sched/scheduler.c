@@ -23,7 +23,7 @@ RUN_SHARED struct thread *current;
 static RUN_SHARED struct list run_queue;
 static RUN_SHARED struct random choices;
 static RUN_SHARED uint64_t slice_end_ticks;
-static RUN_SHARED bool slice_is_cut;
+static RUN_SHARED bool slice_is_cut, ends_when_idle;
 static RUN_SHARED uint64_t jumps_without_progress;
 static RUN_SHARED int64_t first_jump_ns;
 
@@ -41,6 +41,17 @@ struct cpu *thread_cpu(const struct thread *thread)
 bool scheduler_shares_memory(const struct thread *one, const struct thread *other)
 {
     return schedule_of(one)->host == schedule_of(other)->host;
+}
+
+void scheduler_end_when_idle(void)
+{
+    ends_when_idle = true;
+}
+
+bool scheduler_is_alone(void)
+{
+    return list_is_empty(&run_queue) && clock_ticks_to_next_alarm() == UINT64_MAX &&
+           !outside_is_watched();
 }
 
 void scheduler_note_progress(void)
@@ -80,6 +91,12 @@ static void pass_idle_time(void)
 {
     uint64_t ticks = clock_ticks_to_next_alarm();
 
+    if (outside_take_alert()) {
+        hooks.alert();
+        return;
+    }
+    if (ends_when_idle)
+        hooks.end();
     if (outside_is_watched()) {
         int64_t timeout_ns =
             ticks == UINT64_MAX ? NO_DEADLINE : (int64_t)(ticks / MODEL_TICKS_PER_NS + 1);
@@ -328,6 +345,8 @@ uint64_t scheduler_signal_delay(void)
 
 void scheduler_tick(void)
 {
+    if (UNLIKELY(outside_take_alert()))
+        hooks.alert();
     clock_ring_due_alarms();
     if (clock_ticks() >= slice_end_ticks) {
         scheduler_note_progress();

@@ -65,6 +65,12 @@ void scheduler_interrupt(struct thread *thread, bool fatal);
 /* Ends the slice: every other runnable thread gets a turn first. */
 void scheduler_yield(void);
 
+/* From now on the clock does not jump: when every thread waits, the run is over. */
+void scheduler_end_when_idle(void);
+
+/* Whether nothing but the current thread could ever run, short of input from outside. */
+bool scheduler_is_alone(void);
+
 /* Says that the run did something that a hung one would not: output, a new process or an exit. */
 void scheduler_note_progress(void);
 
@@ -77,6 +83,8 @@ _Noreturn void scheduler_replace_space(void (*begin)(void *argument), void *argu
 struct scheduler_hooks {
     void (*resume)(const struct thread *thread); /* each time that it gets the baton */
     void (*run)(void);                           /* its life, once it has begun */
+    void (*alert)(void);                         /* see outside.h */
+    void (*end)(void);                           /* once `scheduler_end_when_idle` has come true */
 };
 
 /* For the run loop. `scheduler_start` forks the first host process, and returns in the supervisor.

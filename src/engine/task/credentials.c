@@ -143,6 +143,12 @@ void credentials_apply(const struct thread *thread)
     CHECK(!error, "the host refused ids that it had accepted: error %ld", -error);
 }
 
+void credentials_apply_host(void)
+{
+    if (applied_version != VERSION_OF_HOST)
+        take_on(&host);
+}
+
 static bool has_root_id(const struct credentials *credentials)
 {
     return credentials->uid == 0 || credentials->euid == 0 || credentials->suid == 0;

@@ -39,3 +39,6 @@ void credentials_exec(struct credentials *credentials);
 
 /* Runs when the baton comes to a thread, so that the host checks files with its credentials. */
 void credentials_apply(const struct thread *thread);
+
+/* Takes on the ids that the engine was started with, until the next `credentials_apply`. */
+void credentials_apply_host(void);

@@ -2,7 +2,9 @@
 #include "engine/task/process.h"
 
 #include <errno.h>
+#include <string.h>
 
+#include "engine/machine/identity.h"
 #include "engine/machine/model.h"
 #include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
@@ -43,7 +45,7 @@ struct thread *process_create_first(void)
     struct thread *thread = shared_alloc(sizeof *thread);
 
     process->references = 1;
-    process->pid = last_id = MODEL_FIRST_PID;
+    process->pid = last_id = identity_first_pid();
     process->group_id = process->session_id = MODEL_PARENT_PID;
     process->exit_signal = SIGCHLD;
     process->start_ns = MODEL_UPTIME_S * NS_PER_SECOND;
@@ -51,7 +53,10 @@ struct thread *process_create_first(void)
     process->leader = thread_hold(thread);
     credentials_from_host(&process->credentials);
     for (int resource = 0; resource < RLIM_NLIMITS; resource++)
-        process->limits[resource] = first_limits[resource];
+        process->limits[resource] =
+            settings->has_limit[resource]
+                ? (struct rlimit){settings->limits[resource], settings->limits[resource]}
+                : first_limits[resource];
 
     thread_hold(thread);
     thread->tid = process->pid;
@@ -84,7 +89,7 @@ struct thread *thread_find_or_current(int tid)
 
 bool process_is_outside(int pid)
 {
-    return pid == MODEL_PARENT_PID || pid == MODEL_INIT_PID;
+    return pid == MODEL_PARENT_PID || pid == MODEL_INIT_PID || identity_lives_outside(pid);
 }
 
 struct process *process_find(int pid)
@@ -99,7 +104,7 @@ long thread_new_id(void)
     if (thread_total() >= MODEL_THREAD_LIMIT)
         return -EAGAIN;
     do
-        last_id = last_id + 1 < MODEL_PID_LIMIT ? last_id + 1 : MODEL_FIRST_PID + 1;
+        last_id = last_id + 1 < identity_pid_limit() ? last_id + 1 : identity_first_pid() + 1;
     while (thread_find(last_id) || group_session(last_id));
     return last_id;
 }
@@ -173,7 +178,7 @@ struct thread *process_live_thread(const struct process *process)
 
 bool process_is_first(const struct process *process)
 {
-    return process->pid == MODEL_FIRST_PID;
+    return process->pid == identity_first_pid();
 }
 
 bool process_has_ended(const struct process *process)
@@ -185,6 +190,8 @@ int process_parent_id(const struct process *process)
 {
     if (process->parent)
         return process->parent->pid;
+    if (process->pid == MODEL_INIT_PID)
+        return 0;
     return process_is_first(process) ? MODEL_PARENT_PID : MODEL_INIT_PID;
 }
 
@@ -237,7 +244,7 @@ uint32_t thread_core(const struct thread *thread)
 
     for (size_t i = 0; i < COUNT_OF(thread->policy.affinity); i++)
         allowed += __builtin_popcountll(words[i]);
-    int skipped = (thread->tid - MODEL_FIRST_PID) % allowed;
+    int skipped = (unsigned)(thread->tid - identity_first_pid()) % allowed;
 
     for (uint32_t core = 0;; core++)
         if ((words[core / 64] >> core % 64 & 1) && skipped-- == 0)

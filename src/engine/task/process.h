@@ -20,8 +20,6 @@ struct image {
     char name[ENGINE_NAME_BYTES]; /* the last part of the path that it was started by */
     guest_addr arguments_start, arguments_end, environment_start, environment_end;
     guest_addr stack_start, code_start, code_end;
-    char *arguments; /* a copy, for other processes to read; each ends in a NUL */
-    size_t arguments_bytes;
     uint64_t auxiliary_vector[64];
     size_t auxiliary_bytes;
     bool selected; /* by --only */
@@ -43,6 +41,7 @@ enum process_state {
 /* Set by prctl and personality, and inherited. The engine only reports them back. */
 struct process_options {
     bool not_dumpable, no_new_privileges, no_huge_pages;
+    int oom_score_adjustment;
     uint32_t personality;
 };
 
@@ -121,8 +120,12 @@ struct process *process_find(int pid);
 struct thread *thread_find(int tid);
 struct thread *thread_find_or_current(int tid); /* for calls in which 0 means the caller */
 
-/* Whether the id is that of a parent outside the run. */
+/* Whether the id is that of a process outside the run: a parent, or under --write any that lives.
+ */
 bool process_is_outside(int pid);
+
+/* A sleeping stand-in for such a process, to be described and never run; or null. */
+struct process *process_find_outside(int pid);
 
 /* What getppid gives. */
 int process_parent_id(const struct process *process);

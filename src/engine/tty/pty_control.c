@@ -182,6 +182,8 @@ static long master_ioctl(struct pty *pty, uint32_t request, guest_addr argument)
             return -EINVAL;
         pty_signal_foreground(pty, argument);
         return 0;
+    case TIOCGPKT:
+        return channel_put_int(argument, 0);
     case TIOCPKT:
         caveat(CAVEAT_UNMODELLED_IOCTL, "a pseudo-terminal's packet mode is not modelled");
         return -ENOTTY;

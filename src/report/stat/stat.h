@@ -18,6 +18,7 @@ struct stat_style {
     bool repeated;      /* -r above 1, which adds the spread, however many runs finished */
     bool plain_numbers; /* no commas */
     bool list_times;    /* each run's elapsed time */
+    const char *notes;  /* more lines for the end of the text, or null */
 };
 
 void stat_write_text(FILE *stream, const struct result *result, struct stat_style style);

@@ -223,5 +223,6 @@ void stat_write_text(FILE *stream, const struct result *result, struct stat_styl
     write_times(stream, result, style);
     stat_write_verdict(stream, result, " ");
     stat_write_notes(stream, result);
+    fputs(style.notes ?: "", stream);
     fputc('\n', stream);
 }

@@ -1,44 +1,31 @@
-/* What /proc says of an address space. Only the current one can be seen. Which pages are resident
- * is the host's business, so each process is given a fixed amount. */
+/* What /proc says of an address space. Which pages are resident is the host's business, so each
+ * process is given a fixed amount. */
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "engine/fs/synthetic/tables.h"
 #include "engine/machine/model.h"
-#include "engine/machine/outcome.h"
 #include "engine/memory/space.h"
+#include "engine/task/remote.h"
 
 enum {
     NAME_COLUMN = 73,
 };
 
-static bool is_visible(const struct thread *thread)
-{
-    if (thread && thread->exited)
-        thread = LIST_FIRST_ITEM(&thread->process->threads, struct thread, in_process);
-    return thread && scheduler_shares_memory(thread, current);
-}
-
 uint64_t memory_virtual_bytes(const struct thread *thread)
 {
-    uint64_t bytes = 0;
+    uint64_t bytes =
+        remote_thread(thread->process) ? remote_total_bytes(remote_thread(thread->process)) : 0;
 
-    if (is_visible(thread))
-        for (const struct mapping *next = space_next(0); next; next = space_next(next->end))
-            bytes += next->end - next->start;
     return MAX(bytes, MODEL_RESIDENT_BYTES);
 }
 
-static const struct mapping *first_mapping(const struct subject *subject)
+static void print_there(FILE *out, const struct subject *subject, void (*print)(FILE *out))
 {
     const struct thread *thread = subject_thread(subject);
 
-    if (is_visible(thread))
-        return space_next(0);
-    if (thread && !thread->exited)
-        caveat(CAVEAT_UNMODELLED_FILE,
-               "the program read another process's memory map, which is shown as empty");
-    return NULL;
+    if (thread && remote_thread(thread->process))
+        remote_print(remote_thread(thread->process), print, out);
 }
 
 static void print_mapping(FILE *out, const struct mapping *mapping)
@@ -57,9 +44,9 @@ static void print_mapping(FILE *out, const struct mapping *mapping)
     fputc('\n', out);
 }
 
-void print_maps(FILE *out, const struct subject *subject)
+static void print_own_maps(FILE *out)
 {
-    for (const struct mapping *next = first_mapping(subject); next; next = space_next(next->end))
+    for (const struct mapping *next = space_next(0); next; next = space_next(next->end))
         print_mapping(out, next);
 }
 
@@ -87,11 +74,11 @@ static void print_residence(FILE *out, uint64_t bytes)
         fprintf(out, "%-16s%8llu kB\n", rows[i].label, rows[i].counts ? bytes / KIB : 0);
 }
 
-void print_smaps(FILE *out, const struct subject *subject)
+static void print_own_smaps(FILE *out)
 {
     uint64_t left = MODEL_RESIDENT_BYTES;
 
-    for (const struct mapping *next = first_mapping(subject); next; next = space_next(next->end)) {
+    for (const struct mapping *next = space_next(0); next; next = space_next(next->end)) {
         uint64_t size = next->end - next->start, resident = next->protection ? MIN(size, left) : 0;
 
         left -= resident;
@@ -102,6 +89,16 @@ void print_smaps(FILE *out, const struct subject *subject)
                 next->protection & PROT_WRITE ? " wr" : "",
                 next->protection & PROT_EXEC ? " ex" : "");
     }
+}
+
+void print_maps(FILE *out, const struct subject *subject)
+{
+    print_there(out, subject, print_own_maps);
+}
+
+void print_smaps(FILE *out, const struct subject *subject)
+{
+    print_there(out, subject, print_own_smaps);
 }
 
 void print_smaps_rollup(FILE *out, const struct subject *subject)

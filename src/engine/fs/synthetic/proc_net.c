@@ -85,8 +85,10 @@ static void print_unix(FILE *out, const struct subject *subject)
     }
 }
 
-/* The network is the loopback interface alone. */
+/* The network is the loopback interface alone, and its statistics stay at 0. */
 const struct synthetic_entry proc_net_entries[] = {
+    FIXED("arp",
+          "IP address       HW type     Flags       HW address            Mask     Device\n"),
     FIXED("dev", "Inter-|   Receive                                                |  Transmit\n"
                  " face |bytes    packets errs drop fifo frame compressed multicast|"
                  "bytes    packets errs drop fifo colls carrier compressed\n"
@@ -96,6 +98,19 @@ const struct synthetic_entry proc_net_entries[] = {
     FIXED("ipv6_route", ""),
     FIXED("route", "Iface\tDestination\tGateway \tFlags\tRefCnt\tUse\tMetric\tMask\t\tMTU\tWindow\t"
                    "IRTT\n"),
+    FIXED("snmp",
+          "Ip: Forwarding DefaultTTL InReceives InHdrErrors InAddrErrors ForwDatagrams "
+          "InUnknownProtos InDiscards InDelivers OutRequests OutDiscards OutNoRoutes ReasmTimeout "
+          "ReasmReqds ReasmOKs ReasmFails FragOKs FragFails FragCreates\n"
+          "Ip: 2 64 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n"
+          "Icmp: InMsgs InErrors InCsumErrors InDestUnreachs OutMsgs OutErrors OutDestUnreachs\n"
+          "Icmp: 0 0 0 0 0 0 0\n"
+          "Tcp: RtoAlgorithm RtoMin RtoMax MaxConn ActiveOpens PassiveOpens AttemptFails "
+          "EstabResets CurrEstab InSegs OutSegs RetransSegs InErrs OutRsts InCsumErrors\n"
+          "Tcp: 1 200 120000 -1 0 0 0 0 0 0 0 0 0 0 0\n"
+          "Udp: InDatagrams NoPorts InErrors OutDatagrams RcvbufErrors SndbufErrors InCsumErrors "
+          "IgnoredMulti MemErrors\n"
+          "Udp: 0 0 0 0 0 0 0 0 0\n"),
     PRINTED("tcp", print_tcp),
     PRINTED("tcp6", print_tcp6),
     PRINTED("udp", print_udp),

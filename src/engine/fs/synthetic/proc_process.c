@@ -1,5 +1,7 @@
 /* /proc/PID and /proc/PID/task/TID. A process may be gone by the time that its file is read. */
+#include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -7,12 +9,22 @@
 #include "engine/fs/synthetic/proc_status.h"
 #include "engine/io/descriptors.h"
 #include "engine/io/directories.h"
-#include "engine/machine/outcome.h"
+#include "engine/io/pidfd.h"
+#include "engine/machine/model.h"
+#include "engine/task/family.h"
+#include "engine/task/remote.h"
 #include "engine/task/rows.h"
+
+static struct thread *find_any_thread(int tid)
+{
+    const struct process *outside = thread_find(tid) ? NULL : process_find_outside(tid);
+
+    return outside ? outside->leader : thread_find(tid);
+}
 
 struct thread *subject_thread(const struct subject *subject)
 {
-    return thread_find(subject->tid ?: subject->pid);
+    return find_any_thread(subject->tid ?: subject->pid);
 }
 
 static const struct image *subject_image(const struct subject *subject)
@@ -30,7 +42,7 @@ static bool is_current(const struct subject *subject)
 /* As on Linux, any thread's id finds a directory, though only those of processes are listed. */
 static bool select_process(struct subject *subject, int number)
 {
-    const struct thread *thread = thread_find(number);
+    const struct thread *thread = find_any_thread(number);
 
     if (!thread)
         return false;
@@ -42,13 +54,15 @@ static bool select_process(struct subject *subject, int number)
 static void each_process(const struct subject *subject, void (*offer)(int, void *), void *context)
 {
     (void)subject;
+    offer(MODEL_INIT_PID, context);
+    offer(MODEL_PARENT_PID, context);
     LIST_FOR_EACH(struct process, process, process_list(), in_run)
         offer(process->pid, context);
 }
 
 static bool select_thread(struct subject *subject, int number)
 {
-    const struct thread *thread = thread_find(number);
+    const struct thread *thread = find_any_thread(number);
 
     subject->tid = number;
     return thread && thread->process->pid == subject->pid;
@@ -56,7 +70,7 @@ static bool select_thread(struct subject *subject, int number)
 
 static void each_thread(const struct subject *subject, void (*offer)(int, void *), void *context)
 {
-    struct process *process = process_find(subject->pid);
+    struct process *process = process_find(subject->pid) ?: process_find_outside(subject->pid);
 
     if (!process)
         return;
@@ -103,7 +117,7 @@ static void print_file_name(FILE *out, struct file *file)
     if (!file)
         return;
     if (file->path)
-        fputs(fs_file_path(file), out);
+        fputs(file->path, out);
     else if (!(file->mode & S_IFMT))
         fprintf(out, "anon_inode:%s", file->ops->name);
     else
@@ -126,6 +140,11 @@ static void print_descriptor_info(FILE *out, const struct subject *subject)
 
     fprintf(out, "pos:\t%ld\nflags:\t0%o\nmnt_id:\t2\nino:\t%lu\n", MAX(position, 0),
             file->flags | (closes ? O_CLOEXEC : 0), file->inode);
+    if (pidfd_process(file)) {
+        int pid = pidfd_process(file)->state == PROCESS_REAPED ? -1 : pidfd_process(file)->pid;
+
+        fprintf(out, "Pid:\t%d\nNSpid:\t%d\n", pid, pid);
+    }
 }
 
 static struct file *working_directory(const struct subject *subject)
@@ -152,37 +171,126 @@ static void print_executable(FILE *out, const struct subject *subject)
     print_file_name(out, executable(subject));
 }
 
-static void print_own_memory(FILE *out, guest_addr start, guest_addr end)
+/* Null if the process has no memory any more. */
+static const struct thread *subject_memory(const struct subject *subject)
 {
-    char page[PAGE_BYTES];
+    const struct thread *thread = subject_thread(subject);
 
-    for (size_t size; start < end; start += size) {
-        size = MIN(end - start, sizeof page);
-        if (!guest_read(start, page, size))
-            return;
-        fwrite(page, 1, size, out);
-    }
+    return thread ? remote_thread(thread->process) : NULL;
 }
 
+/* Returns the last byte. */
+static char print_memory(FILE *out, const struct thread *thread, guest_addr start, guest_addr end,
+                         bool stops_at_nul)
+{
+    char page[PAGE_BYTES], last = '\0';
+
+    for (size_t size; start < end &&
+                      (!stops_at_nul || last || start == thread->process->image->environment_start);
+         start += size) {
+        size = MIN(end - start, PAGE_BYTES - start % PAGE_BYTES);
+        if (!remote_read(thread, start, page, size, false))
+            break;
+        if (stops_at_nul)
+            size = MIN(size, strnlen(page, size) + 1);
+        fwrite(page, 1, size, out);
+        last = page[size - 1];
+    }
+    return last;
+}
+
+static long transfer_memory(const struct subject *subject, struct transfer *transfer,
+                            uint64_t offset, bool writes)
+{
+    const struct thread *thread = subject_memory(subject);
+    char page[PAGE_BYTES];
+    size_t done = 0;
+
+    if (thread && !is_current(subject) &&
+        !credentials_may_inspect(&thread->process->credentials, CAP_SYS_PTRACE))
+        return -EACCES;
+    for (size_t size; thread && done < transfer->size; done += size) {
+        size = MIN(transfer->size - done, PAGE_BYTES - (offset + done) % PAGE_BYTES);
+        if (writes && transfer_get(transfer, page, size) < 0)
+            return -EFAULT;
+        if (!(writes ? remote_write(thread, offset + done, page, size, true)
+                     : remote_read(thread, offset + done, page, size, true)))
+            return done ? (long)done : -EIO;
+        if (!writes && transfer_put(transfer, page, size) < 0)
+            return -EFAULT;
+    }
+    return (long)done;
+}
+
+/* A title that has overwritten the end of the arguments runs on into the environment. */
 static void print_command_line(FILE *out, const struct subject *subject)
 {
+    const struct thread *thread = subject_memory(subject);
     const struct image *image = subject_image(subject);
 
-    if (image && is_current(subject))
-        print_own_memory(out, image->arguments_start, image->arguments_end);
-    else if (image)
-        fwrite(image->arguments, 1, image->arguments_bytes, out);
+    if (process_is_outside(subject->pid))
+        fprintf(out, "%s%c", subject_thread(subject)->name, '\0');
+    else if (thread && image &&
+             print_memory(out, thread, image->arguments_start, image->arguments_end, false))
+        print_memory(out, thread, image->environment_start, image->environment_end, true);
 }
 
 static void print_environment(FILE *out, const struct subject *subject)
 {
     const struct image *image = subject_image(subject);
 
-    if (image && is_current(subject))
-        print_own_memory(out, image->environment_start, image->environment_end);
-    else if (image)
-        caveat(CAVEAT_UNMODELLED_FILE,
-               "the program read another process's environment, which is shown as empty");
+    if (image && subject_memory(subject))
+        print_memory(out, subject_memory(subject), image->environment_start, image->environment_end,
+                     false);
+}
+
+enum {
+    MOST_OOM_SCORE = 1000,
+    LEAST_OOM_LEVEL = -17,
+    MOST_OOM_LEVEL = 15,
+};
+
+static int oom_score(const struct subject *subject)
+{
+    return subject_thread(subject) ? subject_thread(subject)->process->options.oom_score_adjustment
+                                   : 0;
+}
+
+static void print_oom_score(FILE *out, const struct subject *subject)
+{
+    fprintf(out, "%d\n", oom_score(subject));
+}
+
+static void print_oom_level(FILE *out, const struct subject *subject)
+{
+    fprintf(out, "%d\n",
+            MIN(oom_score(subject) * -LEAST_OOM_LEVEL / MOST_OOM_SCORE, MOST_OOM_LEVEL));
+}
+
+static long store_oom(const struct subject *subject, const char *text, long least, long most)
+{
+    char *end;
+    long value = strtol(text, &end, 0);
+
+    if (end == text || end[strspn(end, " \t\n")] || value < least || value > most)
+        return -EINVAL;
+    if (!subject_thread(subject))
+        return -ESRCH;
+    if (value < 0 && !credentials_capable(CAP_SYS_RESOURCE))
+        return -EACCES;
+    subject_thread(subject)->process->options.oom_score_adjustment =
+        value == most ? MOST_OOM_SCORE : value * MOST_OOM_SCORE / -least;
+    return 0;
+}
+
+static long store_oom_score(const struct subject *subject, const char *text)
+{
+    return store_oom(subject, text, -MOST_OOM_SCORE, MOST_OOM_SCORE);
+}
+
+static long store_oom_level(const struct subject *subject, const char *text)
+{
+    return store_oom(subject, text, LEAST_OOM_LEVEL, MOST_OOM_LEVEL);
 }
 
 static void print_auxiliary_vector(FILE *out, const struct subject *subject)
@@ -201,15 +309,16 @@ static void print_thread_name(FILE *out, const struct subject *subject)
         fprintf(out, "%s\n", thread->name);
 }
 
-static void store_thread_name(const struct subject *subject, const char *text)
+static long store_thread_name(const struct subject *subject, const char *text)
 {
     struct thread *thread = subject_thread(subject);
 
     if (!thread || thread->exited || !is_current(subject))
-        return;
+        return -EINVAL;
     memset(thread->name, 0, sizeof thread->name);
     memcpy(thread->name, text, strnlen(text, sizeof thread->name - 1));
     rows_rename(thread);
+    return 0;
 }
 
 static void print_children(FILE *out, const struct subject *subject)
@@ -249,12 +358,13 @@ const struct synthetic_entry task_entries[] = {
     PRINTED("limits", print_task_limits),
     FIXED("loginuid", "4294967295"),
     PRINTED("maps", print_maps),
+    {"mem", S_IFREG | 0600, .transfer = transfer_memory},
     PRINTED("mountinfo", print_mountinfo),
     PRINTED("mounts", print_mounts),
     DIRECTORY_OF("net", proc_net_entries),
-    {"oom_adj", S_IFREG | 0644, .text = "0\n"},
+    {"oom_adj", S_IFREG | 0644, .print = print_oom_level, .store = store_oom_level},
     FIXED("oom_score", "0\n"),
-    {"oom_score_adj", S_IFREG | 0644, .text = "0\n"},
+    {"oom_score_adj", S_IFREG | 0644, .print = print_oom_score, .store = store_oom_score},
     LINK("root", "/"),
     PRINTED("schedstat", print_task_schedstat),
     FIXED("sessionid", "4294967295"),
@@ -272,8 +382,21 @@ const struct synthetic_entry task_entries[] = {
     {0},
 };
 
+static const struct synthetic_entry thread_entries[] = {
+    NUMBERED("", thread_numbering, task_entries), {0}};
+
+/* Programs count their threads by this. */
+static long stat_threads(const struct subject *subject, struct stat *status)
+{
+    const struct thread *thread = subject_thread(subject);
+
+    status->st_nlink =
+        2 + (thread ? thread->process->thread_count + thread->process->leader->exited : 0);
+    return 0;
+}
+
 const struct synthetic_entry process_entries[] = {
     {"coredump_filter", S_IFREG | 0644, .text = "00000033\n"},
-    DIRECTORY("task", NUMBERED("", thread_numbering, task_entries)),
+    {"task", S_IFDIR | 0555, .children = thread_entries, .stat = stat_threads},
     {0},
 };

@@ -68,7 +68,11 @@ static void note_missing(const char *path, const struct subject *subject)
     char host_path[PATH_MAX];
 
     if (subject->pid)
-        snprintf(host_path, sizeof host_path, "/proc/self/%s", path_last_name(path));
+        snprintf(host_path, sizeof host_path, "/proc/self%s",
+                 strchrnul(subject->tid && strstr(path, "/task/")
+                               ? strstr(path, "/task/") + strlen("/task/")
+                               : path + strlen("/proc/"),
+                           '/'));
     if (faccessat(AT_FDCWD, path, F_OK, 0) == 0 ||
         (subject->pid && faccessat(AT_FDCWD, host_path, F_OK, 0) == 0))
         caveat(CAVEAT_UNMODELLED_FILE,
@@ -117,7 +121,8 @@ long synthetic_find(const char *path, struct synthetic *found)
 long synthetic_stat(const struct synthetic *found, struct stat *status)
 {
     const struct synthetic_entry *entry = found->entry;
-    const struct process *owner = found->subject.pid ? process_find(found->subject.pid) : NULL;
+    const struct thread *thread = found->subject.pid ? subject_thread(&found->subject) : NULL;
+    const struct process *owner = thread ? thread->process : NULL;
     struct timespec time = {.tv_sec = settings->epoch_s};
 
     *status = (struct stat){

@@ -31,7 +31,10 @@ struct synthetic_entry {
     /* A file's contents, or a link's target. */
     const char *text;
     void (*print)(FILE *out, const struct subject *subject);
-    void (*store)(const struct subject *subject, const char *text); /* null: writes do nothing */
+    long (*store)(const struct subject *subject, const char *text); /* null: writes do nothing */
+    /* For a file that is not text: moves data at `offset`, and returns how much. */
+    long (*transfer)(const struct subject *subject, struct transfer *transfer, uint64_t offset,
+                     bool writes);
 
     /* A directory's entries, from up to two tables. In a complete one, a missing name is no caveat.
      */

@@ -48,5 +48,5 @@ void print_smaps_rollup(FILE *out, const struct subject *subject);
 void cores_print_list(FILE *out, const uint64_t *cores);
 void cores_print_mask(FILE *out, const uint64_t *cores);
 
-/* The size of a thread's address space. Another's cannot be seen, and is given a fixed one. */
+/* The size of a thread's address space. */
 uint64_t memory_virtual_bytes(const struct thread *thread);

@@ -1,6 +1,7 @@
 #include "engine/x86/decode/classify.h"
 
 #include "engine/memory/shared.h"
+#include "engine/x86/state/estimates.h"
 #include "engine/x86/state/machine.h"
 
 static RUN_SHARED bool accepted[ZYDIS_ISA_SET_MAX_VALUE + 1];
@@ -112,6 +113,32 @@ static bool needs_segments(const struct full_instruction *full)
            full->zydis.mnemonic != ZYDIS_MNEMONIC_RDFSBASE;
 }
 
+static bool differs_by_vendor(ZydisMnemonic mnemonic)
+{
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_RCPPS:
+    case ZYDIS_MNEMONIC_RCPSS:
+    case ZYDIS_MNEMONIC_VRCPPS:
+    case ZYDIS_MNEMONIC_VRCPSS:
+    case ZYDIS_MNEMONIC_RSQRTPS:
+    case ZYDIS_MNEMONIC_RSQRTSS:
+    case ZYDIS_MNEMONIC_VRSQRTPS:
+    case ZYDIS_MNEMONIC_VRSQRTSS:
+        return !estimates_are_native();
+    case ZYDIS_MNEMONIC_FSIN:
+    case ZYDIS_MNEMONIC_FCOS:
+    case ZYDIS_MNEMONIC_FSINCOS:
+    case ZYDIS_MNEMONIC_FPTAN:
+    case ZYDIS_MNEMONIC_FPATAN:
+    case ZYDIS_MNEMONIC_F2XM1:
+    case ZYDIS_MNEMONIC_FYL2X:
+    case ZYDIS_MNEMONIC_FYL2XP1:
+        return true;
+    default:
+        return false;
+    }
+}
+
 static enum special special_of(const struct full_instruction *full)
 {
     const ZydisDecodedInstruction *zydis = &full->zydis;
@@ -122,6 +149,8 @@ static enum special special_of(const struct full_instruction *full)
         return SPECIAL_X87_POINTER;
     if (least_model(zydis) > machine.model && !accepted[zydis->meta.isa_set])
         return SPECIAL_BEYOND_MODEL;
+    if (differs_by_vendor(zydis->mnemonic))
+        return SPECIAL_BY_VENDOR;
     return needs_segments(full) ? SPECIAL_SEGMENTS : SPECIAL_NONE;
 }
 

@@ -242,3 +242,25 @@ uint32_t decode_used_registers(const struct instruction *instruction)
         used |= operand_registers(&full.operands[i]);
     return used;
 }
+
+static uint64_t register_value(const struct cpu *cpu, ZydisRegister reg)
+{
+    enum reg general = decode_general_register(reg);
+
+    return general < REG_COUNT ? cpu->regs[general] : 0;
+}
+
+guest_addr decode_operand_address(const struct full_instruction *full, int index,
+                                  const struct cpu *cpu, guest_addr next)
+{
+    const ZydisDecodedOperandMem *memory = &full->operands[index].mem;
+    bool relative = memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP;
+    guest_addr address = (relative ? next : register_value(cpu, memory->base)) +
+                         register_value(cpu, memory->index) * memory->scale + memory->disp.value;
+
+    if (full->zydis.address_width == 32)
+        address = (uint32_t)address;
+    return address + (memory->segment == ZYDIS_REGISTER_FS   ? cpu->fs_base
+                      : memory->segment == ZYDIS_REGISTER_GS ? cpu->gs_base
+                                                             : 0);
+}

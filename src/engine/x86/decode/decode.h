@@ -30,6 +30,7 @@ enum special {
     SPECIAL_EMULATED,
     SPECIAL_SEGMENTS,    /* needs the guest's own GS, or FS selector, in the processor */
     SPECIAL_X87_POINTER, /* stores the address of the last x87 instruction */
+    SPECIAL_BY_VENDOR,   /* its result has to be corrected: see run/vendor.h */
     SPECIAL_BEYOND_MODEL,
     SPECIAL_TRUNCATED,
     SPECIAL_TOO_LONG,
@@ -89,6 +90,10 @@ void decode_full(const struct instruction *instruction, struct full_instruction 
 
 /* The general register that `reg` is a part of, or REG_COUNT. */
 enum reg decode_general_register(ZydisRegister reg);
+
+/* Where a memory operand lies, for an instruction that ends at `next`. */
+guest_addr decode_operand_address(const struct full_instruction *full, int index,
+                                  const struct cpu *cpu, guest_addr next);
 
 /* A bit for each general register that the instruction uses in any way. */
 uint32_t decode_used_registers(const struct instruction *instruction);

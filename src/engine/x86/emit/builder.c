@@ -269,7 +269,8 @@ struct exit *builder_exit(struct builder *b, enum exit_kind kind, guest_addr tar
 
     b->arena->cold += sizeof *exit;
     *exit = (struct exit){.kind = kind, .lag = b->lag, .target = target};
-    emit_constant(&code, R10, (uintptr_t)exit);
+    EMIT(&code, rex_wide(R10, RAX), 0x8d, modrm(0, R10, RBP));
+    emit_distance(&code, exit);
     emit_jump_through(&code, &SLOTS->to_exit);
     return exit;
 }

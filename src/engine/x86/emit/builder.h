@@ -26,7 +26,7 @@ enum exit_kind {
 
 /* In the cold part of an arena: code that leaves with r10 pointing here, and why. */
 struct __attribute__((packed)) exit {
-    uint8_t code[12];
+    uint8_t code[13];
     uint8_t kind;
     int32_t lag;
     uint32_t patch;

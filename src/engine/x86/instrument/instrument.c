@@ -32,7 +32,8 @@ static struct {
 static void reserve_log(void *start, size_t bytes)
 {
     reserve_memory(ALIGN_DOWN((uintptr_t)start, PAGE_BYTES),
-                   ALIGN_UP(bytes, PAGE_BYTES) + PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED);
+                   ALIGN_UP(bytes, PAGE_BYTES) + PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
+                   GUARD_OPEN);
 }
 
 void instrument_init(void)

@@ -59,7 +59,7 @@ uint32_t instrument_counted_at(const struct site *site)
     enum {
         LOAD_BYTES = 7
     };
-    const uint8_t *load_end = (const uint8_t *)(uintptr_t)site->translation + LOAD_BYTES;
+    const uint8_t *load_end = cache_pointer(site->translation) + LOAD_BYTES;
     int32_t distance;
 
     memcpy(&distance, load_end - sizeof distance, sizeof distance);

@@ -15,6 +15,7 @@
 #include "engine/x86/instrument/instrument.h"
 #include "engine/x86/run/emulate.h"
 #include "engine/x86/run/leave.h"
+#include "engine/x86/run/vendor.h"
 #include "engine/x86/state/cpuid.h"
 #include "engine/x86/state/fault.h"
 #include "engine/x86/state/machine.h"
@@ -41,7 +42,7 @@ const char *cpu_init(const struct cpu_machine *given)
     units_init();
     instrument_init();
     reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES, WINDOW_BYTES + WINDOW_GUARD_BYTES, PROT_NONE,
-                   MAP_PRIVATE);
+                   MAP_PRIVATE, GUARD_OPEN);
     return cpuid_init();
 }
 
@@ -50,7 +51,7 @@ const char *cpu_init(const struct cpu_machine *given)
 void cpu_enter_process(void)
 {
     reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES + PAGE_BYTES, WINDOW_BYTES - PAGE_BYTES,
-                   PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE);
+                   PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE, GUARD_OPEN);
     instrument_enter_process();
 }
 
@@ -136,7 +137,10 @@ static enum next step_natively(struct run *run, const struct instruction *instru
 {
     struct cpu *cpu = run->cpu;
     uint64_t before = run->stop->instructions;
+    struct vendor_inputs inputs;
 
+    if (instruction->special == SPECIAL_BY_VENDOR)
+        vendor_read_inputs(&inputs, cpu, instruction);
     switch_frame.segments = instruction->special != SPECIAL_NONE;
     enum next next = run_code(run, translate_step(instruction), 0);
     switch_frame.segments = false;
@@ -144,6 +148,8 @@ static enum next step_natively(struct run *run, const struct instruction *instru
         return next;
     if (instruction->special == SPECIAL_X87_POINTER)
         emulate_x87_pointer(cpu, instruction);
+    else if (instruction->special == SPECIAL_BY_VENDOR)
+        vendor_correct(&inputs, cpu);
     return NEXT_LOOK_UP;
 }
 
@@ -255,7 +261,7 @@ void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
             UNLIKELY(cpu->flags & (FLAG_TRAP | FLAG_ALIGNMENT)))
             next = run_stepped(&run, next);
         else if (next == NEXT_RESUME && run.generation == units_generation)
-            next = run_code(&run, (const uint8_t *)(uintptr_t)run.site->translation, run.site->lag);
+            next = run_code(&run, cache_pointer(run.site->translation), run.site->lag);
         else
             next = run_translated(&run, next);
     }

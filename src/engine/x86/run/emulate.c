@@ -46,25 +46,9 @@ static bool refuse_32_bits(struct emulation *e, const char *refusal)
     return false;
 }
 
-static uint64_t register_value(const struct cpu *cpu, ZydisRegister reg)
-{
-    enum reg general = decode_general_register(reg);
-
-    return general < REG_COUNT ? cpu->regs[general] : 0;
-}
-
 static guest_addr operand_address(const struct emulation *e, int index)
 {
-    const ZydisDecodedOperandMem *memory = &e->full.operands[index].mem;
-    bool relative = memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP;
-    guest_addr address = (relative ? e->next : register_value(e->cpu, memory->base)) +
-                         register_value(e->cpu, memory->index) * memory->scale + memory->disp.value;
-
-    if (e->full.zydis.address_width == 32)
-        address = (uint32_t)address;
-    return address + (memory->segment == ZYDIS_REGISTER_FS   ? e->cpu->fs_base
-                      : memory->segment == ZYDIS_REGISTER_GS ? e->cpu->gs_base
-                                                             : 0);
+    return decode_operand_address(&e->full, index, e->cpu, e->next);
 }
 
 static bool load(struct emulation *e, guest_addr from, void *to, size_t size)
@@ -120,7 +104,7 @@ static bool run_segment_limit(struct emulation *e)
     uint16_t selector;
 
     if (source->type == ZYDIS_OPERAND_TYPE_REGISTER)
-        selector = register_value(e->cpu, source->reg.value);
+        selector = e->cpu->regs[decode_general_register(source->reg.value)];
     else if (!load(e, operand_address(e, 1), &selector, sizeof selector))
         return false;
     selector |= PRIVILEGE_BITS;

@@ -65,8 +65,8 @@ static void arrive_at_site(struct run *run, const struct site *site)
     guest_addr rip = site->address;
     int32_t lag = site->lag;
 
-    for (uintptr_t translation = site->translation; site->copies && translation < host_fault.pc;
-         lag++) {
+    for (uintptr_t translation = (uintptr_t)cache_pointer(site->translation);
+         site->copies && translation < host_fault.pc; lag++) {
         struct instruction copy;
 
         decode(&copy, rip, (const uint8_t *)translation, LONGEST_INSTRUCTION);
@@ -176,7 +176,7 @@ enum next leave_translated_code(struct run *run)
     if (switch_frame.left_by == LEFT_BY_EXIT)
         return after_exit(run);
     if (SLOTS->left_from)
-        return after_miss(run, arenas_find_site(SLOTS->left_from), false);
+        return after_miss(run, arenas_find_site((uintptr_t)cache_pointer(SLOTS->left_from)), false);
     return switch_frame.left_by == LEFT_BY_MISS ? after_stray_branch(run, TABLE_RETURN_MISS)
                                                 : after_fault(run);
 }

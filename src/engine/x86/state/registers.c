@@ -24,6 +24,11 @@ guest_addr cpu_address(const struct cpu *cpu)
     return cpu->rip;
 }
 
+guest_addr cpu_stack(const struct cpu *cpu)
+{
+    return cpu->regs[RSP];
+}
+
 void cpu_set_stack(struct cpu *cpu, guest_addr stack)
 {
     cpu->regs[RSP] = stack;

@@ -46,7 +46,13 @@ switch_enter:
     mov eax, FRAME(COMPONENTS)
     xor edx, edx
     xrstor64 [r10 + CPU_HOST_STATE]
-    cmp byte ptr FRAME(SEGMENTS), 0
+
+    mov eax, FRAME(RIGHTS)
+    test eax, eax
+    jz 5f
+    xor ecx, ecx
+    wrpkru
+5:    cmp byte ptr FRAME(SEGMENTS), 0
     je 1f
     mov fs, word ptr [r10 + CPU_FS_SELECTOR]
     mov gs, word ptr [r10 + CPU_GS_SELECTOR]
@@ -90,7 +96,13 @@ switch_exit:
 3:  mov eax, FRAME(COMPONENTS)
     xor edx, edx
     xsaveopt64 [r10 + CPU_HOST_STATE]
-    cmp byte ptr FRAME(SEGMENTS), 0
+
+    cmp dword ptr FRAME(RIGHTS), 0
+    je 6f
+    xor eax, eax
+    xor ecx, ecx
+    wrpkru
+6:    cmp byte ptr FRAME(SEGMENTS), 0
     je 4f
     mov word ptr [r10 + CPU_FS_SELECTOR], fs
     mov word ptr [r10 + CPU_GS_SELECTOR], gs

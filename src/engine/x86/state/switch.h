@@ -23,6 +23,7 @@
 #define FRAME_SEGMENTS 64
 #define FRAME_RUNNING 65
 #define FRAME_LEFT_BY 66
+#define FRAME_RIGHTS 68
 
 #define LEFT_BY_EXIT 0  /* r10 points to a `struct exit` */
 #define LEFT_BY_MISS 1  /* r10 is a guest address that the jump table lacks */
@@ -41,6 +42,7 @@ extern struct switch_frame {
     bool segments; /* load the guest's GS and selectors too: the jump table is out of reach */
     bool running;
     uint8_t left_by;
+    uint32_t rights; /* see memory/guard.h */
 } switch_frame;
 
 extern struct host_fault {

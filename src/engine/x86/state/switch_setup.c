@@ -33,6 +33,7 @@ AT_OFFSET(struct switch_frame, table, FRAME_TABLE);
 AT_OFFSET(struct switch_frame, segments, FRAME_SEGMENTS);
 AT_OFFSET(struct switch_frame, running, FRAME_RUNNING);
 AT_OFFSET(struct switch_frame, left_by, FRAME_LEFT_BY);
+AT_OFFSET(struct switch_frame, rights, FRAME_RIGHTS);
 
 __attribute__((used)) struct switch_frame switch_frame; /* by switch.S */
 struct host_fault host_fault;
@@ -72,10 +73,12 @@ __attribute__((target("fsgsbase"))) bool switch_init(void)
         return false;
     switch_frame.engine_fs = _readfsbase_u64();
     switch_frame.table = LAYOUT_TABLE;
+    switch_frame.rights = guard_rights;
     _writegsbase_u64(LAYOUT_TABLE);
 
     stack_t stack = {
-        .ss_sp = reserve_memory(0, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE),
+        .ss_sp =
+            reserve_memory(0, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE, GUARD_OPEN),
         .ss_size = SIGNAL_STACK_BYTES,
     };
     struct sigaction action = {.sa_sigaction = on_host_fault,

@@ -86,6 +86,12 @@ void xstate_widen(void)
     make_live(host_components);
 }
 
+void xstate_reset_host(void)
+{
+    __asm__ volatile("fninit" ::: "memory");
+    _mm_setcsr(INITIAL_MXCSR);
+}
+
 uint64_t cpu_state_components(void)
 {
     return guest_components;

@@ -34,6 +34,9 @@ uint64_t xstate_live_components(void);
 /* For a program that goes beyond the virtual CPU: makes all that the host has live. */
 void xstate_widen(void);
 
+/* Ahead of the engine's own arithmetic: the processor still has the guest's modes and x87 stack. */
+void xstate_reset_host(void);
+
 size_t xstate_area_bytes(enum xstate_format format, uint64_t components);
 
 /* The format and contents that an xsave area's header claims. */

@@ -76,7 +76,7 @@ static struct entry *link_jump(struct unit *unit, const struct exit *exit, uint8
 
 struct entry *link_exit(struct unit *unit, const struct exit *exit)
 {
-    uint8_t *patch = (uint8_t *)(uintptr_t)exit->patch;
+    uint8_t *patch = cache_pointer(exit->patch);
 
     if (exit->kind == EXIT_BRANCH || exit->kind == EXIT_UNCHECKED_BRANCH)
         return link_branch(unit, exit, patch);

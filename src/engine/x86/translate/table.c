@@ -2,7 +2,7 @@
  *
  * - Jumps: `gs:[r10*9]`. An odd stride leaves no wild target whose top bits drop out.
  * - Paired returns: `gs:[~r10*5]`. These are packed tighter, since there are many more: an entry is
- *   four bytes, and reads as wild if the next one is in use, which that of a real call never is.
+ *   five bytes, and reads as wild if the next one is in use, which that of a real call never is.
  *
  * A page is zero until used. A branch to 0 or a wild address faults, and counts as a miss. In a
  * page of jumps that is in use, empty entries lead to `switch_miss`, which is much cheaper. */
@@ -47,7 +47,8 @@ static struct table_part returns_of(guest_addr start, guest_addr end)
 
 static void map_empty(struct table_part part, int flags)
 {
-    reserve_memory((uintptr_t)part.start, part.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | flags);
+    reserve_memory((uintptr_t)part.start, part.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | flags,
+                   GUARD_READABLE);
     madvise(part.start, part.size, MADV_NOHUGEPAGE);
 }
 
@@ -55,7 +56,7 @@ void table_init(void)
 {
     map_empty(jumps_of(LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
     map_empty(returns_of(LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
-    slices = reserve_memory(0, SLICES_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED);
+    slices = reserve_memory(0, SLICES_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, GUARD_READABLE);
     madvise(slices, SLICES_BYTES, MADV_NOHUGEPAGE);
     SLOTS->to_exit = (uintptr_t)switch_exit;
     SLOTS->to_miss = (uintptr_t)switch_miss;
@@ -95,10 +96,10 @@ void table_set_jump(guest_addr address, const uint8_t *translation)
 
 void table_set_return(guest_addr address, const uint8_t *translation)
 {
-    uint32_t entry = translation ? (uintptr_t)translation : TABLE_RETURN_MISS;
+    uint64_t entry = translation ? (uintptr_t)translation : TABLE_RETURN_MISS;
 
     if (table_covers(address))
-        memcpy(returns_of(address, address + 1).start, &entry, sizeof entry);
+        memcpy(returns_of(address, address + 1).start, &entry, RETURN_STRIDE);
 }
 
 char *table_new_slice(guest_addr start, guest_addr end)

@@ -15,7 +15,7 @@ enum {
     TRIAL_FDS = 6,
 };
 
-#define ENGINE_ADDRESS ((char *)0xc0000000) /* its code cache; natively, nothing */
+#define ENGINE_ADDRESS ((char *)0xffc0000000) /* its code cache; natively, nothing */
 
 enum use {
     IS_WRITTEN = 1,

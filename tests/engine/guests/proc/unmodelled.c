@@ -4,7 +4,7 @@
 
 int main(void)
 {
-    bool exists = access("/proc/self/mem", F_OK) == 0;
+    bool exists = access("/proc/self/pagemap", F_OK) == 0;
 
     EXPECT(exists == !under_steady());
     return 0;
