@@ -24,6 +24,9 @@ The inputs are the program, its arguments, environment, user and working
 directory, the files that it reads with their mtimes, and the kind of each
 standard stream and inherited descriptor. Anything else that could move a count is named in the report.
 
+What a run writes to files is discarded, unless *--write* keeps it. Inherited
+descriptors are real.
+
 *steady* is no sandbox. The program has the user's rights, and its random
 numbers are predictable.
 

@@ -91,7 +91,7 @@ struct engine_settings {
     uint32_t cores;
     uint32_t debug;
     bool digest_only_names_maps; /* and does not read each mapped file whole */
-    int32_t digest_fd;    /* takes the lines of protocol/digest.h; 0 for none */
+    int32_t digest_fd;           /* takes the lines of protocol/digest.h; 0 for none */
     int32_t recording_fd; /* all that runs have read from a pipe on standard input; 0 for none */
     int64_t output_origins[3];     /* how much earlier runs have added to the file on each stream */
     bool has_limit[ENGINE_LIMITS]; /* by RLIMIT_ number: the first process gets this one */

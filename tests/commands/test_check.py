@@ -187,7 +187,7 @@ def test_a_bad_suite_is_named_with_its_line(project, old, new, message):
     ("name: work", "name: echo", "the name 'echo' is repeated"),
     ("complete: true\n", "", "the file is cut short"),
     ("version: 1", "version: 2", "line 3: its format is version 2, which needs a newer steady"),
-    ("model: 1", "model: 0", "run 'steady check --update' on a commit that passed"),
+    ("model: 2", "model: 0", "run 'steady check --update' on a commit that passed"),
 ])
 def test_an_unusable_baseline_says_why_and_can_be_rewritten(project, old, new, message):
     before = project.baseline.read_bytes()
@@ -207,7 +207,7 @@ def test_other_files_are_not_taken_for_baselines(project):
 def test_version_1_is_read_for_ever(project):
     shutil.copy(TESTS / "samples/version-1.baseline.yaml", project.baseline)
     model = steady("--version").stdout.split()[-1].rstrip(")")
-    edit(project.baseline, "model: 1", f"later-key: 1\nmodel: {model}")
+    edit(project.baseline, "model: 2", f"later-key: 1\nmodel: {model}")
     edit(project.suite, "name: work", "name: parse")
     results = project.check(status=2)
     assert results["parse"]["events"][0]["a"]["samples"] == [12102428, 12102428]

@@ -58,6 +58,11 @@ def through_mapping():
             return zlib.crc32(view)
 
 
+def rename(**start):
+    """Kernels differ on which error a slash after the old name hides."""
+    os.rename(path().rstrip("/"), path().rstrip("/") if start else path(), **start)
+
+
 def bind():
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(path())
@@ -103,8 +108,8 @@ OPERATIONS = {
     "mkdir": lambda: os.mkdir(path()),
     "rmdir": lambda: os.rmdir(path()),
     "unlink": lambda: os.unlink(path()),
-    "rename": lambda: os.rename(path(), path()),
-    "rename at": lambda: os.rename(path(), path(), src_dir_fd=descriptor()),
+    "rename": rename,
+    "rename at": lambda: rename(src_dir_fd=descriptor()),
     "link": lambda: os.link(path(), path()),
     "symlink": lambda: os.symlink(path(), path()),
     "readlink": lambda: os.readlink(path()),

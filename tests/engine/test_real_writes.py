@@ -81,6 +81,16 @@ def test_two_runs_at_once_share_no_scratch_name(tmp_path):
             assert not set(names) & set(second.stdout.readline().split())
 
 
+def test_only_runs_whose_trees_overlap_disturb_each_other(tmp_path):
+    for name in ("one/below", "other"):
+        (tmp_path / name).mkdir(parents=True)
+    with start("echo; cat", tmp_path / "one") as process:
+        process.stdout.readline()
+        for name in (".", "one", "one/below"):
+            assert writing("true", tmp_path / name).caveats == ["other-writer"]
+        assert writing("true", tmp_path / "other").caveats == []
+
+
 def test_an_interrupt_reaches_the_program(tmp_path):
     with start("trap 'rm half; exit' INT; : >half; echo; while :; do :; done", tmp_path) as process:
         process.stdout.readline()

@@ -169,5 +169,8 @@ def test_exact_time_is_the_instruction_count(tmp_path):
     first, second = (SuiteRun(tmp_path, *command, **setting) for _ in range(2))
     assert first.summary == second.summary and first.output == "1\nexit 0\n"
     with open(tmp_path / "out", "w") as output:
-        counted = measure(*command, cwd=tmp_path, env=setting, stdout=output, stderr=output)
+        counted = measure(
+            *command, flags=["--write", ".", "--epoch", "2035-01-01"], cwd=tmp_path, env=setting,
+            stdout=output, stderr=output,
+        )
     assert round(first.exec_time * 1e9) == counted.instructions

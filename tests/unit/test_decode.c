@@ -4,9 +4,9 @@
 #include "unit.h"
 
 #include "base/random.h"
+#include "engine/machine/settings.h"
 #include "engine/x86/decode/decode.h"
 #include "engine/x86/state/machine.h"
-#include "engine/machine/settings.h"
 
 struct cpu_machine machine = {.model = CPU_X86_64_V3};
 

@@ -1,44 +1,106 @@
 #include "engine/machine/identity.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
 #include "engine/machine/settings.h"
 
 enum {
-    PLACES = 1000 /* which keeps ids within the 30 bits of a futex */
+    PLACES = 1000, /* which keeps ids within the 30 bits of a futex */
+    FIRST_BYTE = 0x73746479,
+};
+
+/* A run claims a place by read locks on directories: one byte of each real tree, and the next byte
+ * of each directory above. They hold among all users, and end however the run does. */
+struct claim {
+    int fd;
+    bool is_above;
+    dev_t device;
+    ino_t inode;
 };
 
 /* Set before any fork. */
 static int place;
+static VECTOR(struct claim) claims;
 
-/* An abstract socket's name is the same to all users, and is freed however its owner ends. Returns
- * the socket, or -1. */
-static int take_place(int number)
+/* One claim a directory, or the run would meet its own. */
+static void add_claim(int fd, bool is_above)
 {
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct stat status;
 
-    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "steady-writer-%d", number);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&name, sizeof name) == 0)
-        return fd;
-    close(fd);
-    return -1;
+    fstat(fd, &status);
+    for (struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
+        if (claim->device == status.st_dev && claim->inode == status.st_ino) {
+            claim->is_above &= is_above;
+            close(fd);
+            return;
+        }
+    }
+    VECTOR_PUSH(&claims, (struct claim){fd, is_above, status.st_dev, status.st_ino});
+}
+
+static void open_claims(const char *tree)
+{
+    char *path = xstrdup(tree);
+    bool is_above = false;
+
+    for (;; dirname(path)) {
+        int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+        if (fd >= 0) {
+            add_claim(fd, is_above);
+            is_above = true;
+        }
+        if (strcmp(path, "/") == 0)
+            break;
+    }
+    free(path);
+}
+
+static void set_claims(int number, short type)
+{
+    for (const struct claim *claim = claims.items; claim < claims.items + claims.count; claim++)
+        fcntl(claim->fd, F_OFD_SETLK, &(struct flock){.l_type = type, .l_start = FIRST_BYTE + 2 * number + claim->is_above, .l_len = 1});
+}
+
+static bool is_claimed_by_another(int number)
+{
+    for (const struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
+        struct flock lock = {.l_type = F_WRLCK, .l_start = FIRST_BYTE + 2 * number, .l_len = claim->is_above ? 1 : 2};
+
+        if (fcntl(claim->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK)
+            return true;
+    }
+    return false;
+}
+
+static bool take_place(int number)
+{
+    set_claims(number, F_RDLCK);
+    if (!is_claimed_by_another(number))
+        return true;
+    set_claims(number, F_UNLCK);
+    return false;
 }
 
 void identity_init(void)
 {
-    while (settings->real_trees[0] && !settings->is_kept_apart && take_place(place) < 0)
+    for (const char *tree = settings->real_trees; *tree && !settings->is_kept_apart; tree += strlen(tree) + 1)
+        open_claims(tree);
+    while (!take_place(place))
         if (++place == PLACES)
             outcome_refuse("cannot keep this run's files apart from those of others with --write");
     if (place)
-        caveat(CAVEAT_OTHER_WRITER, "another run with --write was going, so this one got other "
+        caveat(CAVEAT_OTHER_WRITER, "another run was writing to the same tree, so this one got other "
                                     "process ids and random bytes; run them one at a time");
 }
 
@@ -66,10 +128,5 @@ bool identity_lives_outside(int pid)
         return false;
     if (pid < MODEL_WRITER_FIRST_PID)
         return kill(pid, 0) == 0 || errno == EPERM; /* signal 0 only asks */
-
-    int fd = other == place || other >= PLACES ? -1 : take_place(other);
-
-    if (fd >= 0)
-        close(fd);
-    return fd < 0 && other != place && other < PLACES;
+    return other != place && other < PLACES && is_claimed_by_another(other);
 }
