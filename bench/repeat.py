@@ -49,8 +49,6 @@ class Runner:
         )
 
     def run(self, workload: Workload, *words: str) -> "subprocess.CompletedProcess[bytes]":
-        if workload.reset:
-            self.execute(workload.reset).check_returncode()
         return self.execute([
             *self.prefix, str(self.steady), *words, "--seed", str(self.seed), "--timeout", TIMEOUT,
             "--", *workload.command,

@@ -63,6 +63,11 @@ def rename(**start):
     os.rename(path().rstrip("/"), path().rstrip("/") if start else path(), **start)
 
 
+def copy():
+    source, target = regular(), regular()
+    return os.path.sameopenfile(source, target) or os.sendfile(target, source, offset(), 3000)
+
+
 def bind():
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(path())
@@ -94,7 +99,7 @@ OPERATIONS = {
     "read": lambda: zlib.crc32(os.read(regular(), 70000)),
     "pread": lambda: zlib.crc32(os.pread(regular(), 70000, offset())),
     "seek": lambda: os.lseek(regular(), offset(), choose.choice([os.SEEK_SET, os.SEEK_END])),
-    "copy": lambda: os.sendfile(regular(), regular(), offset(), 3000),
+    "copy": copy,
     "ftruncate": lambda: os.ftruncate(regular(), offset()),
     "truncate": lambda: os.truncate(path(), offset()),
     "map": through_mapping,

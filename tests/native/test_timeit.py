@@ -165,7 +165,7 @@ def test_usage_and_failures(words, status, said):
 
 @needs_engine
 def test_exact_time_is_the_instruction_count(tmp_path):
-    command, setting = ("sh", "-c", "seq 2000 | sort -r | tail -1"), {"STEADY_TIMEIT": "exact"}
+    command, setting = ("sh", "-c", "seq 2000 | tac | tail -1"), {"STEADY_TIMEIT": "exact"}
     first, second = (SuiteRun(tmp_path, *command, **setting) for _ in range(2))
     assert first.summary == second.summary and first.output == "1\nexit 0\n"
     with open(tmp_path / "out", "w") as output:

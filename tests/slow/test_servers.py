@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ONE_CORE, ROOT, needs_engine, run
+from harness import BUILD, ONE_CORE, ROOT, needs_engine, run, snapshot
 
 pytestmark = needs_engine
 
@@ -74,28 +74,28 @@ def account(request):
 @pytest.mark.skipif(not shutil.which("php8.2"), reason="the site needs PHP 8.2, as in Debian 12")
 def test_wordpress(account):
     def count(prefix=()):
-        account.run("tools/wordpress/reset", ".")
         return account.count("tools/wordpress/run", ".", 16, prefix=prefix)
 
     account.run("tools/wordpress/prepare", ".")
+    before = snapshot(account.folder / "wordpress")
     first = count()
     assert first[0].endswith("ok: 16 requests\n")
     assert {"mariadbd", "php-fpm8.2", "nginx", "ab"} <= first[2]
     assert count(ONE_CORE) == first
+    assert snapshot(account.folder / "wordpress") == before
 
 
 @pytest.mark.skipif(not POSTGRESQL.exists(), reason="./dev test has not unpacked PostgreSQL")
 @pytest.mark.parametrize("account", ["ordinary user"], indirect=True)
 def test_postgresql(account):
     def count():
-        account.run("sh", "-c", "rm -rf data log && cp -Rp template data")
         return account.count("sh", "-c", PGBENCH, env={"PATH": f"{programs}:/usr/bin:/bin"})
 
     copy = shutil.copytree(
         POSTGRESQL, account.folder / "tools" / "postgresql", symlinks=True,
         ignore=shutil.ignore_patterns("bitcode", "locale", "doc", "man"))
     programs, = copy.glob("usr/lib/postgresql/*/bin")
-    account.run(programs / "initdb", "--no-sync", "--auth=trust", "template")
+    account.run(programs / "initdb", "--no-sync", "--auth=trust", "data")
     first = count()
     assert "actually processed: 100/100" in first[0]
     assert count() == first

@@ -221,6 +221,8 @@ static long map_file(struct file *file, struct map_source *source)
         return -ENODEV;
     if (source->may_write)
         host_file_prepare_change(as_host(file), true);
+    if (source->is_writable)
+        node_contents_changed(as_host(file)->node);
     if (has_missing_pieces(as_host(file)))
         contents_complete(as_host(file)->node->contents, file->path);
     if (UNLIKELY(digest_is_on))

@@ -249,7 +249,8 @@ static long open_found(const struct place *place, int flags, struct file **opene
         return open_existing(place, flags, opened);
     if (S_ISFIFO(mode))
         return open_fifo(place, flags, opened);
-    return S_ISSOCK(mode) ? -ENXIO : open_device(place, flags, opened);
+    return S_ISSOCK(mode) ? attributes_access(place, access_needed(flags), AT_EACCESS) ?: -ENXIO
+                          : open_device(place, flags, opened);
 }
 
 static bool are_consistent(int flags)

@@ -43,6 +43,7 @@ static long find_source(int fd, int protection, int flags, struct map_source *so
         (flags & MAP_SHARED && protection & PROT_WRITE && !file_is_writable(file)))
         return -EACCES;
     source->may_write = flags & MAP_SHARED && file_is_writable(file);
+    source->is_writable = source->may_write && protection & PROT_WRITE;
     return file->ops->map ? file->ops->map(file, source) : -ENODEV;
 }
 

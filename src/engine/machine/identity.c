@@ -69,13 +69,18 @@ static void open_claims(const char *tree)
 static void set_claims(int number, short type)
 {
     for (const struct claim *claim = claims.items; claim < claims.items + claims.count; claim++)
-        fcntl(claim->fd, F_OFD_SETLK, &(struct flock){.l_type = type, .l_start = FIRST_BYTE + 2 * number + claim->is_above, .l_len = 1});
+        fcntl(claim->fd, F_OFD_SETLK,
+              &(struct flock){.l_type = type,
+                              .l_start = FIRST_BYTE + 2 * number + claim->is_above,
+                              .l_len = 1});
 }
 
 static bool is_claimed_by_another(int number)
 {
     for (const struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
-        struct flock lock = {.l_type = F_WRLCK, .l_start = FIRST_BYTE + 2 * number, .l_len = claim->is_above ? 1 : 2};
+        struct flock lock = {.l_type = F_WRLCK,
+                             .l_start = FIRST_BYTE + 2 * number,
+                             .l_len = claim->is_above ? 1 : 2};
 
         if (fcntl(claim->fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK)
             return true;
@@ -94,14 +99,16 @@ static bool take_place(int number)
 
 void identity_init(void)
 {
-    for (const char *tree = settings->real_trees; *tree && !settings->is_kept_apart; tree += strlen(tree) + 1)
+    for (const char *tree = settings->real_trees; *tree && !settings->is_kept_apart;
+         tree += strlen(tree) + 1)
         open_claims(tree);
     while (!take_place(place))
         if (++place == PLACES)
             outcome_refuse("cannot keep this run's files apart from those of others with --write");
     if (place)
-        caveat(CAVEAT_OTHER_WRITER, "another run was writing to the same tree, so this one got other "
-                                    "process ids and random bytes; run them one at a time");
+        caveat(CAVEAT_OTHER_WRITER,
+               "another run was writing to the same tree, so this one got other "
+               "process ids and random bytes; run them one at a time");
 }
 
 int identity_place(void)

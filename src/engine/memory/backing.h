@@ -13,6 +13,7 @@ struct map_source {
     const char *path;       /* as the guest sees it */
     uint64_t device, inode; /* as the guest sees them */
     bool may_write;         /* set by the caller: through the mapping, now or later */
+    bool is_writable;       /* likewise: now */
     bool is_real;           /* changes reach the disk */
 };
 
