@@ -2,6 +2,8 @@
 
 import shutil
 
+import os
+
 import pytest
 
 from harness import measure, needs_engine, run
@@ -55,6 +57,8 @@ def fresh_project(directory):
     directory.mkdir()
     for name, text in SOURCES.items():
         (directory / name).write_text(text)
+    for path in directory.iterdir():
+        os.utime(path, (1e9, 1e9))
     return directory
 
 

@@ -35,9 +35,20 @@ vdso_image:
     .quad 6, .Lsymbols - .Lelf
     .quad 10, .Lstrings_end - .Lstrings
     .quad 11, 24
+    .quad 0x6ffffffc, .Lversions - .Lelf /* DT_VERDEF, which Go takes for granted */
+    .quad 0x6ffffffd, 2
+    .quad 0x6ffffff0, .Lsymbol_versions - .Lelf
     .quad 0, 0
 .Lhash: /* one bucket, whose chain goes through all symbols */
     .long 1, SYMBOLS, 1, 0, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0
+.Lversions:
+    .short 1, 1, 1, 1 /* the file's own */
+    .long 0xdeebfa1, 20, 28, .Lsoname - .Lstrings, 0
+    .short 1, 0, 2, 1
+    .long 0x3ae75f6, 20, 0, .Lversion - .Lstrings, 0
+.Lsymbol_versions:
+    .short 0
+    .fill SYMBOLS - 1, 2, 2
 
     .balign 8
 .Lsymbols:
@@ -56,6 +67,8 @@ vdso_image:
     .byte 0
 .Lsoname:
     .asciz "linux-vdso.so.1"
+.Lversion:
+    .asciz "LINUX_2.6"
     .irp name, clock_gettime, gettimeofday, time, clock_getres, getcpu
 .Lname_\name:
     .asciz "__vdso_\name"
