@@ -207,7 +207,7 @@ def test_other_files_are_not_taken_for_baselines(project):
 def test_version_1_is_read_for_ever(project):
     shutil.copy(TESTS / "samples/version-1.baseline.yaml", project.baseline)
     model = steady("--version").stdout.split()[-1].rstrip(")")
-    edit(project.baseline, "model: 2", f"later-key: 1\nmodel: {model}")
+    edit(project.baseline, "model: 1", f"later-key: 1\nmodel: {model}")
     edit(project.suite, "name: work", "name: parse")
     results = project.check(status=2)
     assert results["parse"]["events"][0]["a"]["samples"] == [12102428, 12102428]

@@ -1,8 +1,7 @@
 """Everyday programs do what they do natively, with one count and no caveat."""
 
-import shutil
-
 import os
+import shutil
 
 import pytest
 
