@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/interrupt.h"
+#include "base/nameless_file.h"
 #include "base/path.h"
 #include "compare/search_paths.h"
 
@@ -119,7 +120,7 @@ char *benchmarks_set_up(const struct benchmarks *benchmarks)
 
     /* Shards that share a directory build one after the other. */
     int lock = benchmarks->workspace ? -1 : open(benchmarks->request->path, O_RDONLY | O_CLOEXEC);
-    int log = capture_open();
+    int log = nameless_file_open("the setup's output");
 
     flock(lock, LOCK_EX);
 

@@ -1,6 +1,5 @@
 #include "compare/capture.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,17 +13,6 @@ enum {
     LAST_BYTES = 2000,
     LAST_LINES = 10,
 };
-
-int capture_open(void)
-{
-    FILE *file = tmpfile();
-    int fd = file ? fcntl(fileno(file), F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-
-    if (fd < 0)
-        die_errno("cannot make a temporary file");
-    fclose(file);
-    return fd;
-}
 
 void capture_read(FILE *stream, void *context)
 {

@@ -21,8 +21,6 @@ void capture_read(FILE *stream, void *context);
 /* Each after a newline; allocated. Null has none. */
 char *capture_last_lines(const struct captured *captured);
 
-/* A nameless file, for a hook: it may leave a server running, which would hold a pipe open. */
-int capture_open(void);
-
-/* Reads and closes it. */
+/* Reads a file from its start, and closes it. A hook writes to one, since it may leave a server
+ * running, which would hold a pipe open. */
 struct captured capture_close(int fd);

@@ -20,6 +20,7 @@
 #include "compare/shards.h"
 #include "compare/sweep.h"
 #include "compare/yaml_file.h"
+#include "exact/paths.h"
 
 enum {
     STORED_NATIVE_RUNS = 30,
@@ -282,6 +283,19 @@ static bool conclude_all(struct check *check, struct comparison_report *report)
     return all_measured;
 }
 
+/* A program that lists its directory, as Python does, must not count a baseline's arrival. */
+static void hide_baselines(const struct check_request *request)
+{
+    for (int is_native = 0; is_native < 2; is_native++) {
+        char *path = check_default_baseline(
+            &(struct suite_request){.path = request->suite.path, .is_native = is_native});
+
+        exact_hide_file(path);
+        free(path);
+    }
+    exact_hide_file(request->baseline_path);
+}
+
 void check_run(const struct check_request *request, struct comparison_report *report)
 {
     struct check check = {request, benchmarks_load(&request->suite, request->against),
@@ -292,6 +306,7 @@ void check_run(const struct check_request *request, struct comparison_report *re
     if (!request->against)
         check.baseline = load_baseline(request);
     report->commits[SIDE_A] = check.baseline.commit ? xstrdup(check.baseline.commit) : NULL;
+    hide_baselines(request);
     add_sweeps(&check);
     snprintf(plan, sizeof plan, "%016" PRIx64, check.fingerprint);
 

@@ -6,6 +6,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -20,11 +21,21 @@
 #define FOR_EACH_RECORD(record, list)                                                              \
     for (char *record = list; *record; record += strlen(record) + 1)
 
+/* What git says ends up in memory anyway, so it needs no place on a disk. */
+static int open_buffer(void)
+{
+    int fd = memfd_create("git", MFD_CLOEXEC);
+
+    if (fd < 0)
+        die_errno("cannot make room for git's output");
+    return fd;
+}
+
 char *git_ask(const char *directory, bool must_work, const char *const *words)
 {
     const char *const start[] = {
         "git", "-C", directory, "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false"};
-    int output = capture_open(), errors = capture_open(), status = -1;
+    int output = open_buffer(), errors = open_buffer(), status = -1;
     posix_spawn_file_actions_t actions;
     text_list argv = {0};
     pid_t child = 0;

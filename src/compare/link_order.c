@@ -12,8 +12,8 @@
 
 #include "base/alloc.h"
 #include "base/macros.h"
+#include "base/nameless_file.h"
 #include "base/random.h"
-#include "compare/capture.h"
 
 #define LINKERS "@(ld|ld.*|*-ld|*-ld.*|mold|gold)"
 #define WRAPPERS "@(ccache|sccache|distcc|icecc)"
@@ -59,7 +59,7 @@ static enum linker find_linker(const word_list *words, size_t tool, bool is_link
 {
     word_list question = {0};
     posix_spawn_file_actions_t actions;
-    int answer_fd = capture_open();
+    int answer_fd = nameless_file_open("the linker's answer");
     char answer[4096] = "";
     pid_t child = 0;
 

@@ -7,6 +7,7 @@
 
 #include "base/interrupt.h"
 #include "base/monotonic.h"
+#include "base/nameless_file.h"
 #include "base/terminal.h"
 #include "compare/output_print.h"
 #include "exact/environment.h"
@@ -99,7 +100,7 @@ static void run_once(struct native_session *session, enum side side, uint64_t se
     session->commands[side] = plan_command(plan, side, seed);
 
     bool keeps_output = comparison->name && (!is_kept || plan->metrics.count);
-    int fd = capture_open();
+    int fd = keeps_output ? nameless_file_open("a command's output") : -1;
     char path[32];
 
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
@@ -109,7 +110,7 @@ static void run_once(struct native_session *session, enum side side, uint64_t se
                                                     : NATIVE_OUTPUT_NULL;
 
     struct native_outcome outcome = run_in_place(session, side, seed, is_kept);
-    struct captured output = capture_close(fd);
+    struct captured output = keeps_output ? capture_close(fd) : (struct captured){0};
 
     session->settings.output_path = NULL;
     if (outcome.end == NATIVE_TIMED_OUT) {

@@ -7,6 +7,7 @@
 
 #include "base/fingerprint.h"
 #include "base/macros.h"
+#include "base/nameless_file.h"
 #include "compare/capture.h"
 #include "native/parameters.h"
 
@@ -100,7 +101,7 @@ void plan_describe_inputs(const struct plan *plan, enum side side, result_facts 
 static bool run_hook(const struct plan *plan, const char *role, const char *text,
                      struct comparison *comparison)
 {
-    int capture = capture_open();
+    int capture = nameless_file_open("a hook's output");
     int status =
         command_line_run_hook(text, plan->directory, plan->shows_output ? STDERR_FILENO : capture);
     struct captured log = capture_close(capture);

@@ -69,11 +69,27 @@ void sample_start(struct sample *sample, struct exact_input *input)
     exact_start(&job);
 }
 
+/* What the command said last, and what steady has to add; each line after a newline. */
+static char *last_words(const struct sample *sample, const struct exact_run *run)
+{
+    char *output = capture_last_lines(sample->errors.is_shown ? NULL : &sample->errors);
+    char *notes = exact_notes(run, "");
+
+    if (!notes)
+        return output;
+
+    char *both = xasprintf("%s\n%.*s", output, (int)strlen(notes) - 1, notes);
+
+    free(output);
+    free(notes);
+    return both;
+}
+
 static char *describe_failure(const struct sample *sample, const struct exact_run *run)
 {
     const char *who = sample->comparison->name ? "the command" : sample->side ? "B" : "A";
     const char *message = run->record->outcome.message;
-    char *output = capture_last_lines(sample->errors.is_shown ? NULL : &sample->errors);
+    char *output = last_words(sample, run);
     int length = (int)strnlen(message, sizeof run->record->outcome.message);
 
     length -= length && message[length - 1] == '\n';

@@ -1,8 +1,8 @@
 /* Exact runs over seeds, for one comparison or for many at once.
  *
- * A sweep goes in stages: one trial run of each side at half speed, which also warms any cache on
- * disk; then seeds, up to each look; then a profile. Each stage follows from the counts so far and
- * never from real time, so the result is the same for any number of jobs. */
+ * A sweep goes in stages: one trial run of each side at half speed, which also fills any cache
+ * under --write; then seeds, up to each look; then a profile. Each stage follows from the counts so
+ * far and never from real time, so the result is the same for any number of jobs. */
 #pragma once
 
 #include "compare/sample.h"

@@ -127,12 +127,25 @@ static void describe_file(result_facts *inputs, const char *name, uint64_t finge
     free(fact);
 }
 
-static int order_by_path(const void *left, const void *right)
+/* How far the path goes along with the directory, in whole names. */
+static size_t nearness(const char *path, const char *directory)
+{
+    size_t names = 0, at = 0;
+
+    for (; directory[at] && path[at] == directory[at]; at++)
+        names += path[at] == '/';
+    return names + (!directory[at] && path[at] == '/');
+}
+
+/* Libraries, and then the project's files ahead of those of an interpreter that lies elsewhere. */
+static int order_by_interest(const void *left, const void *right, void *directory)
 {
     const struct file_read *one = left, *other = right;
 
-    return one->was_mapped != other->was_mapped ? other->was_mapped - one->was_mapped
-                                                : strcmp(one->path, other->path);
+    if (one->was_mapped != other->was_mapped)
+        return other->was_mapped - one->was_mapped;
+    return (int)nearness(other->path, directory) - (int)nearness(one->path, directory)
+               ?: strcmp(one->path, other->path);
 }
 
 /* Of the system's files only libraries are named, or a baseline would be mostly locale files. */
@@ -143,7 +156,8 @@ void files_read_describe(struct files_read *files, result_facts *inputs)
 
     files_read_finish(files);
     if (files->files.count)
-        qsort(files->files.items, files->files.count, sizeof *files->files.items, order_by_path);
+        qsort_r(files->files.items, files->files.count, sizeof *files->files.items,
+                order_by_interest, files->directory);
     for (size_t i = 0; i < files->files.count; i++) {
         const struct file_read *file = &files->files.items[i];
         bool is_system = files_read_is_system(file->path);

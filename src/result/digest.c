@@ -1,10 +1,10 @@
 #include "result/digest.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/nameless_file.h"
 #include "base/parse.h"
 #include "result/json_read.h"
 #include "result/result_file.h"
@@ -14,12 +14,9 @@
 
 struct digest digest_create(void)
 {
-    /* /tmp is often memory. Where a file cannot be nameless from the start, it has to serve. */
-    const char *directory = getenv("TMPDIR");
-    int fd = open(directory ? directory : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    FILE *records = fd >= 0 ? fdopen(fd, "w+") : tmpfile();
+    FILE *records = fdopen(nameless_file_open("the digest"), "w+");
 
-    if (!records || fcntl(fileno(records), F_SETFD, FD_CLOEXEC) != 0)
+    if (!records)
         die_errno("cannot make a temporary file for the digest");
     return (struct digest){.records = records};
 }

@@ -215,6 +215,31 @@ def test_version_1_is_read_for_ever(project):
     assert results["clock: 10 ms"]["verdict"] == "removed"
 
 
+def test_an_older_model_opens_and_asks_for_an_update(project):
+    old = TESTS / "samples/version-1.baseline.yaml"
+    assert "run 'steady check --update'" in project.refusal("--baseline", old)
+    assert {item["verdict"] for item in judged("compare", old, old)} == {"no difference"}
+    edit(project.baseline, "name: work", "name: parse")
+    results = judged("compare", "--fail-above=1", old, project.baseline, status=2)
+    (parse,) = (item for item in results if item["name"] == "parse")
+    assert parse["verdict"] == "changed" and "check --update" in parse["advice"][0]
+    assert parse["events"][0]["a"]["samples"] == [12102428, 12102428]
+
+
+def test_a_run_does_not_see_the_baseline_and_writes_only_where_it_may(project):
+    project.suite.write_text("""\
+seeds: 1
+benchmarks:
+  - {name: hidden, command: test ! -e steady.baseline.yaml}
+  - {name: kept, command: touch kept, write: kept}
+  - {name: lost, command: 'touch lost; false'}
+""")
+    results = project.check(status=125)
+    assert [name for name, item in results.items() if item["failure"]] == ["lost"]
+    assert "discarded (lost)" in results["lost"]["failure"]
+    assert (project.directory / "kept").exists() and not (project.directory / "lost").exists()
+
+
 class TestShards:
     @staticmethod
     def save(project, shard, *words, name=None):

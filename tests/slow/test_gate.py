@@ -109,6 +109,55 @@ def test_the_library_path_is_kept_and_the_library_named(gate, tmp_path):
     assert gate.check(status=2)["doubts"] == ["redefined"]
 
 
+def test_the_projects_file_is_named_among_many(gate, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    for n in range(70):
+        (elsewhere / str(n)).write_text("text")
+    gate.suite(command=f"cat {elsewhere}/* data | sort >/dev/null", seeds=1)
+    (gate.directory / "data").write_text("line\n")
+    gate.check("--update")
+    (gate.directory / "data").write_text("line\n" * 10000)
+    assert gate.check(status=1)["differences"] == ["file:data"]
+
+
+def test_make_rebuilds_an_edited_source(gate):
+    gate.suite(command="make -s", seeds=1)
+    (gate.directory / "Makefile").write_text("run: b\n\t./b\nb: b.c\n\tcc -O1 -o b b.c\n")
+    (gate.directory / "b.c").write_text(LOOP + "int main() { spin(1000); }")
+    run("make", cwd=gate.directory, check=True)
+    gate.check("--update")
+    (gate.directory / "b.c").write_text(LOOP + "int main() { spin(10000000); }")
+    assert gate.check(status=1)["verdict"] == "slower"
+
+
+def test_two_commands_do_not_see_that_their_output_is_unwanted(tmp_path):
+    (tmp_path / "numbers").write_text("".join(f"{n}\n" for n in range(200000)))
+    result = compare("--seeds=1", "grep 1 numbers", "grep -m1 1 numbers", cwd=tmp_path)
+    assert result["events"][0]["change"] < -0.9
+
+
+def test_saved_results_name_the_file_that_differs(tmp_path):
+    for name, lines in (("a.json", 1), ("b.json", 1000)):
+        (tmp_path / "data").write_text("line\n" * lines)
+        steady("stat", "--save", name, "sort data", cwd=tmp_path)
+    assert compare("a.json", "b.json", cwd=tmp_path)["differences"] == ["file:data"]
+
+
+def test_scratch_files_go_where_tmpdir_says(tmp_path):
+    words = ("compare", "--seeds=1", "--prepare=true", "true", "true")
+    assert f"in '{tmp_path}/absent'" in refusal(*words, env={"TMPDIR": tmp_path / "absent"})
+    assert steady(*words, env={"TMPDIR": tmp_path}).returncode == 0
+
+
+def test_a_limit_or_a_direction_is_never_idle(gate):
+    gate.build('puts("rate: 5")')
+    gate.suite(**{"fail-above": {"syscalls": 0}})
+    assert [event["name"] for event in gate.check("--update")["events"]] == [
+        "instructions", "syscalls"]
+    gate.suite(metrics={"rate": "rate"}, **{"higher-is-better": "rat"})
+    assert "'rat', which is no metric" in refusal("check", cwd=gate.directory)
+
+
 def test_fewer_entries_are_not_a_gain(gate):
     part = "__attribute__((noinline)) void part(void) { spin(1000); }"
     gate.build("for (int i = 0; i < 100; i++) part()", more=part, output="old")

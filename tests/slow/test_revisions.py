@@ -29,6 +29,11 @@ def test_two_percent_fails_and_an_unrelated_commit_passes(repository):
     assert event["a"] == event["b"]
 
 
+def test_a_cache_inside_the_checkout_stays_out_of_git(repository):
+    repository.against("HEAD", "--strict", env={"XDG_CACHE_HOME": repository.path / "cache"})
+    assert repository.git("status", "--short") == ""
+
+
 def test_edits_count_and_a_git_hook_keeps_its_index(repository):
     repository.write({"flags": "-include new.h", "new.h": "#define EXTRA 50000"})
     before = repository.snapshot()
