@@ -11,11 +11,13 @@
 #include "cli/single_run.h"
 #include "exact/exact.h"
 #include "report/stat/stat.h"
+#include "report/trace/timeline.h"
 
 #define DEFAULT_INTERVAL 100000000
 
 /* In the order of `enum trace_format`. */
-static const char *const format_names[] = {"text", "champsim", "bbv", "din", "xdin", NULL};
+static const char *const format_names[] = {"text", "champsim", "bbv", "din",
+                                           "xdin", "perfetto", NULL};
 static const struct {
     const char *default_path, *in_path;
     enum trace_mode mode;
@@ -25,6 +27,7 @@ static const struct {
     {"trace.bb", ".bb", TRACE_BLOCK_VECTORS},
     {"trace.din", ".din", TRACE_ALL_ACCESSES},
     {"trace.xdin", ".xdin", TRACE_ALL_ACCESSES},
+    {"timeline.json", ".json", TRACE_NONE},
 };
 
 struct trace_options {
@@ -36,11 +39,13 @@ struct trace_options {
 #define OPTIONS struct trace_options
 static const struct option_row rows[] = {
     {"format", 0, "FORMAT",
-     "text, champsim, bbv (SimPoint), din or xdin (Dinero); by default the one in FILE's name, or "
+     "text, champsim, bbv (SimPoint), din or xdin (Dinero), or perfetto for a timeline; by default "
+     "the one in FILE's name, or "
      "text",
      SETS(run.format_name)},
     {"output", 'o', "FILE",
-     "where to write it (trace.txt, trace.champsim.xz, trace.bb, trace.din); .gz, .xz, .zst and "
+     "where to write it (trace.txt, trace.champsim.xz, trace.bb, trace.din, timeline.json); .gz, "
+     ".xz, .zst and "
      ".bz2 compress; with -, the program's own output goes to standard error",
      SETS(run.output)},
     {"skip", 0, "N", "leave out the first N instructions: 2500000, 50M, 1e12", SETS(window.skip)},
@@ -57,7 +62,8 @@ const struct cli_syntax trace_syntax = {
     .introduction =
         "Usage: steady trace [OPTION...] -- PROGRAM [ARGUMENT...]\n"
         "       steady trace [OPTION...] 'COMMAND'\n\n"
-        "Writes the instructions that 'steady stat' counts, in the order that they ran.\n",
+        "Writes the instructions that 'steady stat' counts, in the order that they ran;\n"
+        "or a timeline of what each thread and core did.\n",
     .groups =
         (const struct option_group[]){
             {"The trace", rows, 0},
@@ -88,6 +94,10 @@ static struct trace_options read_options(int argc, char **argv)
         die("--stop needs a --count to stop at");
     if (options.window.interval && options.format != TRACE_FORMAT_BBV)
         die("--interval is for --format bbv");
+    if (options.format == TRACE_FORMAT_TIMELINE &&
+        (options.window.skip || options.window.count != UINT64_MAX ||
+         options.run.exact.probes.function || options.run.exact.probes.region))
+        die("a timeline is of the whole run; of the options that narrow a trace, it takes --only");
     options.window.interval = options.window.interval ?: DEFAULT_INTERVAL;
     options.window.mode = formats[options.format].mode;
     options.run.output = options.run.output ?: formats[options.format].default_path;
@@ -102,7 +112,10 @@ static void finish_trace(const struct trace_options *options, const struct exact
     uint64_t written = trace_instructions(run->job.trace_writer);
     bool was_stopped = options->window.ends_run && written == options->window.count;
 
-    if (!written) {
+    if (options->format == TRACE_FORMAT_TIMELINE) {
+        timeline_end(trace_stream(run->job.trace_writer), run->record->outcome.rows,
+                     run->record->outcome.row_count, options->run.exact.cores);
+    } else if (!written) {
         trace_discard(run->job.trace_writer);
         die("--skip %s leaves nothing to trace: the run counted %s instructions",
             group_digits(options->window.skip).text, group_digits(total).text);
@@ -114,7 +127,9 @@ static void finish_trace(const struct trace_options *options, const struct exact
     if (written < options->window.count && options->window.count != UINT64_MAX)
         warn_user("the run ended after %s of the %s instructions asked for",
                   group_digits(written).text, group_digits(options->window.count).text);
-    if (!options->run.quiet && was_stopped)
+    if (!options->run.quiet && options->format == TRACE_FORMAT_TIMELINE)
+        warn_user("wrote the timeline to '%s', which Perfetto opens", options->run.output);
+    else if (!options->run.quiet && was_stopped)
         warn_user("wrote %s instructions to '%s', and stopped the program",
                   group_digits(written).text, options->run.output);
     else if (!options->run.quiet)
@@ -133,6 +148,8 @@ int trace_main(int argc, char **argv)
 
     job.trace = options.window;
     job.trace_writer = trace_open(options.run.output, options.format, options.window.skip);
+    if (options.format == TRACE_FORMAT_TIMELINE)
+        timeline_begin(trace_stream(job.trace_writer));
 
     struct exact_run *run = exact_run_to_end(&job);
     int status = exact_explain_end(run);

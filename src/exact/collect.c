@@ -27,7 +27,8 @@ struct result exact_result_create(const struct exact_job *job)
     for (size_t i = 0; i < job->options.events.count; i++) {
         const struct exact_event *event = &job->options.events.items[i];
 
-        result_add_event(&result, event->name, "");
+        result_add_event(&result, event->name,
+                         event->supported && counter_is_time(event->counter) ? "ns" : "");
         result.events.items[i].simulated = event->simulated;
     }
     exact_options_describe(&job->options, &result.settings);
@@ -125,13 +126,54 @@ void exact_result_describe_inputs(struct result *result, const struct exact_job 
     describe_environment(result, job);
 }
 
+/* Time comes in ticks. Rounding the sums so far, and not each part, keeps parts adding up to the
+ * whole. */
+static uint64_t in_own_unit(enum counter counter, const uint64_t *counters, const uint64_t *earlier)
+{
+    uint64_t before = earlier ? earlier[counter] : 0;
+
+    return counter_is_time(counter)
+               ? (before + counters[counter]) / ENGINE_TICKS_PER_NS - before / ENGINE_TICKS_PER_NS
+               : counters[counter];
+}
+
+/* `earlier` has the sums of the rows before this one, or is null. */
 static void set_values(struct result_value *values, const exact_events *events,
-                       const uint64_t *counters)
+                       const uint64_t *counters, const uint64_t *earlier)
 {
     for (size_t i = 0; i < events->count; i++)
         values[i] = events->items[i].supported
-                        ? result_counted(counters[events->items[i].counter])
+                        ? result_counted(in_own_unit(events->items[i].counter, counters, earlier))
                         : (struct result_value){.state = VALUE_NOT_SUPPORTED};
+}
+
+static void set_times(int64_t times_ns[ACTIVITY_COUNT], const uint64_t *counters,
+                      const uint64_t *earlier)
+{
+    for (enum activity activity = ACTIVITY_SPINNING; activity < ACTIVITY_COUNT; activity++)
+        times_ns[activity] = (int64_t)in_own_unit(counter_of_activity(activity), counters, earlier);
+    times_ns[ACTIVITY_RUNNING] =
+        (int64_t)in_own_unit(COUNTER_TASK_TIME, counters, earlier) - times_ns[ACTIVITY_SPINNING];
+}
+
+static void add_counters(uint64_t *sums, const uint64_t *counters)
+{
+    for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
+        sums[counter] += counters[counter];
+}
+
+/* Rows have each thread's own time. That is the measure inside a function, and in a profile. */
+static void set_duration(uint64_t *totals, const struct exact_run *run)
+{
+    const struct engine_outcome *outcome = &run->record->outcome;
+    const struct probe_settings *probes = &run->record->settings.probes;
+
+    if (probes->by_function || probes->profile)
+        return;
+    totals[COUNTER_DURATION] = *probes->region ? 0 : outcome->virtual_ns * ENGINE_TICKS_PER_NS;
+    for (uint32_t i = 0; *probes->region && i < outcome->region_count; i++)
+        if (strcmp(outcome->regions[i].name, probes->region) == 0)
+            totals[COUNTER_DURATION] = outcome->regions[i].counters[COUNTER_DURATION];
 }
 
 static void add_caveats(struct result *result, const struct engine_outcome *outcome)
@@ -158,18 +200,20 @@ struct result_run *exact_result_add(struct result *result, const struct exact_ru
 
     for (const struct engine_row *row = outcome->rows; row < outcome->rows + outcome->row_count;
          row++)
-        for (size_t counter = 0; row->selected && counter < COUNTER_COUNT; counter++)
-            totals[counter] += row->counters[counter];
+        if (row->selected)
+            add_counters(totals, row->counters);
+    set_duration(totals, run);
+    set_times(added->times_ns, totals, NULL);
     added->seed = run->job.options.seed;
     added->exit_status = exact_exit_status(run);
     added->elapsed_ns = run->elapsed_ns;
     added->virtual_ns = outcome->virtual_ns;
-    set_values(added->values, &run->job.options.events, totals);
+    set_values(added->values, &run->job.options.events, totals, NULL);
     for (const struct engine_region *region = outcome->regions;
          region < outcome->regions + outcome->region_count; region++)
         if (region->entries)
             set_values(result_add_region(result, added, region->name, region->entries)->values,
-                       &run->job.options.events, region->counters);
+                       &run->job.options.events, region->counters, NULL);
     add_caveats(result, outcome);
     inherited_add_caveats(&run->job, result);
     return added;
@@ -178,6 +222,7 @@ struct result_run *exact_result_add(struct result *result, const struct exact_ru
 void exact_result_add_rows(struct result *result, const struct exact_run *run)
 {
     const struct engine_outcome *outcome = &run->record->outcome;
+    uint64_t earlier[COUNTER_COUNT] = {0};
 
     for (const struct engine_row *row = outcome->rows; row < outcome->rows + outcome->row_count;
          row++) {
@@ -192,6 +237,8 @@ void exact_result_add_rows(struct result *result, const struct exact_run *run)
         added->image = row->image;
         added->program = COPY_FIELD(row->program);
         added->thread_name = COPY_FIELD(row->thread_name);
-        set_values(added->values, &run->job.options.events, row->counters);
+        set_values(added->values, &run->job.options.events, row->counters, earlier);
+        set_times(added->times_ns, row->counters, earlier);
+        add_counters(earlier, row->counters);
     }
 }

@@ -16,7 +16,7 @@ static const struct known_event {
     {"instructions", NULL, COUNTER_INSTRUCTIONS, false, "user-mode instructions completed"},
     {"syscalls", NULL, COUNTER_SYSCALLS, false, "system calls made"},
     {"context-switches", "cs", COUNTER_CONTEXT_SWITCHES, false,
-     "times that the virtual CPU changed threads"},
+     "times that a thread gave up its core"},
     {"rep-iterations", NULL, COUNTER_REP_ITERATIONS, false, "iterations of string instructions"},
     {"branches", "branch-instructions", COUNTER_BRANCHES, false, "jumps, calls and returns"},
     {"branch-misses", NULL, COUNTER_BRANCH_MISSES, true, "mispredicted branches"},
@@ -37,16 +37,24 @@ static const struct known_event {
     {"dTLB-store-misses", NULL, COUNTER_DTLB_STORE_MISSES, true, "writes that missed the TLB"},
     {"estimated-cycles", NULL, COUNTER_ESTIMATED_CYCLES, true,
      "instructions plus penalties for misses"},
+    {"duration_time", NULL, COUNTER_DURATION, false, "elapsed time on the virtual clock"},
+    {"task-clock", "cpu-clock", COUNTER_TASK_TIME, false, "time on a core, over all threads"},
+    {"user_time", NULL, COUNTER_USER_TIME, false, "the part of that in user mode"},
+    {"system_time", NULL, COUNTER_SYSTEM_TIME, false, "the part in the kernel"},
+    {"spin_time", NULL, COUNTER_SPIN_TIME, false, "the part of user_time that was spinning"},
+    {"core_wait_time", NULL, COUNTER_CORE_WAIT, false, "time that threads waited for a core"},
+    {"lock_wait_time", NULL, COUNTER_LOCK_WAIT, false, "for a lock, a condition or a thread's end"},
+    {"io_wait_time", NULL, COUNTER_IO_WAIT, false, "for a pipe, a socket or another descriptor"},
+    {"child_wait_time", NULL, COUNTER_CHILD_WAIT, false, "for a child process"},
+    {"sleep_time", NULL, COUNTER_SLEEP_TIME, false, "for a time or a signal"},
 };
 
 /* The other names that perf knows on every machine, as patterns. */
 static const char *const native_events[] = {
     "?(cpu-|bus-|ref-)cycles",
     "@(stalled|idle)-cycles-@(frontend|backend)",
-    "@(cpu|task)-clock",
     "?(page-|minor-|major-|alignment-|emulation-)faults",
     "?(cpu-)migrations",
-    "@(duration|user|system)_time",
     "@(L1-[di]cache|LLC|[di]TLB|branch|node)-@(loads|stores|prefetches)",
     "@(L1-[di]cache|LLC|[di]TLB|branch|node)-@(load|store|prefetch)-misses",
     "r+([[:xdigit:]])",
@@ -81,7 +89,7 @@ static void add_one(exact_events *events, char *typed)
     if ((!known && !is_native(name)) || (*modifiers && event_modifiers(typed) != modifiers + 1))
         die("unknown event '%s'; 'steady stat --list' names the events", typed);
     /* Only the modifiers that pick a privilege level mean anything here. */
-    if (known && !strpbrk(modifiers, "kh"))
+    if (known && (counter_is_time(known->counter) || !strpbrk(modifiers, "kh")))
         event = (struct exact_event){typed, true, known->simulated, known->counter};
     VECTOR_PUSH(events, event);
     free(name);

@@ -35,7 +35,7 @@ struct exact_job {
 
     enum profile_mode profile; /* see profile.h */
     struct trace_window trace;
-    struct trace_writer *trace_writer; /* takes the window's records */
+    struct trace_writer *trace_writer; /* takes the window's records, or with none the timeline */
 
     /* Optional: changes the settings just before the engine starts. */
     void (*adjust)(struct engine_settings *settings, void *context);

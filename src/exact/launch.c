@@ -118,9 +118,10 @@ static descriptor_list open_channels(struct exact_run *run, int record_fd)
     descriptor_list channels = {0};
 
     VECTOR_PUSH(&channels, record_fd);
-    if (job->options.probes.function || job->profile || job->trace.mode) {
+    if (job->options.probes.function || job->profile || job->trace_writer) {
         CHECK(exact_links, "this executable cannot read symbols");
         run->link = exact_links->open(job->options.probes.function, job->trace_writer);
+        settings->probes.has_timeline = job->trace_writer && !job->trace.mode;
         settings->probes.link_fd = run->link->engine_fd;
         VECTOR_PUSH(&channels, run->link->engine_fd);
     }

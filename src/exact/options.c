@@ -112,7 +112,7 @@ const struct option_row exact_option_rows[] = {
      .more = "It can be repeated. Locks and fsync are real there, and Ctrl-C reaches the program."},
     {"cpu", 0, "MODEL", "the x86-64 level of the virtual CPU: v2, v3 (default), v4 or host",
      CALLS_ON(cpu, set_cpu)},
-    {"cores", 0, "N", "how many cores the program sees (4)", SETS(cores), .least = 1,
+    {"cores", 0, "N", "how many virtual cores there are (4)", SETS(cores), .least = 1,
      .most = ENGINE_MAX_CORES},
     {"net", 0, "private|host",
      "a loopback of the run's own; or the real network, and counts may then vary",

@@ -8,6 +8,7 @@
 
 #include "base/descriptor_limit.h"
 #include "base/macros.h"
+#include "report/trace/timeline.h"
 
 static void send_ranges(struct probe_link *link, const struct symbol_file *symbols)
 {
@@ -62,6 +63,9 @@ static void receive(struct probe_link *link, struct message_header header, const
         break;
     case MESSAGE_VECTOR:
         trace_write_vector(link->trace, payload, header.payload_bytes / sizeof(struct block_count));
+        break;
+    case MESSAGE_ACTIVITY:
+        timeline_write(trace_stream(link->trace), payload);
         break;
     case MESSAGE_SITE:
         keep(&link->sites, payload, header.payload_bytes);

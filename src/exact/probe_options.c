@@ -115,7 +115,7 @@ void probe_options_to_settings(const struct probe_options *options, const exact_
 {
     for (size_t i = 0; i < events->count; i++)
         if (events->items[i].supported)
-            settings->counters |= 1U << events->items[i].counter;
+            settings->counters |= 1ULL << events->items[i].counter;
     memcpy(settings->caches, options->caches, sizeof settings->caches);
     settings->by_function = options->function != NULL;
     snprintf(settings->region, sizeof settings->region, "%s", chosen_region(options) ?: "");

@@ -2,6 +2,7 @@
 #include "exact/profile.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "exact/probe_link.h"
 
@@ -9,23 +10,30 @@ struct profile_builder {
     struct profile *profile;
     struct code_objects *code;
     const exact_events *events;
-    uint32_t counters;
+    uint64_t counters;
+    uint64_t odd_ticks[COUNTER_COUNT]; /* by place in a message: carried on, so that times add up */
     bool with_lines;
     struct index_map file_indexes; /* from the symbols' copy of a name to its place in `files` */
     VECTOR(const char *) files;
 };
 
-static uint64_t *read_cost(const struct profile_builder *builder,
-                           const struct profile_message *message)
+static uint64_t *read_cost(struct profile_builder *builder, const struct profile_message *message)
 {
     uint64_t *cost = profile_new_cost(builder->profile);
 
     for (size_t i = 0; i < builder->events->count; i++) {
-        uint32_t bit = 1U << builder->events->items[i].counter;
+        enum counter counter = builder->events->items[i].counter;
+        size_t place = __builtin_popcountl(builder->counters & ((1ULL << counter) - 1));
 
         if (builder->events->items[i].supported)
-            cost[i] = message->costs[__builtin_popcount(builder->counters & (bit - 1))];
+            cost[i] =
+                counter_is_time(counter)
+                    ? (builder->odd_ticks[place] + message->costs[place]) / ENGINE_TICKS_PER_NS
+                    : message->costs[place];
     }
+    for (int place = 0; place < __builtin_popcountl(builder->counters); place++)
+        builder->odd_ticks[place] =
+            (builder->odd_ticks[place] + message->costs[place]) % ENGINE_TICKS_PER_NS;
     return cost;
 }
 
@@ -77,8 +85,9 @@ static void add_each(struct profile_builder *builder, const word_list *messages,
                                  const struct profile_message *message))
 {
     size_t message_words =
-        sizeof(struct profile_message) / sizeof(uint64_t) + __builtin_popcount(builder->counters);
+        sizeof(struct profile_message) / sizeof(uint64_t) + __builtin_popcountl(builder->counters);
 
+    memset(builder->odd_ticks, 0, sizeof builder->odd_ticks);
     for (size_t at = 0; at < messages->count; at += message_words)
         add(builder, (const struct profile_message *)&messages->items[at]);
 }
@@ -144,6 +153,5 @@ struct profile *exact_profile(const struct exact_run *run, bool with_lines)
 
 bool exact_profile_takes(const struct exact_event *event)
 {
-    return event->supported && event->counter != COUNTER_CONTEXT_SWITCHES &&
-           event->counter <= COUNTER_ESTIMATED_CYCLES;
+    return event->supported && event->counter != COUNTER_CONTEXT_SWITCHES;
 }

@@ -81,8 +81,8 @@ static void put_syscalls(void)
         const char *name, *how, *note;
     } rows[] = {
 #define FAMILY(title) {title, NULL, NULL},
-#define HOST(name, kinds, note) {#name, "host", note},
-#define EMULATED(name, kinds, note) {#name, "emulated", note},
+#define HOST(name, kinds, note, ...) {#name, "host", note},
+#define EMULATED(name, kinds, note, ...) {#name, "emulated", note},
 #define REFUSED(name, error, note) {#name, #error, note},
 #define UNSUPPORTED(name, note) {#name, "ends the run", note},
 #include "engine/linux/syscalls.def"

@@ -28,6 +28,7 @@
 enum {
     ENGINE_DEFAULT_CORES = 4,
     ENGINE_MAX_CORES = 256,
+    ENGINE_TICKS_PER_NS = 2,
     /* 2035-01-01: after real file times, and well before 2038, which MariaDB refuses. */
     ENGINE_DEFAULT_EPOCH_S = 2051222400,
     ENGINE_MAX_ROWS = 1 << 20,
@@ -70,8 +71,31 @@ enum counter {
     COUNTER_LL_REFERENCES,
     COUNTER_LL_MISSES,
     COUNTER_ESTIMATED_CYCLES,
+
+    /* Time, in ticks. The first are sums too, and the rest follow `enum activity`. */
+    COUNTER_DURATION,
+    COUNTER_TASK_TIME,
+    COUNTER_USER_TIME,
+    COUNTER_SYSTEM_TIME,
+    COUNTER_SPIN_TIME,
+    COUNTER_CORE_WAIT,
+    COUNTER_LOCK_WAIT,
+    COUNTER_IO_WAIT,
+    COUNTER_CHILD_WAIT,
+    COUNTER_SLEEP_TIME,
     COUNTER_COUNT,
 };
+
+static inline bool counter_is_time(enum counter counter)
+{
+    return counter >= COUNTER_DURATION && counter <= COUNTER_SLEEP_TIME;
+}
+
+/* For all but running, which is the task's time less its spinning. */
+static inline enum counter counter_of_activity(enum activity activity)
+{
+    return (enum counter)(COUNTER_SPIN_TIME + activity - ACTIVITY_SPINNING);
+}
 
 /* For tests and bug reports; none may change a count. From the comma list in $STEADY_DEBUG. */
 enum engine_debug {

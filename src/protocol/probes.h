@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "protocol/activity.h"
+
 #define MARKED_REGION "marked" /* between start and stop requests, which have no name */
 
 enum {
@@ -56,7 +58,7 @@ enum switch_start {
 };
 
 struct probe_settings {
-    uint32_t counters; /* a bit for each `enum counter` that is wanted */
+    uint64_t counters; /* a bit for each `enum counter` that is wanted */
     struct cache_geometry caches[CACHE_LEVEL_COUNT];
     bool by_function;               /* count only inside functions with RANGE_CHOSEN */
     char region[REGION_NAME_BYTES]; /* count only inside it, unless empty */
@@ -64,6 +66,7 @@ struct probe_settings {
     bool running_on_valgrind;
     enum profile_mode profile;
     struct trace_window trace;
+    bool has_timeline;
     int link_fd; /* 0 for none */
 };
 
@@ -74,6 +77,7 @@ enum message_kind {
     MESSAGE_SITE,   /* this and the next two, a profile_message, come as the run ends */
     MESSAGE_CALL,
     MESSAGE_NODE,
+    MESSAGE_ACTIVITY, /* an activity_message */
     MESSAGE_PERF_MAP, /* an int32_t pid, then the text of its /tmp/perf-PID.map; also at the end */
 };
 
@@ -113,6 +117,15 @@ struct profile_message {
     uint64_t calls;
     uint32_t parent;  /* of a node. Nodes are numbered from 1 as they are sent; 0 is the root */
     uint64_t costs[]; /* one for each wanted counter, in the counters' order */
+};
+
+/* A piece of a thread's timeline. Times are from the start of the run. */
+struct activity_message {
+    int64_t start_ns, end_ns;
+    int32_t pid, tid;
+    enum activity activity;
+    uint32_t core; /* while it runs or spins */
+    char name[16];
 };
 
 struct block_count {

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/alloc.h"
+#include "protocol/activity.h"
 #include "protocol/caveats.h"
 
 enum result_kind {
@@ -43,6 +44,7 @@ struct result_row {
     int pid, tid;
     unsigned image;
     char *program, *thread_name;
+    int64_t times_ns[ACTIVITY_COUNT];
     struct result_value *values; /* one for each event */
 };
 
@@ -55,10 +57,11 @@ struct result_region {
 
 struct result_run {
     uint64_t seed;
-    int exit_status;             /* 128+N after signal N */
-    int64_t elapsed_ns;          /* real time, which varies */
-    int64_t virtual_ns;          /* exact runs: how far the virtual clock moved */
-    struct result_value *values; /* one for each event */
+    int exit_status;                  /* 128+N after signal N */
+    int64_t elapsed_ns;               /* real time, which varies */
+    int64_t virtual_ns;               /* exact runs: how far the virtual clock moved */
+    struct result_value *values;      /* one for each event */
+    int64_t times_ns[ACTIVITY_COUNT]; /* exact runs: over all threads; all 0 if unknown */
     VECTOR(struct result_row) rows;
     VECTOR(struct result_region) regions;
 };

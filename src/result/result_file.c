@@ -42,6 +42,15 @@ static json_t *values_to_json(const struct result *result, const struct result_v
     return object;
 }
 
+static json_t *times_to_json(const int64_t times_ns[ACTIVITY_COUNT])
+{
+    json_t *object = times_ns[ACTIVITY_RUNNING] ? json_object() : NULL;
+
+    for (enum activity activity = 0; object && activity < ACTIVITY_COUNT; activity++)
+        json_set_member(object, activity_key(activity), json_integer(times_ns[activity]));
+    return object;
+}
+
 static json_t *regions_to_json(const struct result *result, const struct result_run *run)
 {
     json_t *regions = run->regions.count ? json_array() : NULL;
@@ -62,16 +71,17 @@ static json_t *run_to_json(const struct result *result, const struct result_run 
 
     for (const struct result_row *row = run->rows.items; row < run->rows.items + run->rows.count;
          row++)
-        json_array_append_new(rows, json_pack("{si si sI so so so}", "pid", row->pid, "tid",
+        json_array_append_new(rows, json_pack("{si si sI so so so so*}", "pid", row->pid, "tid",
                                               row->tid, "image", (json_int_t)row->image, "program",
                                               json_text(row->program), "name",
                                               json_text(row->thread_name), "counts",
-                                              values_to_json(result, row->values)));
-    return json_pack("{sI si sI so* so so* so*}", "seed", (json_int_t)run->seed, "exit_status",
+                                              values_to_json(result, row->values), "times_ns",
+                                              times_to_json(row->times_ns)));
+    return json_pack("{sI si sI so* so so* so* so*}", "seed", (json_int_t)run->seed, "exit_status",
                      run->exit_status, "elapsed_ns", (json_int_t)run->elapsed_ns, "virtual_ns",
                      result->kind == RESULT_EXACT ? json_integer(run->virtual_ns) : NULL, "counts",
-                     values_to_json(result, run->values), "threads", rows, "regions",
-                     regions_to_json(result, run));
+                     values_to_json(result, run->values), "times_ns", times_to_json(run->times_ns),
+                     "threads", rows, "regions", regions_to_json(result, run));
 }
 
 json_t *result_caveats_to_json(const struct result *result)
@@ -186,6 +196,13 @@ static char *read_event(struct result *result, json_t *item)
     return NULL;
 }
 
+static void read_times(int64_t times_ns[ACTIVITY_COUNT], json_t *item)
+{
+    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+        times_ns[activity] = json_integer_value(
+            json_object_get(json_object_get(item, "times_ns"), activity_key(activity)));
+}
+
 static char *read_row(struct result *result, json_t *item)
 {
     struct result_row *row = result_add_row(result, &result->runs.items[result->runs.count - 1]);
@@ -197,6 +214,7 @@ static char *read_row(struct result *result, json_t *item)
     if (json_unpack_ex(item, &error, 0, "{si si si ss ss so}", "pid", &row->pid, "tid", &row->tid,
                        "image", &image, "program", &program, "name", &name, "counts", &counts))
         return xstrdup(error.text);
+    read_times(row->times_ns, item);
     row->image = image;
     row->program = xstrdup(program);
     row->thread_name = xstrdup(name);
@@ -228,6 +246,7 @@ static char *read_run(struct result *result, json_t *item)
                        &run->exit_status, "elapsed_ns", &elapsed_ns, "virtual_ns", &virtual_ns,
                        "counts", &counts, "threads", &rows))
         return xstrdup(error.text);
+    read_times(run->times_ns, item);
     run->seed = seed;
     run->elapsed_ns = elapsed_ns;
     run->virtual_ns = virtual_ns;

@@ -92,7 +92,7 @@ static void thread_begin(void)
 
 static long start(struct thread *child, const struct clone_request *request)
 {
-    long error = scheduler_start_thread(child, thread_begin);
+    long error = scheduler_start_thread(child, child->policy.affinity, thread_begin);
 
     if (error)
         return error;

@@ -43,7 +43,7 @@ ARGUMENT_KINDS(KIND_TYPEDEF)
 
 #define FAMILY(title)
 #define HOST EMULATED
-#define EMULATED(name, kinds, note) long sys_##name(PARAMETER_TYPES kinds);
+#define EMULATED(name, kinds, ...) long sys_##name(PARAMETER_TYPES kinds);
 #define REFUSED(name, error, note)
 #define UNSUPPORTED(name, note)
 #include "engine/linux/syscalls.def"

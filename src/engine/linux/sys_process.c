@@ -137,6 +137,7 @@ static long write_usage(guest_addr address, struct usage usage)
         .ru_stime = time_to_timeval(usage.system_ns),
         .ru_maxrss = usage.user_ns + usage.system_ns ? MODEL_RESIDENT_BYTES / KIB : 0,
         .ru_nvcsw = usage.switches,
+        .ru_nivcsw = usage.preemptions,
     };
 
     return guest_copy_out(address, &value, sizeof value);

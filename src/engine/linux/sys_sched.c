@@ -1,4 +1,5 @@
-/* Affinity, policies and priorities. A thread's are kept and reported, and change no schedule. */
+/* Affinity, which holds a thread to its cores; and policies and priorities, which are only kept and
+ * reported. */
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
@@ -8,6 +9,8 @@
 #include "engine/linux/time_values.h"
 #include "engine/machine/model.h"
 #include "engine/machine/settings.h"
+#include "engine/sched/cores.h"
+#include "engine/sched/spin.h"
 #include "engine/task/process.h"
 
 enum {
@@ -35,7 +38,7 @@ struct attributes {
 
 long sys_sched_yield(void)
 {
-    scheduler_yield();
+    spin_note_turn(0, 0);
     return 0;
 }
 
@@ -88,6 +91,7 @@ long sys_sched_setaffinity(int tid, uint32_t size, guest_addr address)
     if (!any)
         return -EINVAL;
     memcpy(thread->policy.affinity, wanted, sizeof wanted);
+    cores_reconsider(thread);
     return 0;
 }
 

@@ -12,7 +12,7 @@
 
 #define FAMILY(title)
 #define HOST EMULATED
-#define EMULATED(name, kinds, note)                                                                \
+#define EMULATED(name, kinds, ...)                                                                 \
     static long call_##name(const uint64_t *arguments)                                             \
     {                                                                                              \
         (void)arguments;                                                                           \
@@ -26,7 +26,9 @@
 #undef UNSUPPORTED
 
 static const struct syscall_row ROWS[] = {
-#define EMULATED(name, list, note) [__NR_##name] = {#name, call_##name, .kinds = {KIND_NAMES list}},
+#define EMULATED(name, list, note, ...)                                                            \
+    [__NR_##name] = {#name, call_##name, .kinds = {KIND_NAMES list},                               \
+                     __VA_OPT__(.trait = CALL_##__VA_ARGS__)},
 #define REFUSED(name, number, note) [__NR_##name] = {#name, .error = number},
 #define UNSUPPORTED(name, note) [__NR_##name] = {#name, .refusal = note},
 #include "engine/linux/syscalls.def"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "base/random.h"
 #include "engine/machine/identity.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 
 enum {
@@ -30,4 +30,9 @@ void entropy_fill(void *buffer, size_t size)
 
         memcpy((char *)buffer + done, &word, MIN(sizeof word, size - done));
     }
+}
+
+struct random entropy_of_thread(int tid)
+{
+    return random_from_seed(settings->seed, ENTROPY_STREAM + ((uint64_t)tid << 8));
 }

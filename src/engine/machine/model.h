@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/macros.h"
+#include "protocol/engine.h"
 
 /* Time. An instruction takes one tick, which is also one step of the time-stamp counter. */
-#define MODEL_TICKS_PER_NS 2
+#define MODEL_TICKS_PER_NS ENGINE_TICKS_PER_NS
 #define MODEL_SYSCALL_TICKS 500
 #define MODEL_PAUSE_TICKS 100
-#define MODEL_UPTIME_S 1000 /* CLOCK_MONOTONIC when a run starts */
+#define MODEL_WAKE_TICKS 2000 /* until a thread that another has woken can run */
+#define MODEL_UPTIME_S 1000   /* CLOCK_MONOTONIC when a run starts */
 
 /* Scheduling. A slice is the least plus a seeded part of the spread. */
 #define MODEL_SLICE_TICKS 1500000
@@ -17,6 +19,23 @@
 #define MODEL_IDLE_JUMP_LIMIT 200000 /* with no progress between them: a hung run */
 #define MODEL_IDLE_S 600             /* unless they span less than this */
 #define MODEL_RAPID_IDLE_JUMP_LIMIT 20000000 /* in which case it takes so many */
+
+/* Quanta: see sched/quantum.h. */
+#define MODEL_PRIVATE_QUANTUM_TICKS 2000000
+#define MODEL_SHARED_QUANTUM_TICKS 500000
+#define MODEL_CONTENDED_QUANTUM_TICKS 30000 /* the least that waiting for a lock makes it */
+#define MODEL_SHORTEST_QUANTUM_TICKS 8000
+#define MODEL_QUANTUM_SHARE 12 /* of the time since threads last met */
+#define MODEL_LEASE_TICKS 200000
+
+/* Spinning: see sched/spin.h. */
+#define MODEL_SPIN_GAP_TICKS 2000 /* of work between two turns, at most */
+#define MODEL_SPIN_SHARE 1024     /* of the time spun so far, which each turn adds */
+#define MODEL_IDLE_SPIN_SHARE 8   /* the same, for turns that are known to do nothing */
+#define MODEL_LONGEST_TURN_TICKS 20000
+#define MODEL_PARKED_TICKS 2000000  /* until a spinner looks again, if nothing else happens */
+#define MODEL_SPIN_PATIENCE 8       /* quanta between two looks for spinning, at most */
+#define MODEL_SPIN_INSTRUCTIONS 256 /* in one such look */
 
 /* Memory. */
 #define MODEL_MEMORY_BYTES (16 * GIB)

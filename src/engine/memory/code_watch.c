@@ -26,6 +26,10 @@ static uint64_t events_seen;
 static RUN_SHARED uint64_t moves;
 static uint64_t moves_seen;
 
+static RUN_SHARED uint64_t writable_backings;
+static uint64_t writable_backings_seen;
+static bool shares_memory;
+
 static void (*suspend_code)(guest_addr start, guest_addr end);
 
 /* Pages that the guest may write, but that the host now protects. */
@@ -201,9 +205,12 @@ void code_watch_forget(guest_addr start, guest_addr end)
 
 void code_watch_new_view(const struct mapping *mapping)
 {
+    shares_memory |=
+        writes_through(mapping) || (mapping->backing && mapping->backing->mapped_writable);
     if (!writes_through(mapping))
         return;
     if (!mapping->backing->mapped_writable) {
+        writable_backings += mapping->backing->path != NULL;
         mapping->backing->mapped_writable = true;
         code_watch_backing_changed(mapping->backing);
     }
@@ -223,4 +230,13 @@ void code_watch_backing_moved(struct backing *backing)
 {
     backing->last_move = ++moves;
     code_watch_catch_up();
+}
+
+bool code_watch_shares_memory(void)
+{
+    if (!shares_memory && UNLIKELY(writable_backings_seen != writable_backings))
+        for (const struct mapping *view = space_next(0); view; view = space_next(view->end))
+            shares_memory |= view->backing && view->backing->mapped_writable;
+    writable_backings_seen = writable_backings;
+    return shares_memory;
 }

@@ -28,3 +28,7 @@ void code_watch_backing_moved(struct backing *backing);
 
 /* When this process gets the baton. */
 void code_watch_catch_up(void);
+
+/* Whether this address space maps, or once mapped, something that another may write through memory.
+ */
+bool code_watch_shares_memory(void);

@@ -2,6 +2,8 @@
  * the chosen function and in the chosen region. */
 #include "engine/probes/probes.h"
 
+#include <string.h>
+
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/memory/space.h"
@@ -23,6 +25,7 @@ RUN_SHARED bool probes_active;
 struct engine_row *probes_running_row;
 RUN_SHARED const struct probe_settings *probe_settings;
 RUN_SHARED struct engine_outcome *probe_outcome;
+RUN_SHARED uint64_t (*probe_ticks)(void);
 
 static RUN_SHARED void (*end_run)(void);
 static RUN_SHARED unsigned constant_watch; /* what the models and the profile need throughout */
@@ -46,13 +49,14 @@ static unsigned profile_watch(const struct engine_settings *run_settings, bool h
 }
 
 void probes_init(const struct engine_settings *run_settings, struct engine_outcome *outcome,
-                 void (*end)(void))
+                 void (*end)(void), uint64_t (*ticks)(void))
 {
     const struct probe_settings *settings = &run_settings->probes;
 
     probe_settings = settings;
     probe_outcome = outcome;
     end_run = end;
+    probe_ticks = ticks;
     constant_watch = models_init();
     if (models_need_only_lines() && !settings->link_fd)
         constant_watch = WATCH_LINES;
@@ -254,20 +258,61 @@ void probes_count_actively(struct engine_row *row, enum counter counter, uint64_
         end_run();
 }
 
-/* Ahead of a change in what is counted. */
-static void count_early(uint64_t uncounted)
+static void charge_at_place(struct probe_thread *thread, uint64_t counts[COUNTER_COUNT])
 {
-    probes_count_actively(probes_running_row, COUNTER_INSTRUCTIONS, uncounted);
-    counted_early = uncounted;
+    account(thread, counts);
+    if (probe_settings->profile)
+        flat_add_at(thread->place, counts);
+    if (probe_settings->profile == PROFILE_CALLS)
+        call_stack_charge(thread, counts);
+}
+
+void probes_note_stop(struct engine_row *row, guest_addr address)
+{
+    struct probe_thread *thread = thread_of(row);
+
+    if (!probe_settings->profile || !thread->instructions || !row->selected ||
+        !guest_executable_bytes(address, 1))
+        return;
+    thread->place = origin_find(address).place;
+    if (!thread->has_place)
+        charge_at_place(thread, thread->unplaced);
+    thread->has_place = true;
+}
+
+void probes_charge_actively(struct engine_row *row, enum counter counter, uint64_t count)
+{
+    struct probe_thread *thread = thread_of(row);
+    uint64_t counts[COUNTER_COUNT] = {0};
+
+    if (!count || !is_counted(thread))
+        return;
+    counts[counter] = count;
+    if (probe_settings->profile && !thread->has_place)
+        thread->unplaced[counter] += count;
+    else
+        charge_at_place(thread, counts);
+}
+
+void probes_note_activity(struct engine_row *row, enum activity activity, uint32_t core,
+                          int64_t start_ns, int64_t end_ns)
+{
+    struct activity_message message = {start_ns, end_ns, row->pid, row->tid, activity, core, ""};
+
+    if (!probe_settings->has_timeline || !row->selected)
+        return;
+    memcpy(message.name, row->thread_name, sizeof message.name);
+    link_send(MESSAGE_ACTIVITY, &message, sizeof message);
 }
 
 void probes_expect_entry(uint64_t uncounted)
 {
-    count_early(uncounted);
+    probes_count_actively(probes_running_row, COUNTER_INSTRUCTIONS, uncounted);
+    counted_early = uncounted;
     patience = IDLE_INSTRUCTIONS;
 }
 
-uint64_t probes_request(guest_addr block, uint64_t fallback, uint64_t uncounted)
+uint64_t probes_request(guest_addr block, uint64_t fallback)
 {
     struct {
         uint64_t request, argument;
@@ -278,7 +323,6 @@ uint64_t probes_request(guest_addr block, uint64_t fallback, uint64_t uncounted)
     for (uint32_t i = 0; !probes_active && i < probe_outcome->row_count; i++)
         regions_add_earlier(&probe_outcome->rows[i]);
     probes_active = true;
-    count_early(uncounted);
     return regions_request(thread_of(probes_running_row), words.request, words.argument, fallback);
 }
 
@@ -306,6 +350,8 @@ void probes_leave_signal(struct engine_row *row)
 
 void probes_finish(void)
 {
+    for (uint32_t i = 0; i < probe_outcome->row_count; i++)
+        tally_derive(probe_outcome->rows[i].counters);
     /* Otherwise a process may have been killed halfway through a change. */
     if (!probes_active || probe_outcome->end != END_EXITED)
         return;

@@ -29,7 +29,7 @@ extern struct engine_row *probes_running_row;
 
 /* In the supervisor. `end_run` ends the run as a success. */
 void probes_init(const struct engine_settings *run_settings, struct engine_outcome *outcome,
-                 void (*end_run)(void));
+                 void (*end_run)(void), uint64_t (*ticks)(void));
 void probes_finish(void);
 
 /* In each new host process. Code that it inherits from private memory must be translated anew. */
@@ -57,8 +57,26 @@ static inline void probes_count(struct engine_row *row, enum counter counter, ui
         row->counters[counter] += count;
 }
 
+/* For a profile: the thread, of this address space, has stopped at `address`. */
+void probes_note_stop(struct engine_row *row, guest_addr address);
+void probes_charge_actively(struct engine_row *row, enum counter counter, uint64_t count);
+
+/* Counts what no instruction tells of, such as time in the kernel. A profile has it at the last
+ * stop. */
+static inline void probes_charge(struct engine_row *row, enum counter counter, uint64_t count)
+{
+    if (probes_active)
+        probes_charge_actively(row, counter, count);
+    else
+        row->counters[counter] += count;
+}
+
+/* For the timeline, if there is one. */
+void probes_note_activity(struct engine_row *row, enum activity activity, uint32_t core,
+                          int64_t start_ns, int64_t end_ns);
+
 /* Acts on the client request whose words are at `block`. Gives the answer, or else `fallback`. */
-uint64_t probes_request(guest_addr block, uint64_t fallback, uint64_t uncounted);
+uint64_t probes_request(guest_addr block, uint64_t fallback);
 
 /* `stack` is where the handler's return address lies. The other two are the alternate stack's. */
 void probes_enter_signal(struct engine_row *row, guest_addr stack, guest_addr alternate_base,

@@ -8,6 +8,7 @@
 #include "base/fingerprint.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/probes/tally.h"
 #include "steady.h"
 
 /* From valgrind.h, callgrind.h and cachegrind.h. */
@@ -28,7 +29,9 @@ struct image_regions {
     struct image_regions *next;
     enum switch_start instrumentation;
     bool uses_collection;
-    bool was_zeroed; /* and not dumped since */
+    bool was_zeroed;                         /* and not dumped since */
+    unsigned thread_count, collecting_count; /* of its selected threads */
+    bool is_marked;                          /* some thread is */
     unsigned dump_count;
     uint64_t undumped[COUNTER_COUNT];
 };
@@ -46,6 +49,11 @@ struct thread_regions {
 };
 
 static RUN_SHARED struct shared_map images, regions_by_name;
+/* A region's elapsed time is that in which any thread is inside. */
+static RUN_SHARED struct occupancy {
+    uint64_t occupants, since_ticks, total_ticks;
+} occupancies[MAX_REGIONS];
+
 static RUN_SHARED struct image_regions *newest_image;
 static RUN_SHARED struct engine_region *marked_region, *chosen_region;
 
@@ -99,6 +107,40 @@ static void count_entry(const struct probe_thread *thread, struct engine_region 
     region->entries += thread->row->selected;
 }
 
+static void occupy(const struct engine_region *region, int change)
+{
+    struct occupancy *occupancy = &occupancies[region - probe_outcome->regions];
+
+    if (occupancy->occupants)
+        occupancy->total_ticks += probe_ticks() - occupancy->since_ticks;
+    occupancy->since_ticks = probe_ticks();
+    occupancy->occupants += change;
+}
+
+static void follow_switches(struct image_regions *image)
+{
+    bool was_marked = image->is_marked;
+
+    image->is_marked = uses_switches(image) && image->instrumentation != SWITCH_OFF &&
+                       (image->uses_collection ? image->collecting_count : image->thread_count);
+    if (image->is_marked != was_marked)
+        occupy(find_region(MARKED_REGION), image->is_marked - was_marked);
+}
+
+/* `change` is 1 as the thread begins, and -1 as it ends. */
+static void follow_thread(const struct probe_thread *thread, int change)
+{
+    const struct thread_regions *state = thread->regions;
+
+    if (!thread->row->selected)
+        return;
+    for (size_t i = 0; i < state->open_count; i++)
+        occupy(state->open[i].region, change);
+    state->image->thread_count += change;
+    state->image->collecting_count += change * state->collects;
+    follow_switches(state->image);
+}
+
 void regions_begin_thread(struct probe_thread *thread, const struct probe_thread *parent)
 {
     struct thread_regions *state = thread->regions = shared_alloc(sizeof *state);
@@ -116,10 +158,12 @@ void regions_begin_thread(struct probe_thread *thread, const struct probe_thread
     }
     if (is_marked(state) && !find_region(MARKED_REGION)->entries)
         count_entry(thread, marked_region);
+    follow_thread(thread, 1);
 }
 
 void regions_end_thread(struct probe_thread *thread)
 {
+    follow_thread(thread, -1);
     shared_free(thread->regions->open);
     shared_free(thread->regions);
 }
@@ -186,17 +230,21 @@ static void begin_region(struct probe_thread *thread, struct engine_region *regi
     }
     state->open = shared_realloc(state->open, ++state->open_count * sizeof *state->open);
     state->open[state->open_count - 1] = (struct open_region){region, 1};
+    occupy(region, thread->row->selected);
     count_entry(thread, region);
 }
 
-static void end_region(struct thread_regions *state, const struct engine_region *region)
+static void end_region(struct probe_thread *thread, const struct engine_region *region)
 {
+    struct thread_regions *state = thread->regions;
     struct open_region *open = find_open(state, region);
 
     if (!open)
         die("the program ended the region '%s', which its thread had not begun", region->name);
-    if (--open->depth == 0)
-        *open = state->open[--state->open_count];
+    if (--open->depth > 0)
+        return;
+    *open = state->open[--state->open_count];
+    occupy(region, -thread->row->selected);
 }
 
 static void zero(struct image_regions *image)
@@ -232,9 +280,11 @@ static void flip_switch(struct probe_thread *thread, uint64_t request)
     if (request == CALLGRIND_TOGGLE_COLLECT) {
         state->image->uses_collection = true;
         state->collects = !state->collects;
+        state->image->collecting_count += (state->collects ? 1 : -1) * thread->row->selected;
     } else {
         state->image->instrumentation = stops ? SWITCH_OFF : SWITCH_ON;
     }
+    follow_switches(state->image);
     if (!was_marked && is_marked(state))
         count_entry(thread, find_region(MARKED_REGION));
 }
@@ -262,7 +312,7 @@ uint64_t regions_request(struct probe_thread *thread, uint64_t request, uint64_t
         begin_region(thread, read_region(argument));
         break;
     case STEADY_REQUEST_END:
-        end_region(thread->regions, read_region(argument));
+        end_region(thread, read_region(argument));
         break;
     case CALLGRIND_ZERO:
         zero(image);
@@ -285,4 +335,12 @@ void regions_finish(void)
     for (struct image_regions *image = newest_image; image; image = image->next)
         if (image->was_zeroed)
             dump(image, NULL);
+    for (uint32_t i = 0; i < probe_outcome->region_count; i++) {
+        struct engine_region *region = &probe_outcome->regions[i];
+
+        occupy(region, 0);
+        tally_derive(region->counters);
+        if (occupancies[i].total_ticks)
+            region->counters[COUNTER_DURATION] = occupancies[i].total_ticks;
+    }
 }

@@ -6,10 +6,11 @@
 #include "engine/probes/probes.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define COUNTER_BIT(name) (1U << COUNTER_##name)
+#define COUNTER_BIT(name) (1ULL << COUNTER_##name)
 
 extern const struct probe_settings *probe_settings;
 extern struct engine_outcome *probe_outcome;
+extern uint64_t (*probe_ticks)(void);
 
 struct probe_thread {
     struct list_node in_run;
@@ -22,7 +23,10 @@ struct probe_thread {
     uint64_t last_height; /* of the stack, inside it; 0 in a new process, which may have its own */
     struct thread_regions *regions;
     struct call_stack *calls; /* null until needed */
-    uint32_t block;           /* the basic block that it is in, for block vectors; or 0 */
+    struct code_place place;  /* for a profile: where it last stopped */
+    bool has_place;
+    uint64_t unplaced[COUNTER_COUNT]; /* charges from before it had one */
+    uint32_t block;                   /* the basic block that it is in, for block vectors; or 0 */
 };
 
 /* Stack addresses, such that a deeper one is always lower, even on the alternate signal stack. */

@@ -44,9 +44,9 @@ void tally_close(void)
     tally_opened->charge_count = charges.count;
 }
 
-uint32_t tally_needed_counters(void)
+uint64_t tally_needed_counters(void)
 {
-    uint32_t needed = probe_settings->counters;
+    uint64_t needed = probe_settings->counters;
 
     if (needed & COUNTER_BIT(ESTIMATED_CYCLES))
         needed |= COUNTER_BIT(LL_MISSES) | COUNTER_BIT(BRANCH_MISSES);
@@ -69,13 +69,18 @@ void tally_derive(uint64_t counts[COUNTER_COUNT])
                                        FIRST_LEVEL_MISS_CYCLES * counts[COUNTER_LL_REFERENCES] +
                                        LAST_LEVEL_MISS_CYCLES * counts[COUNTER_LL_MISSES] +
                                        BRANCH_MISS_CYCLES * counts[COUNTER_BRANCH_MISSES];
+    counts[COUNTER_USER_TIME] = counts[COUNTER_INSTRUCTIONS] + counts[COUNTER_SPIN_TIME];
+    counts[COUNTER_TASK_TIME] = counts[COUNTER_USER_TIME] + counts[COUNTER_SYSTEM_TIME];
+    counts[COUNTER_DURATION] = counts[COUNTER_TASK_TIME];
+    for (enum activity wait = ACTIVITY_CORE_WAIT; wait < ACTIVITY_COUNT; wait++)
+        counts[COUNTER_DURATION] += counts[counter_of_activity(wait)];
 }
 
 void tally_add_wanted(uint64_t *costs, uint64_t counts[COUNTER_COUNT])
 {
     tally_derive(counts);
-    for (uint32_t left = probe_settings->counters; left; left &= left - 1)
-        *costs++ += counts[__builtin_ctz(left)];
+    for (uint64_t left = probe_settings->counters; left; left &= left - 1)
+        *costs++ += counts[__builtin_ctzl(left)];
 }
 
 bool tally_any_cost(const uint64_t *costs)

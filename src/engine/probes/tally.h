@@ -32,7 +32,7 @@ static inline void tally_charge(size_t slot, enum counter counter, uint64_t coun
 }
 
 /* The wanted counters, and those that they are sums of. */
-uint32_t tally_needed_counters(void);
+uint64_t tally_needed_counters(void);
 
 /* Sets the counters that are sums of others. */
 void tally_derive(uint64_t counts[COUNTER_COUNT]);
@@ -43,5 +43,5 @@ bool tally_any_cost(const uint64_t *costs);
 
 static inline size_t tally_wanted_count(void)
 {
-    return __builtin_popcount(probe_settings->counters);
+    return __builtin_popcountl(probe_settings->counters);
 }

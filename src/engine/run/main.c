@@ -40,9 +40,12 @@ static void map_record(int fd)
     outcome = &record->outcome;
 }
 
-static uint32_t current_core(void)
+static uint64_t draw_random_word(void)
 {
-    return thread_core(current);
+    if (!running_thread->has_hardware_random)
+        running_thread->hardware_random = entropy_of_thread(running_thread->tid);
+    running_thread->has_hardware_random = true;
+    return random_next(&running_thread->hardware_random);
 }
 
 static void note_beyond_model(const char *instruction)
@@ -51,7 +54,7 @@ static void note_beyond_model(const char *instruction)
         CAVEAT_BEYOND_CPU,
         "'%s' ran %s, an instruction that the virtual CPU lacks, so it needs a host that has it; "
         "choose --cpu x86-64-v4 or --cpu host",
-        current->process->image->name, instruction);
+        running_thread->process->image->name, instruction);
 }
 
 static void end_run_early(void)
@@ -64,9 +67,7 @@ static void start_cpu(void)
     const char *missing = cpu_init(&(struct cpu_machine){
         .model = settings->cpu,
         .cores = settings->cores,
-        .ticks = clock_ticks,
-        .random_word = entropy_word,
-        .current_core = current_core,
+        .random_word = draw_random_word,
         .beyond_model = note_beyond_model,
     });
 
@@ -119,7 +120,7 @@ int main(int argc, char **argv)
     identity_init();
     entropy_init(settings->seed);
     space_init(settings->seed);
-    probes_init(settings, outcome, end_run_early);
+    probes_init(settings, outcome, end_run_early, clock_ticks);
     start_cpu();
     store_restore();
 
@@ -128,7 +129,7 @@ int main(int argc, char **argv)
     struct thread *first = current = process_create_first();
     fs_init(first);
     digest_name_streams();
-    scheduler_start(first, load_first_program,
+    scheduler_start(first, first->policy.affinity, load_first_program,
                     &(struct scheduler_hooks){credentials_apply, run_thread, interrupt_deliver,
                                               background_cut_off});
     return supervisor_run();

@@ -3,3 +3,6 @@
 
 /* The life of the current guest thread. */
 _Noreturn void run_thread(void);
+
+/* The one whose quantum this process runs. */
+extern struct thread *running_thread;

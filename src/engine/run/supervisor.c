@@ -123,7 +123,7 @@ static void explain_thread(const struct thread *thread)
         outcome_explain("waits for %s, in %s", thread->schedule.waits_for,
                         call ? call : "no system call");
     else
-        outcome_explain(thread == current ? "is running" : "is ready to run");
+        outcome_explain(thread->schedule.core ? "is running" : "is ready to run");
 }
 
 static void explain_threads(void)
@@ -155,6 +155,16 @@ static void explain_lost_process(int status)
         outcome_explain("a process of the engine exited with status %d", WEXITSTATUS(status));
 }
 
+static void finish_threads(void)
+{
+    scheduler_finish();
+    if (outcome->end != END_EXITED) /* a process may have been killed halfway through a change */
+        return;
+    LIST_FOR_EACH(struct process, process, process_list(), in_run)
+        LIST_FOR_EACH(struct thread, thread, &process->threads, in_process)
+            scheduler_finish_thread(thread);
+}
+
 int supervisor_run(void)
 {
     struct ending request = {END_UNFINISHED, 0}, ending = await_end(&request);
@@ -162,6 +172,7 @@ int supervisor_run(void)
     stop_everything();
     if (request.end && settings->real_trees[0])
         outcome->end = END_UNFINISHED; /* even if the program then ended in good order */
+    finish_threads();
     perf_maps_send();
     fs_finish();
     probes_finish();

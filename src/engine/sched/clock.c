@@ -31,9 +31,14 @@ int64_t clock_monotonic_ns(void)
     return (int64_t)(ticks / MODEL_TICKS_PER_NS);
 }
 
+int64_t clock_elapsed_ns_at(uint64_t at_ticks)
+{
+    return (int64_t)(at_ticks / MODEL_TICKS_PER_NS) - START_NS;
+}
+
 int64_t clock_elapsed_ns(void)
 {
-    return clock_monotonic_ns() - START_NS;
+    return clock_elapsed_ns_at(ticks);
 }
 
 int64_t clock_realtime_offset_ns(void)
@@ -54,9 +59,9 @@ int64_t clock_deadline_after(int64_t duration_ns)
                                                                                    : deadline_ns;
 }
 
-void clock_advance(uint64_t more_ticks)
+void clock_advance_to(uint64_t later_ticks)
 {
-    ticks += more_ticks;
+    ticks = MAX(ticks, later_ticks);
 }
 
 static bool is_before(const struct alarm *one, const struct alarm *other)
@@ -108,18 +113,16 @@ void alarm_set(struct alarm *alarm, int64_t deadline_ns, void (*ring)(struct ala
     settle(alarm, alarm_count);
 }
 
-uint64_t clock_ticks_to_next_alarm(void)
+uint64_t clock_next_alarm_ticks(void)
 {
     if (alarm_count == 0 || alarms[1]->deadline_ns >= NEVER_NS)
         return UINT64_MAX;
-    if (alarms[1]->deadline_ns <= clock_monotonic_ns())
-        return 0;
-    return (uint64_t)alarms[1]->deadline_ns * MODEL_TICKS_PER_NS - ticks;
+    return (uint64_t)MAX(alarms[1]->deadline_ns, 0) * MODEL_TICKS_PER_NS;
 }
 
 void clock_ring_due_alarms(void)
 {
-    while (clock_ticks_to_next_alarm() == 0) {
+    while (clock_next_alarm_ticks() <= ticks) {
         struct alarm *alarm = alarms[1];
 
         alarm_cancel(alarm);

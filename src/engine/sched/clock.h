@@ -1,5 +1,5 @@
-/* The virtual clock: instructions at a fixed rate, a fixed cost a system call, and jumps over the
- * time in which every thread waits. All deadlines are on the monotonic clock. */
+/* The virtual clock: the time of the event that is being handled. It never runs backwards, though a
+ * core may be ahead of it. All deadlines are on the monotonic clock. */
 #pragma once
 
 #include <stdbool.h>
@@ -34,6 +34,7 @@ bool alarm_is_set(const struct alarm *alarm);
 
 /* For the scheduler. */
 void clock_init(void);
-void clock_advance(uint64_t ticks);
-uint64_t clock_ticks_to_next_alarm(void); /* UINT64_MAX if there is none */
+void clock_advance_to(uint64_t ticks); /* if that is later */
+uint64_t clock_next_alarm_ticks(void); /* UINT64_MAX if there is none */
+int64_t clock_elapsed_ns_at(uint64_t ticks);
 void clock_ring_due_alarms(void);

@@ -152,6 +152,7 @@ struct host_process *host_fork(void)
     if (!host)
         return NULL;
     host->pinned_core = this_host->pinned_core;
+    host->shares_mappings = this_host->shares_mappings;
     if (spawn(host, CLONE_PARENT) < 0) {
         *host->pid = FREE;
         shared_free(host);

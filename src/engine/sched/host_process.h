@@ -14,7 +14,10 @@ struct host_process {
     uint32_t has_baton;
     int thread_count;
     pid_t *pid;
-    int pinned_core; /* plus one, or 0 */
+    bool shares_mappings; /* as of its last quantum: another address space may write what it maps */
+    uint64_t met_ticks;   /* see quantum.h */
+    uint64_t reading_ticks; /* when one of its threads last read the clock */
+    int pinned_core;        /* plus one, or 0 */
 };
 
 extern struct host_process *this_host;

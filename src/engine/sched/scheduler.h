@@ -1,49 +1,20 @@
-/* Runs one guest thread at a time across the whole process tree, round robin by budget.
+/* The life of threads: starting, waiting, waking and ending. cores.h gives them cores, turn.h
+ * orders what they do, and quantum.h lets them run.
  *
  * A host process is one address space. Its threads are green, and need not be of one guest process:
- * a vfork child lives in its parent's until it executes. Host processes pass a baton, and share one
- * table of host descriptors, so a host descriptor number means the same in all of them. */
+ * a vfork child lives in its parent's until it executes. Host processes share one table of host
+ * descriptors, so a host descriptor number means the same in all of them. */
 #pragma once
 
 #include "engine/cpu/cpu.h"
-#include "engine/sched/wait.h"
-#include "protocol/engine.h"
-
-struct thread;
-
-/* The scheduler's part of a thread. Zeroed memory is a thread that has not started. */
-struct schedule {
-    struct list_node in_run_queue;
-    struct host_process *host;
-    struct thread_context *context; /* private to `host` */
-    void (*begin)(void);
-    struct engine_row *row;
-    struct list waits;
-    struct alarm timeout;
-    const char *waits_for; /* null unless blocked */
-    bool interruptible;
-    long wait_result;
-    int syscall_number;                /* of the call it is in or last made */
-    uint64_t user_ticks, system_ticks; /* its CPU time */
-    uint64_t switches;                 /* how often it gave way to another thread */
-    bool attention;                    /* it has to act on a signal, stop or die */
-    bool dying;
-};
-
-/* The scheduler knows no more of a thread than its first member. */
-static inline struct schedule *schedule_of(const struct thread *thread)
-{
-    return (struct schedule *)thread;
-}
-
-extern struct thread *current;
+#include "engine/sched/schedule.h"
 
 /* Only for a thread in this address space. */
 struct cpu *thread_cpu(const struct thread *thread);
 
 /* Makes `child` runnable in this address space, with a copy of the current registers that the
  * caller may then adjust. It runs `begin` ahead of the guest. Returns 0 or -EAGAIN. */
-long scheduler_start_thread(struct thread *child, void (*begin)(void));
+long scheduler_start_thread(struct thread *child, const uint64_t *affinity, void (*begin)(void));
 
 /* Moves a child that was just started into a copy of this address space. Returns 0, or -EAGAIN with
  * the child no longer known to the scheduler. */
@@ -62,8 +33,11 @@ void scheduler_wake(struct thread *thread);
 /* Ends a wait with -ERESTARTSYS: any wait if `fatal`, or else an interruptible one. */
 void scheduler_interrupt(struct thread *thread, bool fatal);
 
-/* Ends the slice: every other runnable thread gets a turn first. */
+/* Ends the slice: the threads that wait for this core get it first. */
 void scheduler_yield(void);
+
+/* A thread's CPU time as of now, with the part of its quantum that lies before that. */
+uint64_t scheduler_user_ticks(const struct thread *thread);
 
 /* From now on the clock does not jump: when every thread waits, the run is over. */
 void scheduler_end_when_idle(void);
@@ -89,11 +63,13 @@ struct scheduler_hooks {
 
 /* For the run loop. `scheduler_start` forks the first host process, and returns in the supervisor.
  */
-void scheduler_start(struct thread *first, void (*begin)(void *argument),
+void scheduler_start(struct thread *first, const uint64_t *affinity, void (*begin)(void *argument),
                      const struct scheduler_hooks *hooks);
-uint64_t scheduler_budget(void);
-void scheduler_charge(uint64_t user_ticks, uint64_t system_ticks);
 uint64_t scheduler_signal_delay(void);
 
-/* At a stopping point: rings what is due, and lets others run if the slice is spent. */
+/* After each event: lets others have the core if the slice is spent. */
 void scheduler_tick(void);
+
+/* In the supervisor, when nothing runs any more. The first moves the clock to the run's end. */
+void scheduler_finish(void);
+void scheduler_finish_thread(struct thread *thread);

@@ -124,6 +124,7 @@ void job_note_thread_stopped_or_gone(struct process *process)
 
 void job_stop_thread(void)
 {
+    current->schedule.wait_kind = ACTIVITY_ASLEEP;
     struct process *process = current->process;
 
     process->stopped_threads++;

@@ -209,9 +209,10 @@ char thread_state(const struct thread *thread)
 struct usage thread_usage(const struct thread *thread)
 {
     return (struct usage){
-        .user_ns = thread->schedule.user_ticks / MODEL_TICKS_PER_NS,
+        .user_ns = scheduler_user_ticks(thread) / MODEL_TICKS_PER_NS,
         .system_ns = thread->schedule.system_ticks / MODEL_TICKS_PER_NS,
         .switches = thread->schedule.switches,
+        .preemptions = thread->schedule.preemptions,
     };
 }
 
@@ -220,6 +221,7 @@ void usage_add(struct usage *total, struct usage part)
     total->user_ns += part.user_ns;
     total->system_ns += part.system_ns;
     total->switches += part.switches;
+    total->preemptions += part.preemptions;
 }
 
 int64_t usage_clock_ticks(int64_t duration_ns)
@@ -236,19 +238,9 @@ struct usage process_usage(const struct process *process)
     return total;
 }
 
-/* Threads take the cores that they may use in turn, by id, so that per-core data is spread. */
 uint32_t thread_core(const struct thread *thread)
 {
-    const uint64_t *words = thread->policy.affinity;
-    int allowed = 0;
-
-    for (size_t i = 0; i < COUNT_OF(thread->policy.affinity); i++)
-        allowed += __builtin_popcountll(words[i]);
-    int skipped = (unsigned)(thread->tid - identity_first_pid()) % allowed;
-
-    for (uint32_t core = 0;; core++)
-        if ((words[core / 64] >> core % 64 & 1) && skipped-- == 0)
-            return core;
+    return thread->schedule.last_core;
 }
 
 struct process *process_hold(struct process *process)

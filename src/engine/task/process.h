@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
+#include "base/random.h"
 #include "engine/sched/scheduler.h"
 #include "engine/task/credentials.h"
 #include "engine/task/digest_state.h"
@@ -27,7 +28,7 @@ struct image {
 
 struct usage {
     int64_t user_ns, system_ns;
-    uint64_t switches;
+    uint64_t switches, preemptions;
 };
 
 enum process_state {
@@ -82,7 +83,7 @@ struct process {
     struct list shared_segments, semaphore_undos;
 };
 
-/* Reported back and inherited, but without effect on the schedule. */
+/* Reported back and inherited. Only the affinity changes the schedule. */
 struct thread_policy {
     int policy, priority, nice, io_priority;
     bool reset_on_fork;
@@ -102,6 +103,8 @@ struct thread {
     struct thread_signals signals;
     struct thread_policy policy;
     struct digest_call digest;
+    struct random hardware_random; /* for `rdrand`, which is no event: so each thread has its own */
+    bool has_hardware_random;
     int64_t start_ns;
     bool exited;
     struct list children; /* processes, by `in_parent_thread` */
@@ -139,7 +142,7 @@ int64_t usage_clock_ticks(int64_t duration_ns);
 int thread_total(void);
 int thread_last_id(void);
 
-/* The core that the thread appears to run on. */
+/* The core that the thread runs on, or last ran on. */
 uint32_t thread_core(const struct thread *thread);
 
 struct process *process_hold(struct process *process);

@@ -7,6 +7,7 @@
 #include "engine/machine/model.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
+#include "engine/sched/cores.h"
 #include "engine/task/family.h"
 #include "engine/task/signal.h"
 
@@ -20,17 +21,20 @@ struct process_timers {
 
 static RUN_SHARED struct shared_map posix_timers; /* by pid and id */
 
-/* The signal of a CPU-time timer goes to the thread that was running, as profilers expect. */
+/* The signal of a CPU-time timer goes to one of the threads that are running, as profilers expect.
+ */
 static struct thread *preferred_thread(const struct signal_timer *timer)
 {
+    struct thread *chosen = process_live_thread(timer->process);
+    uint64_t running = 0;
+
     if (timer->thread)
         return timer->thread;
-    /* In an alarm, `current` may be a thread that is gone: it can only be compared. */
     if (timer->timer.clock.process)
         LIST_FOR_EACH(struct thread, thread, &timer->process->threads, in_process)
-            if (thread == current)
-                return thread;
-    return process_live_thread(timer->process);
+            if (thread->schedule.core && cores_draw(++running) == 0)
+                chosen = thread;
+    return chosen;
 }
 
 static void expire(struct timer *expired)

@@ -1,11 +1,12 @@
-/* CPU time passes no faster than the monotonic clock, since one thread runs at a time. So a timer
- * on it is an alarm for the time that is left, set again until none is. */
+/* CPU time passes no faster than the monotonic clock on every core. So a timer on it is an alarm
+ * for the least time that may be left, set again until none is. */
 #include "engine/task/timer.h"
 
 #include <errno.h>
 #include <time.h>
 
 #include "engine/machine/model.h"
+#include "engine/machine/settings.h"
 
 /* A negative id names a CPU clock: the complement of a pid or tid, then these three bits. */
 enum {
@@ -105,7 +106,8 @@ static void schedule(struct timer *timer)
         list_append(&timer->clock.process->parked_timers, &timer->parked);
     } else if (timer->expiry_ns != NO_DEADLINE) {
         if (timer->clock.process)
-            left_ns = MAX(left_ns, MODEL_CPU_TIMER_STEP_NS);
+            left_ns =
+                MAX(left_ns / (timer->clock.thread ? 1 : settings->cores), MODEL_CPU_TIMER_STEP_NS);
         alarm_set(&timer->alarm, clock_deadline_after(left_ns), ring);
     }
 }

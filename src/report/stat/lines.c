@@ -11,7 +11,7 @@
 
 struct line {
     const char *row_key, *row_name; /* "thread" and "make-2"; null for a total */
-    const char *event;
+    const char *event, *unit;
     struct result_value value;
     bool has_spread;
     double error_percent;
@@ -38,11 +38,8 @@ static void write_csv_line(FILE *stream, const struct line *line, const char *se
 {
     if (line->row_name)
         put_cell(stream, line->row_name, separator);
-    if (line->value.state == VALUE_COUNTED)
-        fprintf(stream, "%" PRIu64, line->value.count);
-    else
-        fputs(stat_unknown_text(line->value.state), stream);
-    fprintf(stream, "%s%s%s%s", separator, separator, line->event, separator);
+    fprintf(stream, "%s%s%s%s%s%s", stat_format(line->value, line->unit, false).text, separator,
+            line->unit, separator, line->event, separator);
     if (line->has_spread)
         fprintf(stream, "%.2f%%%s", line->error_percent, separator);
     fprintf(stream, "%" PRId64 "%s100.00%s%s\n", line->running_ns, separator, separator, separator);
@@ -60,17 +57,18 @@ static void put_json_member(FILE *stream, const char *key, const char *text)
 
 static void write_json_line(FILE *stream, const struct line *line, const char *separator)
 {
-    char count[32];
+    char count[64];
+    struct grouped_digits shown = stat_format(line->value, line->unit, false);
 
     (void)separator;
-    snprintf(count, sizeof count, "%" PRIu64 ".000000", line->value.count);
+    snprintf(count, sizeof count, "%s%s", shown.text, strchr(shown.text, '.') ? "" : ".000000");
     fputc('{', stream);
     if (line->row_name)
         put_json_member(stream, line->row_key, line->row_name);
     put_json_member(stream, "counter-value",
                     line->value.state == VALUE_COUNTED ? count
                                                        : stat_unknown_text(line->value.state));
-    put_json_member(stream, "unit", "");
+    put_json_member(stream, "unit", line->unit);
     put_json_member(stream, "event", line->event);
     if (line->has_spread)
         fprintf(stream, "\"variance\" : %.2f, ", line->error_percent);
@@ -91,6 +89,7 @@ static void write_lines(FILE *stream, const struct result *result, struct stat_s
         struct line line = {
             .row_key = threads ? "thread" : "process",
             .event = result->events.items[event].name,
+            .unit = stat_unit(result, event),
             .value = summary.mean,
             .has_spread = style.repeated && style.rows == STAT_TOTALS,
             .error_percent = summary.error_percent,

@@ -1,5 +1,6 @@
 #include "report/stat/summary.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,36 @@ struct stat_summary stat_summarise(const struct result *result, size_t event)
     return summary;
 }
 
+bool stat_event_is(const struct result *result, size_t event, const char *name)
+{
+    const char *typed = result->events.items[event].name;
+
+    return strcspn(typed, ":") == strlen(name) && strncmp(typed, name, strlen(name)) == 0;
+}
+
+const char *stat_unit(const struct result *result, size_t event)
+{
+    return stat_event_is(result, event, "task-clock") || stat_event_is(result, event, "cpu-clock")
+               ? "msec"
+               : result->events.items[event].unit;
+}
+
+struct grouped_digits stat_format(struct result_value value, const char *unit, bool has_commas)
+{
+    bool in_ms = strcmp(unit, "msec") == 0;
+    uint64_t whole = in_ms ? value.count / NS_PER_MS : value.count;
+    struct grouped_digits shown = group_digits(whole);
+
+    if (!has_commas)
+        snprintf(shown.text, sizeof shown.text, "%" PRIu64, whole);
+    if (in_ms)
+        snprintf(strchr(shown.text, 0), sizeof shown.text - strlen(shown.text), ".%06" PRIu64,
+                 (uint64_t)(value.count % NS_PER_MS));
+    if (value.state != VALUE_COUNTED)
+        snprintf(shown.text, sizeof shown.text, "%s", stat_unknown_text(value.state));
+    return shown;
+}
+
 struct stat_summary stat_summarise_elapsed(const struct result *result)
 {
     return stat_summarise(result, ELAPSED);
@@ -56,6 +87,18 @@ static struct result_row *find_image(const stat_row_list *rows, const struct res
     return NULL;
 }
 
+static void add_to_process(const struct result *result, struct result_row *process,
+                           const struct result_row *thread)
+{
+    for (size_t event = 0; event < result->events.count; event++) {
+        uint64_t *sum = &process->values[event].count, part = thread->values[event].count;
+
+        *sum = stat_event_is(result, event, "duration_time") ? MAX(*sum, part) : *sum + part;
+    }
+    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+        process->times_ns[activity] += thread->times_ns[activity];
+}
+
 stat_row_list stat_rows_create(const struct result *result, enum stat_rows kind)
 {
     const struct result_run *run = &result->runs.items[0];
@@ -67,8 +110,7 @@ stat_row_list stat_rows_create(const struct result *result, enum stat_rows kind)
         struct result_row *process = kind == STAT_PER_PROCESS ? find_image(&rows, &row) : NULL;
 
         if (process) {
-            for (size_t event = 0; event < event_count; event++)
-                process->values[event].count += row.values[event].count;
+            add_to_process(result, process, &row);
         } else {
             row.values = memcpy(xcalloc(event_count, sizeof *row.values), row.values,
                                 event_count * sizeof *row.values);

@@ -1,6 +1,7 @@
 /* What the layouts of `steady stat` share. */
 #pragma once
 
+#include "base/terminal.h"
 #include "report/stat/stat.h"
 
 /* One event over all runs. */
@@ -12,6 +13,13 @@ struct stat_summary {
 
 struct stat_summary stat_summarise(const struct result *result, size_t event);
 struct stat_summary stat_summarise_elapsed(const struct result *result);
+
+/* Whatever its modifiers. */
+bool stat_event_is(const struct result *result, size_t event, const char *name);
+
+/* The unit in which perf shows the event, and a value in that unit, with all its digits. */
+const char *stat_unit(const struct result *result, size_t event);
+struct grouped_digits stat_format(struct result_value value, const char *unit, bool has_commas);
 
 /* The first run's rows, by thread or summed by process, in order of creation. The names are the
  * result's own. */

@@ -13,15 +13,10 @@ enum {
     NAME_WIDTH = 26,
 };
 
-static struct grouped_digits format_value(struct result_value value, struct stat_style style)
+static struct grouped_digits format_value(const struct result *result, size_t event,
+                                          struct result_value value, struct stat_style style)
 {
-    struct grouped_digits shown = group_digits(value.count);
-
-    if (value.state != VALUE_COUNTED)
-        snprintf(shown.text, sizeof shown.text, "%s", stat_unknown_text(value.state));
-    else if (style.plain_numbers)
-        snprintf(shown.text, sizeof shown.text, "%" PRIu64, value.count);
-    return shown;
+    return stat_format(value, stat_unit(result, event), !style.plain_numbers);
 }
 
 static void write_heading(FILE *stream, const struct result *result, struct stat_style style)
@@ -39,6 +34,27 @@ static int column_width(const struct result *result, size_t event)
     return MAX(VALUE_WIDTH, (int)strlen(result->events.items[event].name) + 2);
 }
 
+static void write_name_headings(FILE *stream, bool threads)
+{
+    fprintf(stream, "     pid%s  program%s%s\n", threads ? "     tid" : "",
+            threads ? " (thread)" : "", terminal_colour(stream, COLOUR_RESET));
+}
+
+static void write_row_name(FILE *stream, const struct result_row *row, bool threads)
+{
+    fprintf(stream, " %7d", row->pid);
+    if (threads)
+        fprintf(stream, " %7d", row->tid);
+    fputs("  ", stream);
+    terminal_put_text(stream, row->program);
+    if (threads && *row->thread_name && strcmp(row->thread_name, row->program) != 0) {
+        fputs(" (", stream);
+        terminal_put_text(stream, row->thread_name);
+        fputc(')', stream);
+    }
+    fputc('\n', stream);
+}
+
 static void write_rows(FILE *stream, const struct result *result, struct stat_style style)
 {
     stat_row_list rows = stat_rows_create(result, style.rows);
@@ -47,23 +63,12 @@ static void write_rows(FILE *stream, const struct result *result, struct stat_st
     fputs(terminal_colour(stream, COLOUR_DIM), stream);
     for (size_t event = 0; event < result->events.count; event++)
         fprintf(stream, "%*s", column_width(result, event), result->events.items[event].name);
-    fprintf(stream, "     pid%s  program%s%s\n", threads ? "     tid" : "",
-            threads ? " (thread)" : "", terminal_colour(stream, COLOUR_RESET));
+    write_name_headings(stream, threads);
     for (const struct result_row *row = rows.items; row < rows.items + rows.count; row++) {
         for (size_t event = 0; event < result->events.count; event++)
             fprintf(stream, "%*s", column_width(result, event),
-                    format_value(row->values[event], style).text);
-        fprintf(stream, " %7d", row->pid);
-        if (threads)
-            fprintf(stream, " %7d", row->tid);
-        fputs("  ", stream);
-        terminal_put_text(stream, row->program);
-        if (threads && *row->thread_name && strcmp(row->thread_name, row->program) != 0) {
-            fputs(" (", stream);
-            terminal_put_text(stream, row->thread_name);
-            fputc(')', stream);
-        }
-        fputc('\n', stream);
+                    format_value(result, event, row->values[event], style).text);
+        write_row_name(stream, row, threads);
     }
     fputc('\n', stream);
     stat_rows_free(&rows);
@@ -82,8 +87,9 @@ static void write_regions(FILE *stream, const struct result *result, struct stat
 
         for (size_t event = 0; event < result->events.count; event++)
             fprintf(stream, "%*s", column_width(result, event),
-                    format_value(region->values[event], style).text);
-        fprintf(stream, " %11s  ", format_value(result_counted(region->entries), style).text);
+                    format_value(result, event, region->values[event], style).text);
+        fprintf(stream, " %11s  ",
+                stat_format(result_counted(region->entries), "", !style.plain_numbers).text);
         terminal_put_text(stream, region->name);
         fputc('\n', stream);
     }
@@ -97,8 +103,9 @@ static void write_total(FILE *stream, const struct result *result, size_t index,
     bool has_spread = style.repeated && summary.mean.state == VALUE_COUNTED;
     const char *note = event->simulated ? "# simulated" : "";
 
-    fprintf(stream, "%s%*s%s      %-*s", terminal_colour(stream, COLOUR_BOLD), VALUE_WIDTH,
-            format_value(summary.mean, style).text, terminal_colour(stream, COLOUR_RESET),
+    fprintf(stream, "%s%*s%s %-4s %-*s", terminal_colour(stream, COLOUR_BOLD), VALUE_WIDTH,
+            format_value(result, index, summary.mean, style).text,
+            terminal_colour(stream, COLOUR_RESET), stat_unit(result, index),
             *note || has_spread ? NAME_WIDTH : 0, event->name);
     fputs(note, stream);
     if (has_spread)
@@ -111,6 +118,42 @@ static double seconds(double ns)
     return ns / NS_PER_SECOND;
 }
 
+static void write_virtual_times(FILE *stream, const struct result *result)
+{
+    const struct result_run *run = &result->runs.items[0];
+    double spinning_ns = (double)run->times_ns[ACTIVITY_SPINNING];
+    double busy_ns = (double)run->times_ns[ACTIVITY_RUNNING] + spinning_ns;
+
+    fprintf(stream, "%*.9f seconds on the virtual clock\n", VALUE_WIDTH,
+            seconds((double)run->virtual_ns));
+    if (busy_ns > 0)
+        fprintf(stream, "%*.3f of %s cores used\n", VALUE_WIDTH, busy_ns / (double)run->virtual_ns,
+                result_find_fact(&result->settings, "cores") ?: "its");
+    if (spinning_ns * 1000 > busy_ns)
+        fprintf(stream, "%*.9f seconds on them spent spinning\n", VALUE_WIDTH,
+                seconds(spinning_ns));
+}
+
+static void write_activities(FILE *stream, const struct result *result, struct stat_style style)
+{
+    enum {
+        WIDTH = 11
+    };
+    stat_row_list rows = stat_rows_create(result, style.rows);
+
+    fprintf(stream, "\n Milliseconds on a core, waiting for something, and asleep:\n%s",
+            terminal_colour(stream, COLOUR_DIM));
+    for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+        fprintf(stream, "%*s", WIDTH, activity_key(activity));
+    write_name_headings(stream, style.rows == STAT_PER_THREAD);
+    for (const struct result_row *row = rows.items; row < rows.items + rows.count; row++) {
+        for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)
+            fprintf(stream, " %*.3f", WIDTH - 1, (double)row->times_ns[activity] / NS_PER_MS);
+        write_row_name(stream, row, style.rows == STAT_PER_THREAD);
+    }
+    stat_rows_free(&rows);
+}
+
 static void write_times(FILE *stream, const struct result *result, struct stat_style style)
 {
     struct stat_summary elapsed = stat_summarise_elapsed(result);
@@ -120,8 +163,7 @@ static void write_times(FILE *stream, const struct result *result, struct stat_s
     for (size_t i = 0; style.list_times && i < result->runs.count; i++)
         fprintf(stream, "%*.9f seconds in run %zu\n", VALUE_WIDTH,
                 seconds((double)result->runs.items[i].elapsed_ns), i + 1);
-    fprintf(stream, "%*.9f seconds on the virtual clock\n", VALUE_WIDTH,
-            seconds((double)result->runs.items[0].virtual_ns));
+    write_virtual_times(stream, result);
     if (style.repeated)
         fprintf(stream, "%*.6f +- %.6f seconds time elapsed  ( +-%6.2f%% )\n\n", VALUE_WIDTH,
                 mean_s, mean_s * elapsed.error_percent / 100, elapsed.error_percent);
@@ -220,6 +262,8 @@ void stat_write_text(FILE *stream, const struct result *result, struct stat_styl
         write_total(stream, result, event, style);
     if (result->runs.items[0].regions.count)
         write_regions(stream, result, style);
+    if (style.rows != STAT_TOTALS && result->runs.items[0].times_ns[ACTIVITY_RUNNING])
+        write_activities(stream, result, style);
     write_times(stream, result, style);
     stat_write_verdict(stream, result, " ");
     stat_write_notes(stream, result);

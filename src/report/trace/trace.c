@@ -192,6 +192,11 @@ void trace_write_vector(struct trace_writer *writer, const struct block_count *b
     fputc('\n', writer->stream);
 }
 
+FILE *trace_stream(const struct trace_writer *writer)
+{
+    return writer->stream;
+}
+
 uint64_t trace_instructions(const struct trace_writer *writer)
 {
     return writer->instructions;

@@ -1,6 +1,8 @@
 /* Writes the engine's trace records to a file, in a simulator's format, as they come. */
 #pragma once
 
+#include <stdio.h>
+
 #include "symbols/objects.h"
 
 enum trace_format {
@@ -9,6 +11,7 @@ enum trace_format {
     TRACE_FORMAT_BBV,
     TRACE_FORMAT_DIN,
     TRACE_FORMAT_XDIN,
+    TRACE_FORMAT_TIMELINE, /* whose writer is timeline.h */
 };
 
 struct trace_writer;
@@ -22,6 +25,7 @@ void trace_write_records(struct trace_writer *writer, struct code_objects *code,
 void trace_write_vector(struct trace_writer *writer, const struct block_count *blocks,
                         size_t count);
 
+FILE *trace_stream(const struct trace_writer *writer);
 uint64_t trace_instructions(const struct trace_writer *writer);
 
 /* These free `writer`. */

@@ -4,6 +4,7 @@
 #include "engine/fs/synthetic/tables.h"
 #include "engine/machine/model.h"
 #include "engine/machine/settings.h"
+#include "engine/sched/cores.h"
 
 #define NS_PER_CLOCK_TICK (NS_PER_SECOND / MODEL_CLOCK_TICKS_PER_SECOND)
 
@@ -79,35 +80,77 @@ static void print_meminfo(FILE *out, const struct subject *subject)
           out);
 }
 
-/* The run's own time is spread evenly over the cores. */
+struct core_times {
+    uint64_t user, system, idle;
+};
+
+static struct core_times times_of(const struct core *core)
+{
+    uint64_t user = core->user_ticks;
+
+    if (core->thread)
+        user += scheduler_user_ticks(core->thread) - schedule_of(core->thread)->user_ticks;
+    return (struct core_times){user, core->system_ticks,
+                               (core->thread ? core->ticks : MAX(core->ticks, clock_ticks())) -
+                                   core->user_ticks - core->system_ticks};
+}
+
+static struct core_times times_of_all(void)
+{
+    struct core_times all = {0};
+
+    for (uint32_t i = 0; i < settings->cores; i++) {
+        struct core_times one = times_of(&cores[i]);
+
+        all =
+            (struct core_times){all.user + one.user, all.system + one.system, all.idle + one.idle};
+    }
+    return all;
+}
+
+static void print_times(FILE *out, struct core_times times)
+{
+    const uint64_t unit = NS_PER_CLOCK_TICK * MODEL_TICKS_PER_NS;
+
+    fprintf(out, " %lu 0 %lu %lu 0 0 0 0 0 0\n", times.user / unit, times.system / unit,
+            times.idle / unit);
+}
+
+static uint32_t runnable_count(void)
+{
+    return busy_core_count + cores_queue_length();
+}
+
 static void print_stat(FILE *out, const struct subject *subject)
 {
-    long all = clock_monotonic_ns() / NS_PER_CLOCK_TICK, cores = settings->cores;
-    long busy = (all - MODEL_UPTIME_S * MODEL_CLOCK_TICKS_PER_SECOND) / cores;
-
     (void)subject;
-    fprintf(out, "cpu  %ld 0 0 %ld 0 0 0 0 0 0\n", busy * cores, (all - busy) * cores);
-    for (long core = 0; core < cores; core++)
-        fprintf(out, "cpu%ld %ld 0 0 %ld 0 0 0 0 0 0\n", core, busy, all - busy);
+    fputs("cpu ", out);
+    print_times(out, times_of_all());
+    for (uint32_t i = 0; i < settings->cores; i++) {
+        fprintf(out, "cpu%u", i);
+        print_times(out, times_of(&cores[i]));
+    }
     fprintf(out,
-            "intr 0\nctxt 0\nbtime %lld\nprocesses %d\nprocs_running 1\nprocs_blocked 0\n"
+            "intr 0\nctxt %lu\nbtime %lld\nprocesses %d\nprocs_running %u\nprocs_blocked 0\n"
             "softirq 0\n",
-            clock_realtime_offset_ns() / NS_PER_SECOND, thread_last_id());
+            cores_dismissals, clock_realtime_offset_ns() / NS_PER_SECOND, thread_last_id(),
+            runnable_count());
 }
 
 static void print_uptime(FILE *out, const struct subject *subject)
 {
     long hundredths = clock_monotonic_ns() / (NS_PER_SECOND / 100);
+    long idle = (long)(times_of_all().idle / MODEL_TICKS_PER_NS / (NS_PER_SECOND / 100));
 
     (void)subject;
-    fprintf(out, "%ld.%02ld %u.00\n", hundredths / 100, hundredths % 100,
-            MODEL_UPTIME_S * settings->cores);
+    fprintf(out, "%ld.%02ld %ld.%02ld\n", hundredths / 100, hundredths % 100, idle / 100,
+            idle % 100);
 }
 
 static void print_loadavg(FILE *out, const struct subject *subject)
 {
     (void)subject;
-    fprintf(out, "0.00 0.00 0.00 1/%d %d\n", thread_total(), thread_last_id());
+    fprintf(out, "0.00 0.00 0.00 %u/%d %d\n", runnable_count(), thread_total(), thread_last_id());
 }
 
 static void print_vmstat(FILE *out, const struct subject *subject)

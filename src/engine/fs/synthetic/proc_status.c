@@ -76,7 +76,9 @@ void print_task_schedstat(FILE *out, const struct subject *subject)
         return;
     struct usage usage = thread_usage(thread);
 
-    fprintf(out, "%ld 0 %lu\n", usage.user_ns + usage.system_ns, usage.switches);
+    fprintf(out, "%ld %lu %lu\n", usage.user_ns + usage.system_ns,
+            thread->schedule.queued_ticks / MODEL_TICKS_PER_NS,
+            usage.switches + usage.preemptions + 1);
 }
 
 static const char *state_name(char state)
@@ -163,8 +165,8 @@ void print_task_status(FILE *out, const struct subject *subject)
     cores_print_list(out, thread->policy.affinity);
     fprintf(out,
             "\nMems_allowed:\t00000000,00000001\nMems_allowed_list:\t0\n"
-            "voluntary_ctxt_switches:\t%lu\nnonvoluntary_ctxt_switches:\t0\n",
-            thread_usage(thread).switches);
+            "voluntary_ctxt_switches:\t%lu\nnonvoluntary_ctxt_switches:\t%lu\n",
+            thread_usage(thread).switches, thread_usage(thread).preemptions);
 }
 
 static void print_limit(FILE *out, rlim_t limit)

@@ -45,7 +45,7 @@ static void create_parts(void)
 unsigned models_init(void)
 {
     static const struct {
-        uint32_t counters;
+        uint64_t counters;
         unsigned part, watch;
     } needs[] = {
         {COUNTER_BIT(I1_MISSES), PART_I1, 0},

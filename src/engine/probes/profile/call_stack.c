@@ -200,6 +200,27 @@ ALWAYS_INLINE struct arrival depart(struct call_stack *stack, const struct probe
     return (struct arrival){from, branch <= BRANCH_INDIRECT_CALL ? height - sizeof(guest_addr) : 0};
 }
 
+static void spend_counts(struct call_stack *stack, uint64_t counts[COUNTER_COUNT])
+{
+    uint64_t costs[COUNTER_COUNT] = {0};
+
+    tally_add_wanted(costs, counts);
+    for (size_t i = 0; i < cost_count; i++) {
+        stack->top->node->costs[i] += costs[i];
+        stack->spent[i] += costs[i];
+    }
+}
+
+void call_stack_charge(struct probe_thread *thread, uint64_t counts[COUNTER_COUNT])
+{
+    struct call_stack *stack = stack_of(thread);
+
+    /* The root's own costs are never sent. */
+    if (stack->top == stack->frames)
+        push(stack, FUNCTION_SIGNAL, SITE_NONE, UINT64_MAX, 1);
+    spend_counts(stack, counts);
+}
+
 /* How far a span's costs have been charged. */
 struct spending {
     const struct span *span;
@@ -212,7 +233,6 @@ __attribute__((noinline)) static void spend_all_counters(struct call_stack *stac
 {
     const struct tally *tally = spending->tally;
     uint64_t counts[COUNTER_COUNT] = {[COUNTER_INSTRUCTIONS] = end - spending->slot};
-    uint64_t costs[COUNTER_COUNT] = {0};
 
     while (spending->slot < end) {
         uint32_t word = span_word(spending->span, spending->slot);
@@ -227,11 +247,7 @@ __attribute__((noinline)) static void spend_all_counters(struct call_stack *stac
     for (size_t *i = &spending->next_charge;
          *i < tally->charge_count && tally->charges[*i].slot < end; ++*i)
         counts[tally->charges[*i].counter] += tally->charges[*i].count;
-    tally_add_wanted(costs, counts);
-    for (size_t i = 0; i < cost_count; i++) {
-        stack->top->node->costs[i] += costs[i];
-        stack->spent[i] += costs[i];
-    }
+    spend_counts(stack, counts);
 }
 
 /* Charges the top frame with all before the slot `end`. */

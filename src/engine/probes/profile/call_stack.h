@@ -16,6 +16,9 @@ void call_stack_add_stretch(uint32_t index);
 void call_stack_follow(struct probe_thread *thread, const struct span *span,
                        const struct tally *tally);
 
+/* Charges the function that the thread is in. */
+void call_stack_charge(struct probe_thread *thread, uint64_t counts[COUNTER_COUNT]);
+
 void call_stack_enter_signal(struct probe_thread *thread, guest_addr stack, bool is_counted);
 void call_stack_leave_signal(struct probe_thread *thread);
 

@@ -15,7 +15,7 @@ struct site_costs {
 static RUN_SHARED struct shared_map sites;
 static RUN_SHARED struct site_costs *newest_site;
 
-static void add_to_site(struct code_place place, uint64_t counts[COUNTER_COUNT])
+void flat_add_at(struct code_place place, uint64_t counts[COUNTER_COUNT])
 {
     struct site_costs *site = shared_map_find(&sites, place.object, place.offset);
 
@@ -40,7 +40,7 @@ void flat_add_charges(const struct span *span, const struct tally *tally)
         while (charge->slot >= slot + word_length(span->words[slot]))
             slot += word_length(span->words[slot]);
         counts[charge->counter] = charge->count;
-        add_to_site(stretch_place(word_stretch(span->words[slot]), charge->slot - slot), counts);
+        flat_add_at(stretch_place(word_stretch(span->words[slot]), charge->slot - slot), counts);
     }
 }
 
@@ -80,7 +80,7 @@ void flat_finish(void)
             uint64_t counts[COUNTER_COUNT] = {0};
 
             stretch_count_op(stretch, &stretch->ops[i], stretch_executions[index], counts);
-            add_to_site(stretch_place(stretch, i), counts);
+            flat_add_at(stretch_place(stretch, i), counts);
         }
     }
     for (const struct site_costs *site = newest_site; site; site = site->next)

@@ -28,6 +28,8 @@ static enum cpu_model least_model(const ZydisDecodedInstruction *zydis)
     case ZYDIS_ISA_EXT_PCLMULQDQ:
     case ZYDIS_ISA_EXT_CLFSH:
     case ZYDIS_ISA_EXT_PAUSE:
+    case ZYDIS_ISA_EXT_RDTSCP:
+    case ZYDIS_ISA_EXT_RDPID:
     case ZYDIS_ISA_EXT_RDWRFSGS:
     case ZYDIS_ISA_EXT_AMD3DNOW_PREFETCH:
         return CPU_X86_64_V2;
@@ -58,8 +60,6 @@ static bool is_emulated(const ZydisDecodedInstruction *zydis)
     switch (zydis->mnemonic) {
     case ZYDIS_MNEMONIC_CPUID:
     case ZYDIS_MNEMONIC_XGETBV:
-    case ZYDIS_MNEMONIC_RDTSCP:
-    case ZYDIS_MNEMONIC_RDPID:
     case ZYDIS_MNEMONIC_RDPMC:
     case ZYDIS_MNEMONIC_RDRAND:
     case ZYDIS_MNEMONIC_RDSEED:
@@ -162,7 +162,10 @@ static enum instruction_kind kind_of(const struct full_instruction *full)
     case ZYDIS_MNEMONIC_NOP:
         return KIND_NOP;
     case ZYDIS_MNEMONIC_RDTSC:
+    case ZYDIS_MNEMONIC_RDTSCP:
         return KIND_TIME_STAMP;
+    case ZYDIS_MNEMONIC_RDPID:
+        return KIND_CORE_NUMBER;
     case ZYDIS_MNEMONIC_LOOP:
     case ZYDIS_MNEMONIC_LOOPE:
     case ZYDIS_MNEMONIC_LOOPNE:

@@ -10,9 +10,9 @@ enum {
 };
 
 enum instruction_kind {
-    KIND_PLAIN,      /* is copied */
-    KIND_TIME_STAMP, /* rdtsc */
-    KIND_NOP,        /* is only counted */
+    KIND_PLAIN,       /* is copied */
+    KIND_CORE_NUMBER, /* rdpid */
+    KIND_NOP,         /* is only counted */
     KIND_CONDITIONAL,
     KIND_LOOP, /* loop, loope, loopne and jrcxz, which have no long form */
     KIND_JUMP,
@@ -22,6 +22,7 @@ enum instruction_kind {
     KIND_RETURN,
     KIND_SYSCALL,
     KIND_PAUSE,
+    KIND_TIME_STAMP, /* rdtsc and rdtscp */
 };
 
 /* Why an instruction leaves translated code, to be run on its own. */

@@ -141,31 +141,58 @@ static void copy_unchanged(struct builder *b, const struct instruction *instruct
     b->copies_end = b->out.at += instruction->length;
 }
 
-/*     mov  rdx, [ticks_less_count]
- *     lea  rdx, [rdx + r11 + lag]
- *     mov  eax, edx
- *     mov  [borrowed], rdx        a shift would change the flags
- *     mov  edx, [borrowed + 4]
+/*           mov    rax, rcx
+ *           mov    rcx, [stops_for_clock]
+ *           jrcxz  inline
+ *           mov    rcx, rax                    or for rdtscp, [core]
+ *           jmp    exit
+ *   inline: mov    rcx, rax                    likewise
+ *           mov    rdx, [ticks_less_count]
+ *           lea    rdx, [rdx + r11 + lag]
+ *           mov    eax, edx
+ *           mov    [last_reading], rdx         a shift would change the flags
+ *           mov    edx, [last_reading + 4]
  */
-static void read_time_stamp(struct builder *b)
+void builder_read_clock(struct builder *b, const struct instruction *instruction)
 {
     struct emitter *e = &b->out;
+    bool gives_core = instruction->bytes[instruction->opcode_at] != 0x31;
 
-    builder_unpark(b);
+    builder_join(b);
+    b->lag++;
+    if (gives_core)
+        emit_load(e, RAX, &SLOTS->core);
+    else
+        emit_move(e, RAX, RCX);
+    emit_load(e, RCX, &SLOTS->stops_for_clock);
+    EMIT(e, 0xe3, MOVE_BYTES + JUMP_BYTES);
+    emit_move(e, RCX, RAX);
+    emit_jump(e, builder_exit(b, EXIT_CLOCK, instruction_end(instruction))->code);
+    emit_move(e, RCX, RAX);
     emit_load(e, RDX, &SLOTS->ticks_less_count);
     EMIT(e, REX | REX_W | REX_X, 0x8d, modrm(2, RDX, RSP), modrm(0, R11, RDX));
     emit_32(e, b->lag);
     EMIT(e, 0x89, modrm(3, RDX, RAX));
-    emit_store(e, &SLOTS->borrowed, RDX);
+    emit_store(e, &SLOTS->last_reading, RDX);
     EMIT(e, 0x8b, modrm(0, RDX, RBP));
-    emit_distance(e, (uint8_t *)&SLOTS->borrowed + 4);
+    emit_distance(e, (uint8_t *)&SLOTS->last_reading + 4);
+}
+
+static void read_core_number(struct builder *b, const struct instruction *instruction)
+{
+    builder_load_stolen(b, 0, instruction->writes);
+    emit_load(&b->out,
+              (instruction->bytes[instruction->opcode_at + 1] & 7) +
+                  (instruction->rex & REX_B ? R8 : 0),
+              &SLOTS->core);
+    store_stolen(b, instruction->writes);
 }
 
 void builder_copy(struct builder *b, const struct instruction *instruction)
 {
     if (instruction->kind != KIND_PLAIN) {
-        if (instruction->kind == KIND_TIME_STAMP)
-            read_time_stamp(b);
+        if (instruction->kind == KIND_CORE_NUMBER)
+            read_core_number(b, instruction);
         b->copies_end = NULL;
         b->lag++;
         return;

@@ -18,8 +18,9 @@ enum exit_kind {
     EXIT_JUMP,             /* to be linked: `patch` has room for a charge and a jump */
     EXIT_CALL,             /* to be linked: `patch` ends a paired call */
     EXIT_ONWARD,           /* never linked */
-    EXIT_SYSCALL,          /* these two have counted their instruction */
+    EXIT_SYSCALL,          /* these three have counted their instruction */
     EXIT_PAUSE,
+    EXIT_CLOCK,
     EXIT_SPECIAL,
     EXIT_CHANGED, /* an instruction's bytes are not what they were; rcx is borrowed */
 };
@@ -66,6 +67,9 @@ void builder_load_stolen(struct builder *b, uint8_t reads, uint8_t writes);
 
 /* Emits a plain instruction, and counts it. */
 void builder_copy(struct builder *b, const struct instruction *instruction);
+
+/* Emits `rdtsc` or `rdtscp`, and counts it. */
+void builder_read_clock(struct builder *b, const struct instruction *instruction);
 
 /* Loads an indirect jump's or call's target into r10. */
 void builder_load_target(struct builder *b, const struct instruction *instruction);

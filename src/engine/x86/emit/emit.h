@@ -8,6 +8,7 @@
 
 enum {
     JUMP_BYTES = 5,
+    MOVE_BYTES = 3,
     LONGEST_CHARGE_BYTES = 7,
     SIB_RSP = 0x24
 };
@@ -79,6 +80,12 @@ static inline void emit_based(struct emitter *e, enum reg reg, enum reg base, in
         EMIT(e, modrm(2, reg, base));
         emit_32(e, displacement);
     }
+}
+
+/* mov to, from */
+static inline void emit_move(struct emitter *e, enum reg to, enum reg from)
+{
+    EMIT(e, rex_wide(from, to), 0x89, modrm(3, from, to));
 }
 
 /* mov reg, [rip + slot] */

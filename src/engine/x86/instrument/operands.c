@@ -12,7 +12,7 @@ static const uint8_t branch_kinds[] = {
     [KIND_JUMP_INDIRECT] = BRANCH_INDIRECT_JUMP,
     [KIND_CALL_INDIRECT] = BRANCH_INDIRECT_CALL,
     [KIND_RETURN] = BRANCH_RETURN,
-    [KIND_PAUSE] = BRANCH_NONE,
+    [KIND_TIME_STAMP] = BRANCH_NONE,
 };
 
 static bool only_hints(const ZydisDecodedInstruction *zydis)

@@ -148,7 +148,7 @@ vdso_image:
     ask_kernel __NR_clock_getres
 
 .Lgetcpu:
-    rdtscp
+    rdpid rcx
     xor eax, eax
     test rdi, rdi
     jz 1f

@@ -15,6 +15,7 @@
 #include "engine/x86/instrument/instrument.h"
 #include "engine/x86/run/emulate.h"
 #include "engine/x86/run/leave.h"
+#include "engine/x86/run/spin_watch.h"
 #include "engine/x86/run/vendor.h"
 #include "engine/x86/state/cpuid.h"
 #include "engine/x86/state/fault.h"
@@ -28,6 +29,7 @@
 #define WINDOW_GUARD_BYTES (4 * GIB) /* more than any stretch of code with no stopping point */
 
 struct cpu_machine machine;
+struct cpu_setting cpu_setting;
 
 const char *cpu_init(const struct cpu_machine *given)
 {
@@ -70,7 +72,7 @@ static void enter(struct run *run, const uint8_t *code, int32_t lag)
     SLOTS->guest_r11 = cpu->regs[R11];
     SLOTS->x87_rip = cpu->x87_rip;
     SLOTS->fs_base = cpu->fs_base;
-    SLOTS->ticks_less_count = run->first_ticks - run->counter_at_zero;
+    SLOTS->ticks_less_count = cpu_setting.ticks - run->counter_at_zero;
     SLOTS->left_from = 0;
     switch_frame.cpu = cpu;
     switch_frame.code = code;
@@ -167,7 +169,8 @@ static enum next execute(struct run *run, const struct instruction *instruction)
         accept_beyond_model(instruction);
         return NEXT_STEP;
     case SPECIAL_EMULATED:
-        return emulate(run->cpu, instruction, run->stop) ? NEXT_LOOK_UP : NEXT_STOP;
+        return emulate(run->cpu, instruction, run->stop, run->takes_request) ? NEXT_LOOK_UP
+                                                                             : NEXT_STOP;
     default:
         return step_natively(run, instruction);
     }
@@ -233,9 +236,13 @@ static void catch_up(const struct run *run)
 
 static void start_run(struct run *run, struct cpu *cpu, uint64_t budget, struct stop *stop)
 {
-    *run = (struct run){.cpu = cpu, .stop = stop, .budget = budget, .first_ticks = machine.ticks()};
+    *run = (struct run){.cpu = cpu, .stop = stop, .budget = budget};
     stop->instructions = 0;
+    stop->only_spun = false;
     stop->reason = STOP_BUDGET;
+    SLOTS->last_reading = 0;
+    SLOTS->stops_for_clock = cpu_setting.stops_for_clock;
+    SLOTS->core = cpu_setting.core;
     cpu->flags &= ~(uint64_t)FLAG_RESUME;
     catch_up(run);
 }
@@ -245,6 +252,7 @@ static void finish_run(struct run *run)
 {
     uint64_t trap = run->stop->fault.trap_number;
 
+    run->stop->reading_ticks = SLOTS->last_reading;
     if (run->stop->reason == STOP_FAULT && trap != TRAP_NUMBER_DEBUG &&
         trap != TRAP_NUMBER_BREAKPOINT && trap != TRAP_NUMBER_OVERFLOW)
         run->cpu->flags |= FLAG_RESUME;
@@ -268,17 +276,60 @@ void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
     finish_run(&run);
 }
 
-void cpu_step(struct cpu *cpu, uint64_t count, struct stop *stop)
+/* Gives false where the run has to stop. `watch` may be null. */
+static bool step_once(struct run *run, struct spin_watch *watch)
+{
+    uint8_t bytes[LONGEST_INSTRUCTION];
+    struct instruction instruction;
+    enum next next = NEXT_STOP;
+
+    fetch_instruction(&instruction, run->cpu->rip, bytes);
+    if (instruction.kind != KIND_SYSCALL &&
+        (!watch || spin_watch_admits(watch, run->cpu, &instruction)))
+        next = step(run, &instruction);
+    catch_up(run);
+    if (watch && run->stop->reason == STOP_PAUSE) {
+        run->stop->reason = STOP_BUDGET;
+        return true;
+    }
+    return next != NEXT_STOP;
+}
+
+static void step_many(struct cpu *cpu, uint64_t count, struct stop *stop, bool takes_request)
 {
     struct run run;
 
     start_run(&run, cpu, count, stop);
-    for (bool goes_on = true; goes_on && budget_left(&run) > 0; catch_up(&run)) {
-        uint8_t bytes[LONGEST_INSTRUCTION];
-        struct instruction instruction;
+    run.takes_request = takes_request;
+    while (budget_left(&run) > 0 && step_once(&run, NULL))
+        continue;
+    finish_run(&run);
+}
 
-        fetch_instruction(&instruction, cpu->rip, bytes);
-        goes_on = instruction.kind != KIND_SYSCALL && step(&run, &instruction) != NEXT_STOP;
-    }
+void cpu_step(struct cpu *cpu, uint64_t count, struct stop *stop)
+{
+    step_many(cpu, count, stop, false);
+}
+
+void cpu_run_request(struct cpu *cpu, struct stop *stop)
+{
+    step_many(cpu, 1, stop, true);
+}
+
+void cpu_look_for_spin(struct cpu *cpu, uint64_t most, struct stop *stop)
+{
+    struct run run;
+    struct spin_watch watch;
+    enum spin_verdict verdict = SPIN_UNDECIDED;
+
+    start_run(&run, cpu, most, stop);
+    spin_watch_begin(&watch, cpu);
+    for (uint64_t done = 0; verdict == SPIN_UNDECIDED && done < most && step_once(&run, &watch);
+         done = stop->instructions)
+        if (stop->instructions > done) /* or else it is tried again */
+            verdict = spin_watch_judge(&watch, cpu);
+    if (verdict == SPIN_CERTAIN)
+        stop->reason = STOP_SPINNING;
+    stop->only_spun = verdict == SPIN_CERTAIN && watch.turns == 0;
     finish_run(&run);
 }

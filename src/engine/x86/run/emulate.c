@@ -29,6 +29,7 @@ struct emulation {
     struct stop *stop;
     struct full_instruction full;
     guest_addr next;
+    bool takes_request;
     bool traps; /* the fault comes after the instruction, which completes */
 };
 
@@ -89,7 +90,7 @@ static void set_flags(struct cpu *cpu, uint64_t mask, uint64_t value)
 
 static bool run_cpuid(struct cpu *cpu)
 {
-    struct cpuid_answer answer = cpuid_ask(cpu->regs[RAX], cpu->regs[RCX], machine.current_core());
+    struct cpuid_answer answer = cpuid_ask(cpu->regs[RAX], cpu->regs[RCX], cpu_setting.core);
 
     cpu->regs[RAX] = answer.eax;
     cpu->regs[RBX] = answer.ebx;
@@ -111,7 +112,7 @@ static bool run_segment_limit(struct emulation *e)
 
     bool flat = selector == CODE_32 || selector == USER_DATA || selector == CODE_64;
     if (flat || selector == CORE_NUMBER)
-        set_destination(e, flat ? UINT32_MAX : machine.current_core());
+        set_destination(e, flat ? UINT32_MAX : cpu_setting.core);
     set_flags(e->cpu, FLAG_ZERO, flat || selector == CORE_NUMBER ? FLAG_ZERO : 0);
     return true;
 }
@@ -262,10 +263,14 @@ static bool run_client_request(struct emulation *e)
     uint8_t before[sizeof PREAMBLE];
     struct cpu *cpu = e->cpu;
 
-    if (guest_read(cpu->rip - sizeof before, before, sizeof before) &&
-        memcmp(before, PREAMBLE, sizeof before) == 0)
-        cpu->regs[RDX] = probes_request(cpu->regs[RAX], cpu->regs[RDX], e->stop->instructions);
-    return true;
+    if (!guest_read(cpu->rip - sizeof before, before, sizeof before) ||
+        memcmp(before, PREAMBLE, sizeof before) != 0)
+        return true;
+    if (e->takes_request)
+        cpu->regs[RDX] = probes_request(cpu->regs[RAX], cpu->regs[RDX]);
+    else
+        e->stop->reason = STOP_REQUEST;
+    return e->takes_request;
 }
 
 static bool run(struct emulation *e)
@@ -278,12 +283,6 @@ static bool run(struct emulation *e)
     case ZYDIS_MNEMONIC_XGETBV:
         return (uint32_t)cpu->regs[RCX] == 0 ? set_pair(cpu, cpu_state_components())
                                              : raise_fault(e, fault_protection(0));
-    case ZYDIS_MNEMONIC_RDTSCP:
-        cpu->regs[RCX] = machine.current_core();
-        return set_pair(cpu, machine.ticks() + e->stop->instructions);
-    case ZYDIS_MNEMONIC_RDPID:
-        set_destination(e, machine.current_core());
-        return true;
     case ZYDIS_MNEMONIC_RDRAND:
     case ZYDIS_MNEMONIC_RDSEED:
         set_destination(e, machine.random_word());
@@ -345,7 +344,8 @@ static bool run(struct emulation *e)
     }
 }
 
-bool emulate(struct cpu *cpu, const struct instruction *instruction, struct stop *stop)
+bool emulate(struct cpu *cpu, const struct instruction *instruction, struct stop *stop,
+             bool takes_request)
 {
     struct emulation e;
 
@@ -353,6 +353,7 @@ bool emulate(struct cpu *cpu, const struct instruction *instruction, struct stop
     e.stop = stop;
     e.next = instruction_end(instruction);
     e.traps = false;
+    e.takes_request = takes_request;
     decode_full(instruction, &e.full);
 
     bool goes_on = run(&e);

@@ -49,6 +49,8 @@ static enum next after_exit(struct run *run)
         return finish_syscall(run);
     case EXIT_PAUSE:
         return stop_for(run, STOP_PAUSE);
+    case EXIT_CLOCK:
+        return stop_for(run, STOP_CLOCK);
     case EXIT_SPECIAL:
         return NEXT_STEP;
     case EXIT_CHANGED:

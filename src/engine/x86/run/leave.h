@@ -18,7 +18,8 @@ enum next {
 struct run {
     struct cpu *cpu;
     struct stop *stop;
-    uint64_t budget, first_ticks;
+    uint64_t budget;
+    bool takes_request;
     uint64_t counter_at_zero; /* the counter's value, lag included, less the instructions done */
     uint64_t generation;      /* of the code that `exit` and `site` belong to */
     const struct exit *exit;

@@ -62,3 +62,25 @@ void cpu_restart_call(struct cpu *cpu, int number)
     cpu->regs[RAX] = number;
     cpu->rip -= SYSCALL_INSTRUCTION_BYTES;
 }
+
+guest_addr cpu_stop_address(const struct cpu *cpu, const struct stop *stop)
+{
+    return cpu->rip - (stop->reason == STOP_SYSCALL || stop->reason == STOP_PAUSE
+                           ? SYSCALL_INSTRUCTION_BYTES
+                           : 0);
+}
+
+void cpu_set_ticks(struct cpu *cpu, uint64_t ticks)
+{
+    cpu->regs[RAX] = (uint32_t)ticks;
+    cpu->regs[RDX] = ticks >> 32;
+}
+
+uint64_t cpu_hash(const struct cpu *cpu)
+{
+    uint64_t hash = cpu->rip;
+
+    for (int i = 0; i < REG_COUNT; i++)
+        hash = (hash ^ hash >> 29) * 0x9e3779b97f4a7c15 + cpu->regs[i];
+    return hash | 1;
+}

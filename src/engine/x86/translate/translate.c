@@ -233,6 +233,9 @@ static void emit_op(struct superblock *block, int index)
         b->lag++;
         emit_exit(b, instruction->kind == KIND_SYSCALL ? EXIT_SYSCALL : EXIT_PAUSE,
                   instruction_end(instruction));
+    } else if (instruction->kind == KIND_TIME_STAMP) {
+        builder_read_clock(b, instruction);
+        emit_goto(block, instruction_end(instruction));
     } else if (instruction_is_call(instruction)) {
         emit_call(block, index);
     } else if (instruction->kind == KIND_RETURN) {
