@@ -15,6 +15,11 @@
 /* A field of the record, which need not end in a NUL. */
 #define COPY_FIELD(field) xasprintf("%.*s", (int)sizeof(field), field)
 
+static const char *unit_of(enum counter counter)
+{
+    return counter_is_time(counter) ? "ns" : counter == COUNTER_PEAK_GROWTH ? "bytes" : "";
+}
+
 struct result exact_result_create(const struct exact_job *job)
 {
     struct result result = {
@@ -27,8 +32,7 @@ struct result exact_result_create(const struct exact_job *job)
     for (size_t i = 0; i < job->options.events.count; i++) {
         const struct exact_event *event = &job->options.events.items[i];
 
-        result_add_event(&result, event->name,
-                         event->supported && counter_is_time(event->counter) ? "ns" : "");
+        result_add_event(&result, event->name, event->supported ? unit_of(event->counter) : "");
         result.events.items[i].simulated = event->simulated;
     }
     exact_options_describe(&job->options, &result.settings);
@@ -176,6 +180,25 @@ static void set_duration(uint64_t *totals, const struct exact_run *run)
             totals[COUNTER_DURATION] = outcome->regions[i].counters[COUNTER_DURATION];
 }
 
+/* A process's rows add up to its peak. A profile has those of all processes together. */
+static void set_peak(uint64_t *totals, const struct exact_run *run)
+{
+    const struct engine_outcome *outcome = &run->record->outcome;
+
+    if (!totals[COUNTER_PEAK_GROWTH] || run->job.profile)
+        return;
+
+    uint64_t *by_image = xcalloc(outcome->row_count + 1, sizeof *by_image);
+
+    totals[COUNTER_PEAK_GROWTH] = 0;
+    for (const struct engine_row *row = outcome->rows; row < outcome->rows + outcome->row_count;
+         row++) {
+        by_image[row->image] += row->selected ? row->counters[COUNTER_PEAK_GROWTH] : 0;
+        totals[COUNTER_PEAK_GROWTH] = MAX(totals[COUNTER_PEAK_GROWTH], by_image[row->image]);
+    }
+    free(by_image);
+}
+
 static void add_caveats(struct result *result, const struct engine_outcome *outcome)
 {
     if (outcome->end == END_TIMED_OUT)
@@ -203,6 +226,8 @@ struct result_run *exact_result_add(struct result *result, const struct exact_ru
         if (row->selected)
             add_counters(totals, row->counters);
     set_duration(totals, run);
+    set_peak(totals, run);
+    memcpy(added->cycle_parts, &totals[COUNTER_FIRST_PART], sizeof added->cycle_parts);
     set_times(added->times_ns, totals, NULL);
     added->seed = run->job.options.seed;
     added->exit_status = exact_exit_status(run);

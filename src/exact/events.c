@@ -7,6 +7,9 @@
 #include "base/event_list.h"
 #include "base/macros.h"
 
+#define PART_EVENT(name, key, label)                                                               \
+    {"cycles-" key, NULL, COUNTER_FIRST_PART + CYCLES_##name, true, "cycles spent on " label},
+
 static const struct known_event {
     const char *name, *alias;
     enum counter counter;
@@ -14,6 +17,8 @@ static const struct known_event {
     const char *meaning;
 } known_events[] = {
     {"instructions", NULL, COUNTER_INSTRUCTIONS, false, "user-mode instructions completed"},
+    {"cycles", "cpu-cycles", COUNTER_CYCLES, true,
+     "the work of a modelled processor and kernel; :u and :k give each"},
     {"syscalls", NULL, COUNTER_SYSCALLS, false, "system calls made"},
     {"context-switches", "cs", COUNTER_CONTEXT_SWITCHES, false,
      "times that a thread gave up its core"},
@@ -47,13 +52,16 @@ static const struct known_event {
     {"io_wait_time", NULL, COUNTER_IO_WAIT, false, "for a pipe, a socket or another descriptor"},
     {"child_wait_time", NULL, COUNTER_CHILD_WAIT, false, "for a child process"},
     {"sleep_time", NULL, COUNTER_SLEEP_TIME, false, "for a time or a signal"},
-};
+    {"page-faults", "faults", COUNTER_PAGE_FAULTS, false,
+     "first reads and first writes of pages of data"},
+    {"peak-memory", NULL, COUNTER_PEAK_GROWTH, false, "the most resident data of any process"},
+    CYCLE_PARTS(PART_EVENT)};
 
 /* The other names that perf knows on every machine, as patterns. */
 static const char *const native_events[] = {
-    "?(cpu-|bus-|ref-)cycles",
+    "@(bus|ref)-cycles",
     "@(stalled|idle)-cycles-@(frontend|backend)",
-    "?(page-|minor-|major-|alignment-|emulation-)faults",
+    "@(minor|major|alignment|emulation)-faults",
     "?(cpu-)migrations",
     "@(L1-[di]cache|LLC|[di]TLB|branch|node)-@(loads|stores|prefetches)",
     "@(L1-[di]cache|LLC|[di]TLB|branch|node)-@(load|store|prefetch)-misses",
@@ -89,7 +97,13 @@ static void add_one(exact_events *events, char *typed)
     if ((!known && !is_native(name)) || (*modifiers && event_modifiers(typed) != modifiers + 1))
         die("unknown event '%s'; 'steady stat --list' names the events", typed);
     /* Only the modifiers that pick a privilege level mean anything here. */
-    if (known && (counter_is_time(known->counter) || !strpbrk(modifiers, "kh")))
+    if (known && known->counter == COUNTER_CYCLES &&
+        !strchr(modifiers, 'u') != !strchr(modifiers, 'k'))
+        event = (struct exact_event){typed, true, true,
+                                     strchr(modifiers, 'u') ? COUNTER_USER_CYCLES
+                                                            : COUNTER_KERNEL_CYCLES};
+    else if (known && (known->counter == COUNTER_CYCLES || counter_is_time(known->counter) ||
+                       !strpbrk(modifiers, "kh")))
         event = (struct exact_event){typed, true, known->simulated, known->counter};
     VECTOR_PUSH(events, event);
     free(name);

@@ -75,6 +75,22 @@ static void add_variable(const struct option_use *use)
     option_add_text(use);
 }
 
+static void set_clock(const struct option_use *use)
+{
+    *(enum virtual_clock *)use->target =
+        CLOCK_BY_INSTRUCTIONS +
+        option_choice("--clock", use->value, (const char *[]){"instructions", "cycles", NULL});
+}
+
+static bool models_cycles(const struct exact_options *options)
+{
+    for (size_t i = 0; i < options->events.count; i++)
+        if (options->events.items[i].supported &&
+            counter_is_cycles(options->events.items[i].counter))
+            return true;
+    return options->clock == CLOCK_BY_CYCLES;
+}
+
 static void set_network(const struct option_use *use)
 {
     *(bool *)use->target =
@@ -114,6 +130,13 @@ const struct option_row exact_option_rows[] = {
      CALLS_ON(cpu, set_cpu)},
     {"cores", 0, "N", "how many virtual cores there are (4)", SETS(cores), .least = 1,
      .most = ENGINE_MAX_CORES},
+    {"clock", 0, "instructions|cycles",
+     "what drives the virtual clock: an instruction a tick, or modelled cycles",
+     CALLS_ON(clock, set_clock),
+     .more = "With cycles, elapsed time and the times that programs print are forecasts. It is the "
+             "default where compare and check choose the events."},
+    {"no-sampling", 0, NULL, "model the cycles of every instruction, at ten times the cost",
+     SETS(is_unsampled)},
     {"net", 0, "private|host",
      "a loopback of the run's own; or the real network, and counts may then vary",
      CALLS_ON(host_network, set_network)},
@@ -180,6 +203,9 @@ void exact_options_to_settings(const struct exact_options *options,
     settings->host_network = options->host_network;
     snprintf(settings->only, sizeof settings->only, "%s", options->only ? options->only : "");
     probe_options_to_settings(&options->probes, &options->events, &settings->probes);
+    settings->probes.counters |= (uint64_t)models_cycles(options) << COUNTER_USER_CYCLES;
+    settings->probes.clock_follows_cycles = options->clock == CLOCK_BY_CYCLES;
+    settings->probes.is_unsampled = options->is_unsampled;
 }
 
 static void describe_number(result_facts *settings, const char *name, int64_t number)
@@ -212,6 +238,10 @@ void exact_options_describe(const struct exact_options *options, result_facts *s
     describe_real_trees(options, settings);
     result_set_fact(settings, "net", options->host_network ? "host" : "private");
     result_set_fact(settings, "portable", options->portable ? "yes" : "no");
+    if (options->clock == CLOCK_BY_CYCLES)
+        result_set_fact(settings, "clock", "cycles");
+    if (options->is_unsampled && models_cycles(options))
+        result_set_fact(settings, "sampling", "no");
     if (options->only)
         result_set_fact(settings, "only", options->only);
     if (options->first_process_only)

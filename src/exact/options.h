@@ -15,7 +15,15 @@
 #define EPOCH_NOW (-2)
 
 /* A copy shares the lists and strings of its original, which are never freed. */
+enum virtual_clock {
+    CLOCK_UNCHOSEN,
+    CLOCK_BY_INSTRUCTIONS,
+    CLOCK_BY_CYCLES,
+};
+
 struct exact_options {
+    enum virtual_clock clock;
+    bool is_unsampled;
     uint64_t seed;
     int64_t epoch_s;    /* or one of the two below */
     int64_t timeout_ns; /* 0 for none */

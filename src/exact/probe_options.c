@@ -130,7 +130,7 @@ void probe_options_to_settings(const struct probe_options *options, const exact_
 static bool any_is_simulated(const exact_events *events)
 {
     for (size_t i = 0; i < events->count; i++)
-        if (events->items[i].simulated)
+        if (events->items[i].simulated && !counter_is_cycles(events->items[i].counter))
             return true;
     return false;
 }

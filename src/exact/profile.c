@@ -153,5 +153,6 @@ struct profile *exact_profile(const struct exact_run *run, bool with_lines)
 
 bool exact_profile_takes(const struct exact_event *event)
 {
-    return event->supported && event->counter != COUNTER_CONTEXT_SWITCHES;
+    return event->supported && event->counter != COUNTER_CONTEXT_SWITCHES &&
+           (event->counter < COUNTER_FIRST_PART || event->counter >= COUNTER_KERNEL_CYCLES);
 }

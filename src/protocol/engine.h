@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "protocol/caveats.h"
+#include "protocol/cycle_parts.h"
 #include "protocol/probes.h"
 
 /* The version of the virtual machine. A change that moves right counts raises it. */
@@ -72,7 +73,7 @@ enum counter {
     COUNTER_LL_MISSES,
     COUNTER_ESTIMATED_CYCLES,
 
-    /* Time, in ticks. The first are sums too, and the rest follow `enum activity`. */
+    /* Time, in ticks. The first four are sums, and the rest follow `enum activity`. */
     COUNTER_DURATION,
     COUNTER_TASK_TIME,
     COUNTER_USER_TIME,
@@ -83,12 +84,27 @@ enum counter {
     COUNTER_IO_WAIT,
     COUNTER_CHILD_WAIT,
     COUNTER_SLEEP_TIME,
+    COUNTER_KERNEL_TICKS, /* the part of the system time that is not modelled cycles */
+
+    COUNTER_PAGE_FAULTS,
+    COUNTER_PEAK_GROWTH, /* the bytes by which a process passed its peak so far */
+
+    /* The processor model: two sums, and then each `enum cycle_part`. */
+    COUNTER_CYCLES,
+    COUNTER_USER_CYCLES,
+    COUNTER_FIRST_PART,
+    COUNTER_KERNEL_CYCLES = COUNTER_FIRST_PART + CYCLES_KERNEL,
     COUNTER_COUNT,
 };
 
 static inline bool counter_is_time(enum counter counter)
 {
     return counter >= COUNTER_DURATION && counter <= COUNTER_SLEEP_TIME;
+}
+
+static inline bool counter_is_cycles(enum counter counter)
+{
+    return counter >= COUNTER_CYCLES && counter <= COUNTER_KERNEL_CYCLES;
 }
 
 /* For all but running, which is the task's time less its spinning. */

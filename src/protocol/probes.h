@@ -59,6 +59,8 @@ enum switch_start {
 
 struct probe_settings {
     uint64_t counters; /* a bit for each `enum counter` that is wanted */
+    bool clock_follows_cycles;
+    bool is_unsampled; /* the processor model sees every instruction */
     struct cache_geometry caches[CACHE_LEVEL_COUNT];
     bool by_function;               /* count only inside functions with RANGE_CHOSEN */
     char region[REGION_NAME_BYTES]; /* count only inside it, unless empty */

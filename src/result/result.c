@@ -188,3 +188,12 @@ void result_free(struct result *result)
     free(result->command);
     *result = (struct result){0};
 }
+
+uint64_t result_run_cycles(const struct result_run *run)
+{
+    uint64_t cycles = 0;
+
+    for (enum cycle_part part = 0; part < CYCLE_PART_COUNT; part++)
+        cycles += run->cycle_parts[part];
+    return cycles;
+}

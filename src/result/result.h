@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "protocol/activity.h"
 #include "protocol/caveats.h"
+#include "protocol/cycle_parts.h"
 
 enum result_kind {
     RESULT_EXACT,
@@ -57,11 +58,12 @@ struct result_region {
 
 struct result_run {
     uint64_t seed;
-    int exit_status;                  /* 128+N after signal N */
-    int64_t elapsed_ns;               /* real time, which varies */
-    int64_t virtual_ns;               /* exact runs: how far the virtual clock moved */
-    struct result_value *values;      /* one for each event */
-    int64_t times_ns[ACTIVITY_COUNT]; /* exact runs: over all threads; all 0 if unknown */
+    int exit_status;                        /* 128+N after signal N */
+    int64_t elapsed_ns;                     /* real time, which varies */
+    int64_t virtual_ns;                     /* exact runs: how far the virtual clock moved */
+    struct result_value *values;            /* one for each event */
+    int64_t times_ns[ACTIVITY_COUNT];       /* exact runs: over all threads; all 0 if unknown */
+    uint64_t cycle_parts[CYCLE_PART_COUNT]; /* all 0 unless cycles were modelled */
     VECTOR(struct result_row) rows;
     VECTOR(struct result_region) regions;
 };
@@ -127,6 +129,9 @@ bool result_input_is_file(const char *name);
 
 /* The text of the first caveat of that kind, or null. */
 const char *result_find_caveat(const struct result *result, enum caveat_kind kind);
+
+/* The sum of the parts. */
+uint64_t result_run_cycles(const struct result_run *run);
 
 /* Whether all runs gave the same values and exit status. */
 bool result_runs_agree(const struct result *result);

@@ -51,6 +51,16 @@ static json_t *times_to_json(const int64_t times_ns[ACTIVITY_COUNT])
     return object;
 }
 
+json_t *result_cycle_parts_to_json(const struct result_run *run)
+{
+    json_t *object = result_run_cycles(run) ? json_object() : NULL;
+
+    for (enum cycle_part part = 0; object && part < CYCLE_PART_COUNT; part++)
+        json_set_member(object, cycle_part_key(part),
+                        json_integer((json_int_t)run->cycle_parts[part]));
+    return object;
+}
+
 static json_t *regions_to_json(const struct result *result, const struct result_run *run)
 {
     json_t *regions = run->regions.count ? json_array() : NULL;
@@ -77,11 +87,13 @@ static json_t *run_to_json(const struct result *result, const struct result_run 
                                               json_text(row->thread_name), "counts",
                                               values_to_json(result, row->values), "times_ns",
                                               times_to_json(row->times_ns)));
-    return json_pack("{sI si sI so* so so* so* so*}", "seed", (json_int_t)run->seed, "exit_status",
-                     run->exit_status, "elapsed_ns", (json_int_t)run->elapsed_ns, "virtual_ns",
+    return json_pack("{sI si sI so* so so* so* so* so*}", "seed", (json_int_t)run->seed,
+                     "exit_status", run->exit_status, "elapsed_ns", (json_int_t)run->elapsed_ns,
+                     "virtual_ns",
                      result->kind == RESULT_EXACT ? json_integer(run->virtual_ns) : NULL, "counts",
                      values_to_json(result, run->values), "times_ns", times_to_json(run->times_ns),
-                     "threads", rows, "regions", regions_to_json(result, run));
+                     "cycle_parts", result_cycle_parts_to_json(run), "threads", rows, "regions",
+                     regions_to_json(result, run));
 }
 
 json_t *result_caveats_to_json(const struct result *result)
@@ -247,6 +259,9 @@ static char *read_run(struct result *result, json_t *item)
                        "counts", &counts, "threads", &rows))
         return xstrdup(error.text);
     read_times(run->times_ns, item);
+    for (enum cycle_part part = 0; part < CYCLE_PART_COUNT; part++)
+        run->cycle_parts[part] = json_integer_value(
+            json_object_get(json_object_get(item, "cycle_parts"), cycle_part_key(part)));
     run->seed = seed;
     run->elapsed_ns = elapsed_ns;
     run->virtual_ns = virtual_ns;

@@ -13,6 +13,7 @@ enum {
 
 json_t *result_to_json(const struct result *result);
 json_t *result_facts_to_json(const result_facts *facts);
+json_t *result_cycle_parts_to_json(const struct result_run *run); /* or null */
 json_t *result_caveats_to_json(const struct result *result);
 void result_write(const struct result *result, FILE *stream);
 

@@ -205,7 +205,7 @@ def test_status_and_only(build_c):
 
 
 @pytest.mark.parametrize("flags, complaint", [
-    (["-e", "cycles"], "cannot profile 'cycles'"), (["-e", "cs"], "cannot profile 'cs'"),
+    (["-e", "ref-cycles"], "cannot profile 'ref-cycles'"), (["-e", "cs"], "cannot profile 'cs'"),
     (["--format=svg"], "--format"), (["--flat", "--inclusive"], "--flat"),
     (["-o", "/nonexistent/a.html"], "cannot write"), (["-o", "/dev/full"], "No space left"),
 ])

@@ -40,11 +40,11 @@ def test_the_three_layouts_give_one_count():
 
 
 def test_what_only_hardware_counts_is_not_supported():
-    events = "cycles,{instructions,cs}:u,instructions:k,r01c0,cpu/event=0xc0,umask=0/"
+    events = "ref-cycles,{instructions,cs}:u,instructions:k,r01c0,cpu/event=0xc0,umask=0/"
     done = stat("-x;", "-e", events, "--", "true")
     supported = [not line.startswith("<not supported>;") for line in done.stderr.splitlines()]
     assert (done.returncode, supported) == (0, [False, True, True, False, False, False])
-    assert "steady time -e cycles\n" in stat("-e", "cycles", "--", "true").stderr
+    assert "steady time -e ref-cycles\n" in stat("-e", "ref-cycles", "--", "true").stderr
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ HERE = Path(__file__).parent / "pinned"
 COUNTS = HERE / "counts.json"
 RELEASED_MODEL = 1
 SEEDS = ("0", "1")
+MODELLED = "cycles:u,cycles:k,page-faults,duration_time"
 
 
 def measure_all(source, directory):
@@ -32,7 +33,9 @@ def measure_all(source, directory):
         probed = measure(program, flags=["--seed", seed, "-e", f"context-switches,{EVERY_EVENT}"])
         assert (plain.status, plain.caveats) == (0, [])
         assert plain.counts.items() <= probed.counts.items()
-        by_seed[seed] = {**probed.counts, "virtual_ns": plain.result["runs"][0]["virtual_ns"]}
+        timed = measure(program, flags=["--seed", seed, "--clock", "cycles", "-e", MODELLED])
+        by_seed[seed] = {**probed.counts, **timed.counts,
+                         "virtual_ns": plain.result["runs"][0]["virtual_ns"]}
     return plain.result["model"], by_seed
 
 

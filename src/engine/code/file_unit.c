@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/fingerprint.h"
+#include "engine/code/page_unit.h"
 #include "engine/code/saved.h"
 #include "engine/code/table.h"
 #include "engine/memory/shared.h"
@@ -20,21 +21,24 @@ struct list *file_units_all(void)
 struct unit *file_unit_find(guest_addr address)
 {
     for (size_t i = 0; i < attached.count; i++)
-        if (unit_contains(attached.items[i], address))
+        if (unit_contains(attached.items[i], address) && attached.items[i]->form == units_form)
             return attached.items[i];
     return NULL;
 }
 
+static void detach(size_t index)
+{
+    const struct unit *unit = attached.items[index];
+
+    table_detach_slice(unit->form, unit->start, unit->end);
+    attached.items[index] = attached.items[--attached.count];
+}
+
 void file_units_detach(guest_addr start, guest_addr end)
 {
-    for (size_t i = attached.count; i-- > 0;) {
-        struct unit *unit = attached.items[i];
-
-        if (unit->start < end && unit->end > start) {
-            table_detach_slice(unit->start, unit->end);
-            attached.items[i] = attached.items[--attached.count];
-        }
-    }
+    for (size_t i = attached.count; i-- > 0;)
+        if (attached.items[i]->start < end && attached.items[i]->end > start)
+            detach(i);
 }
 
 static void forget_translations(struct file_unit *file)
@@ -81,6 +85,7 @@ static struct file_unit *create(const struct mapping *mapping)
                  .readable_end = mapping->end,
                  .arena = &shared_arena,
                  .entries = entries_for(mapping->end - mapping->start, true),
+                 .form = units_form,
                  .pairs_returns = units_pair_returns()},
         .version = mapping->version,
         .offset = mapping->offset,
@@ -91,20 +96,36 @@ static struct file_unit *create(const struct mapping *mapping)
     return file;
 }
 
+/* Smaller units, if mappings have joined. The other form of this same one stays. */
+static void detach_others(const struct mapping *mapping)
+{
+    for (size_t i = attached.count; i-- > 0;) {
+        const struct unit *unit = attached.items[i];
+
+        if (unit->start < mapping->end && unit->end > mapping->start &&
+            (unit->start != mapping->start || unit->end != mapping->end ||
+             unit->form == units_form))
+            detach(i);
+    }
+    page_units_suspend(mapping->start, mapping->end);
+    units_start_generation();
+}
+
 struct unit *file_unit_attach(const struct mapping *mapping)
 {
     if (!is_unchanged_file(mapping))
         return NULL;
 
-    uint64_t key = mapping->start + units_pair_returns();
+    uint64_t key = mapping->start + units_pair_returns() + 2UL * units_form;
     struct file_unit *file = shared_map_find(&by_place, (uintptr_t)mapping->backing, key);
     bool is_new = !file || file->version != mapping->version || file->offset != mapping->offset ||
                   file->unit.end != mapping->end;
 
     if (is_new && !(file = create(mapping)))
         return NULL;
-    units_suspend(mapping->start, mapping->end); /* a smaller unit, if mappings have joined */
-    table_attach_slice(file->table_slice, mapping->start, mapping->end, file->unit.pairs_returns);
+    detach_others(mapping);
+    table_attach_slice(units_form, file->table_slice, mapping->start, mapping->end,
+                       file->unit.pairs_returns);
     mapping->backing->holds_code = true;
     VECTOR_PUSH(&attached, &file->unit);
     if (is_new) {

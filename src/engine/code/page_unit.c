@@ -43,7 +43,7 @@ static void suspend_page(struct page_unit *page)
         guest_addr address = page->unit.start + entry->key % PAGE_BYTES;
 
         if (entry->in_jumps)
-            table_set_jump(address, NULL);
+            table_set_jump(page->unit.form, address, NULL);
         if (entry->in_returns)
             table_set_return(address, NULL);
         entry->in_jumps = entry->in_returns = false;
@@ -69,7 +69,8 @@ void page_units_suspend(guest_addr start, guest_addr end)
 {
     if ((end - start) / PAGE_BYTES < page_units.count) {
         for (guest_addr at = start - PAGE_BYTES; at < end; at += PAGE_BYTES)
-            suspend_page_within(shared_map_find(&page_units, at, 0), start, end);
+            for (enum code_form form = FORM_FIRST; form <= FORM_SECOND; form++)
+                suspend_page_within(shared_map_find(&page_units, at, form), start, end);
     } else {
         LIST_FOR_EACH(struct page_unit, page, &watched_pages, in_state)
             suspend_page_within(page, start, end);
@@ -82,7 +83,7 @@ void units_flush_private(void)
 {
     LIST_FOR_EACH(struct page_unit, page, &all_pages, in_process) {
         discard_page(page);
-        shared_map_set(&page_units, page->unit.start, 0, NULL);
+        shared_map_set(&page_units, page->unit.start, page->unit.form, NULL);
         list_remove(&page->in_process);
         free(page->translated.items);
         free(page);
@@ -139,7 +140,7 @@ static void resume_page(struct page_unit *page)
 
 struct unit *page_unit_for(guest_addr start)
 {
-    struct page_unit *page = shared_map_find(&page_units, start, 0);
+    struct page_unit *page = shared_map_find(&page_units, start, units_form);
 
     if (page && page->in_state.list) {
         if (!page->straddles) /* or else a change to the next page would have suspended it */
@@ -153,9 +154,10 @@ struct unit *page_unit_for(guest_addr start)
         page->unit = (struct unit){.start = start,
                                    .end = start + PAGE_BYTES,
                                    .arena = &private_arena,
+                                   .form = units_form,
                                    .entries = entries_for(PAGE_BYTES, false),
                                    .pairs_returns = units_pair_returns() && table_covers(start)};
-        shared_map_set(&page_units, start, 0, page);
+        shared_map_set(&page_units, start, units_form, page);
         list_append(&all_pages, &page->in_process);
     }
     resume_page(page);
@@ -178,7 +180,7 @@ void page_unit_note_translated(struct unit *unit, guest_addr start, guest_addr e
 
 void unit_discard_page(guest_addr address)
 {
-    discard_page(shared_map_find(&page_units, ALIGN_DOWN(address, PAGE_BYTES), 0));
+    discard_page(shared_map_find(&page_units, ALIGN_DOWN(address, PAGE_BYTES), units_form));
 }
 
 void units_pass_time(uint64_t instructions)

@@ -15,6 +15,7 @@ enum {
 };
 
 uint64_t units_generation;
+enum code_form units_form;
 
 static RUN_SHARED size_t shared_table_entries;
 static bool pairs_returns; /* in all units of this process, or calls and returns would not match */
@@ -22,13 +23,19 @@ static struct unit *last_unit;
 
 bool units_pair_returns(void)
 {
-    return pairs_returns;
+    return pairs_returns && units_form == FORM_FIRST;
 }
 
 void units_start_generation(void)
 {
     units_generation++;
     last_unit = NULL;
+}
+
+void units_use_form(enum code_form form)
+{
+    table_use(units_form = form);
+    units_start_generation();
 }
 
 void units_suspend(guest_addr start, guest_addr end)
@@ -71,7 +78,7 @@ static struct unit *find_unit(guest_addr address)
     const struct mapping *mapping = space_find(address);
     if (!mapping || !(mapping->protection & PROT_EXEC))
         return NULL;
-    if (!pairs_returns && wants_paired_returns(mapping)) {
+    if (!pairs_returns && units_form == FORM_FIRST && wants_paired_returns(mapping)) {
         file_units_detach(0, LAYOUT_LOW_END);
         units_flush_private();
         pairs_returns = true;
@@ -100,7 +107,7 @@ void unit_note_translated(struct unit *unit, guest_addr start, guest_addr end)
 void unit_publish(struct unit *unit, guest_addr address, struct entry *entry)
 {
     entry->in_jumps = true;
-    table_set_jump(address, entry_code(entry));
+    table_set_jump(unit->form, address, entry_code(entry));
     shared_table_entries += unit->arena == &shared_arena;
 }
 

@@ -12,12 +12,14 @@
 
 #include "engine/code/arena.h"
 #include "engine/code/entries.h"
+#include "engine/code/table.h"
 
 struct unit {
     guest_addr start, end;
     guest_addr readable_end; /* its last instruction may reach into the next page */
     struct arena *arena;
     struct entries entries;
+    enum code_form form;
     bool checks_itself;
     bool pairs_returns; /* see calls.c */
 };
@@ -29,6 +31,10 @@ void units_start_generation(void);
 
 void units_init(void);
 bool units_pair_returns(void);
+
+/* That of the units which `unit_for` gives. */
+extern enum code_form units_form;
+void units_use_form(enum code_form form);
 
 /* The unit for `address`, ready to run and with room to translate, or null if there is no code. */
 struct unit *unit_for(guest_addr address);

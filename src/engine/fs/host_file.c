@@ -84,7 +84,8 @@ static long move_data(const struct host_file *host, struct transfer *transfer, b
     void *address;
     long size;
 
-    while ((size = transfer_window(transfer, !writing, &address)) > 0) {
+    while ((size = writing ? transfer_window(transfer, false, &address)
+                           : transfer_window_to_fill(transfer, &address)) > 0) {
         int64_t at = transfer->offset < 0 ? -1
                                           : host->node->origin + transfer->offset +
                                                 (int64_t)(transfer->done - start);

@@ -131,7 +131,7 @@ static long read_pipe(struct file *file, struct transfer *transfer)
     void *address;
     long result;
 
-    while ((result = transfer_window(transfer, true, &address)) > 0) {
+    while ((result = transfer_window_to_fill(transfer, &address)) > 0) {
         if (!has_piped_input(outlet, !transfer->nonblocking && scheduler_is_alone())) {
             result =
                 transfer->done > start || transfer->nonblocking

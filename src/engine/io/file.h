@@ -29,6 +29,9 @@ long transfer_get(struct transfer *transfer, void *to, size_t size);
  * advancing. Returns its size, 0 at the end, or -EFAULT. */
 long transfer_window(struct transfer *transfer, bool to_be_written, void **address);
 
+/* The same, for a read that may fall short. */
+long transfer_window_to_fill(struct transfer *transfer, void **address);
+
 /* A transfer for the file's position that blocks, on the engine's own memory. */
 void transfer_from_engine(struct transfer *transfer, struct iovec *part, void *buffer, size_t size);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/io/file.h"
+#include "engine/memory/residence.h"
 
 /* What is left of the part in which the transfer stands. It must not be finished. */
 static struct iovec next_piece(struct transfer *transfer)
@@ -71,6 +72,18 @@ long transfer_window(struct transfer *transfer, bool to_be_written, void **addre
     size_t usable = to_be_written ? guest_writable_bytes((guest_addr)*address, piece.iov_len)
                                   : guest_readable_bytes((guest_addr)*address, piece.iov_len);
     return usable ? (long)usable : -EFAULT;
+}
+
+long transfer_window_to_fill(struct transfer *transfer, void **address)
+{
+    if (transfer->done == transfer->size || transfer->in_engine)
+        return transfer_window(transfer, true, address);
+
+    struct iovec piece = next_piece(transfer);
+    guest_addr start = (guest_addr)(*address = piece.iov_base);
+
+    return (long)guest_writable_bytes(start, residence_limit_buffer(start, piece.iov_len))
+               ?: -EFAULT;
 }
 
 void transfer_from_buffer(struct transfer *transfer, struct iovec *part, guest_addr buffer,

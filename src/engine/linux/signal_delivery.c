@@ -5,6 +5,8 @@
 
 #include "engine/lifecycle/lifecycle.h"
 #include "engine/linux/signal_frame.h"
+#include "engine/machine/prices.h"
+#include "engine/sched/activity.h"
 #include "engine/task/family.h"
 #include "engine/task/job_control.h"
 #include "engine/task/signal.h"
@@ -61,6 +63,7 @@ static void enter_handler(const siginfo_t *info, const struct signal_action *act
     uint64_t mask = signals->restore_mask ? signals->saved_mask : signals->blocked;
 
     signals->restarted = false;
+    activity_price(KERNEL_SIGNAL_CYCLES);
     if (signal_frame_push(action, info, mask)) {
         signals->restore_mask = false;
         signal_set_mask(signals->blocked | action->mask |

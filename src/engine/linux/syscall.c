@@ -6,11 +6,14 @@
 #include "engine/io/descriptors.h"
 #include "engine/io/digest.h"
 #include "engine/linux/observe.h"
+#include "engine/linux/prices.h"
 #include "engine/linux/signal_delivery.h"
 #include "engine/linux/table.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
 #include "engine/machine/settings.h"
+#include "engine/probes/probes.h"
+#include "engine/sched/activity.h"
 #include "engine/task/process.h"
 
 enum {
@@ -76,8 +79,13 @@ void syscall_run(void)
     if (UNLIKELY(is_observed))
         observe_call(&call);
 
+    if (UNLIKELY(probes_model_cycles))
+        activity_price(price_of_call(&call));
+
     long result = dispatch(&call);
 
+    if (UNLIKELY(probes_model_cycles))
+        activity_price(price_of_result(&call, result));
     if (UNLIKELY(is_observed))
         observe_result(&call, result);
     signal_finish_syscall(call.number, result);

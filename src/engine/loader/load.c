@@ -74,6 +74,7 @@ static void write_stack(const struct program *program, const struct stack_layout
 {
     uint64_t *vector = guest_pointer(stack->pointer);
 
+    guest_writable_bytes(stack->pointer, stack->end - stack->pointer);
     *vector++ = program->arguments.count;
     vector = write_strings(vector, stack->arguments, &program->arguments);
     vector = write_strings(vector, stack->environment, &program->environment);

@@ -20,7 +20,7 @@ guest_addr vdso_map(void)
     if (space_map_labelled(data_page, PAGE_BYTES, PROT_READ, DATA_LABEL) ||
         space_map_labelled(code_page, PAGE_BYTES, PROT_READ | PROT_WRITE, "[vdso]"))
         die_errno("cannot map the vDSO");
-    memcpy(guest_pointer(code_page), vdso_image, PAGE_BYTES);
+    memcpy(guest_pointer(code_page), vdso_image, guest_writable_bytes(code_page, PAGE_BYTES));
     space_protect(code_page, PAGE_BYTES, PROT_READ | PROT_EXEC);
     return code_page;
 }
@@ -34,6 +34,6 @@ void vdso_note_date_read(void)
     if (!mapping || mapping->label != DATA_LABEL)
         return;
     space_protect(data_page, PAGE_BYTES, PROT_READ | PROT_WRITE);
-    memcpy(guest_pointer(data_page), &offset_ns, sizeof offset_ns);
+    memcpy(guest_pointer(data_page), &offset_ns, guest_writable_bytes(data_page, sizeof offset_ns));
     space_protect(data_page, PAGE_BYTES, PROT_READ);
 }

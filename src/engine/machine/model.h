@@ -25,7 +25,8 @@
 #define MODEL_SHARED_QUANTUM_TICKS 500000
 #define MODEL_CONTENDED_QUANTUM_TICKS 30000 /* the least that waiting for a lock makes it */
 #define MODEL_SHORTEST_QUANTUM_TICKS 8000
-#define MODEL_QUANTUM_SHARE 12 /* of the time since threads last met */
+#define MODEL_QUANTUM_SHARE 12   /* of the time since threads last met */
+#define MODEL_SHORTEST_PIECE 100 /* instructions, when the clock follows cycles */
 #define MODEL_LEASE_TICKS 200000
 
 /* Spinning: see sched/spin.h. */

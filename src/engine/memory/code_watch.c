@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/macros.h"
 #include "engine/memory/ranges.h"
+#include "engine/memory/residence.h"
 #include "engine/memory/shared.h"
 
 enum {
@@ -117,6 +118,7 @@ static void follow_moves(void)
                  view->backing->moved_fd, (off_t)view->offset) == MAP_FAILED)
             die_errno("cannot map '%s' anew", view->backing->path);
         protect_watched(view, view->start, view->end);
+        residence_guard(view->start, view->end);
     }
     moves_seen = moves;
 }

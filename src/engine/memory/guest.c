@@ -7,6 +7,7 @@
 #include "base/macros.h"
 #include "engine/memory/code_watch.h"
 #include "engine/memory/layout.h"
+#include "engine/memory/residence.h"
 #include "engine/memory/space.h"
 
 /* Divides a page, so that no piece of a string reads past its last one. */
@@ -48,7 +49,10 @@ static size_t accessible_bytes(guest_addr address, size_t size, int any_of_prote
 
 size_t guest_readable_bytes(guest_addr address, size_t size)
 {
-    return accessible_bytes(address, size, PROT_READ | PROT_WRITE | PROT_EXEC);
+    size = accessible_bytes(address, size, PROT_READ | PROT_WRITE | PROT_EXEC);
+    if (UNLIKELY(residence_is_tracked))
+        residence_touch(address, address + size, false);
+    return size;
 }
 
 size_t guest_executable_bytes(guest_addr address, size_t size)
@@ -60,6 +64,8 @@ size_t guest_writable_bytes(guest_addr address, size_t size)
 {
     size = accessible_bytes(address, size, PROT_WRITE);
     code_watch_allow_writes(address, address + size);
+    if (UNLIKELY(residence_is_tracked))
+        residence_touch(address, address + size, true);
     return size;
 }
 

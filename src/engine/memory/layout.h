@@ -7,6 +7,7 @@
  *     0 to 1 TiB      the guest, but for the code cache in the last GiB; the tables cover this
  *     1.25 TiB        the budget window, with room for the probes' buffers at multiples of that
  *     14 to 42 TiB    the guest's huge reservations; their table entries are no valid addresses
+ *     48 to 57 TiB    the table of jumps for the second form of code
  *     65 to 79 TiB    the tables of returns and jumps */
 #pragma once
 
@@ -37,6 +38,7 @@
 #define LAYOUT_HUGE (14 * TIB)
 #define LAYOUT_HUGE_END (42 * TIB)
 
+#define LAYOUT_SECOND_TABLE (48 * TIB)
 #define LAYOUT_TABLE (70 * TIB)
 
 #define LAYOUT_USER_END 0x7ffffffff000ULL

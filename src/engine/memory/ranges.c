@@ -21,6 +21,15 @@ bool ranges_find(const ranges *set, struct range bounds, struct range *found)
     return found->start < found->end;
 }
 
+struct range ranges_around(const ranges *set, guest_addr address)
+{
+    size_t index = first_ending_above(set, address);
+
+    return index < set->count && set->items[index].start <= address
+               ? set->items[index]
+               : (struct range){address, address};
+}
+
 static void insert(ranges *set, struct range range)
 {
     size_t index = first_ending_above(set, range.start);
@@ -51,6 +60,17 @@ void ranges_remove(ranges *set, struct range range)
 
 void ranges_add(ranges *set, struct range range)
 {
-    ranges_remove(set, range);
-    insert(set, range);
+    size_t first = first_ending_above(set, range.start - 1), last = first;
+
+    while (last < set->count && set->items[last].start <= range.end)
+        last++;
+    if (first == last) {
+        insert(set, range);
+        return;
+    }
+    set->items[first] = (struct range){MIN(range.start, set->items[first].start),
+                                       MAX(range.end, set->items[last - 1].end)};
+    if (last > first + 1)
+        memmove(&set->items[first + 1], &set->items[last], (set->count - last) * sizeof range);
+    set->count -= last - first - 1;
 }

@@ -9,6 +9,7 @@
 #include "engine/memory/layout.h"
 #include "engine/memory/mappings.h"
 #include "engine/memory/placement.h"
+#include "engine/memory/residence.h"
 
 #define PROTECTIONS (PROT_READ | PROT_WRITE | PROT_EXEC)
 #define STACK_GUARD_BYTES MIB
@@ -106,6 +107,7 @@ static void record(const struct mapping *mapping)
     code_watch_forget(mapping->start, mapping->end);
     mappings_add(mapping);
     code_watch_new_view(mapping);
+    residence_guard(mapping->start, mapping->end);
 }
 
 long space_map(guest_addr hint, uint64_t size, int protection, int flags,
@@ -141,7 +143,10 @@ long space_map(guest_addr hint, uint64_t size, int protection, int flags,
     if (!source && mapping.shared)
         mapping.backing = backing_for_anonymous();
     mapping.version = mapping.backing ? mapping.backing->version : 0;
+    residence_forget(mapping.start, mapping.end);
     record(&mapping);
+    if (flags & MAP_POPULATE)
+        residence_populate(mapping.start, mapping.end);
     return start;
 }
 
@@ -164,6 +169,7 @@ long space_unmap(guest_addr start, uint64_t size)
             return host_error();
     }
     mappings_remove(start, end);
+    residence_forget(start, end);
     return 0;
 }
 
@@ -203,6 +209,7 @@ long space_protect(guest_addr start, uint64_t size, int protection)
         code_watch_forget(start, stop);
         mappings_change(start, stop, set_protection, protection);
         code_watch_new_view(space_find(start));
+        residence_guard(start, stop);
     }
     return 0;
 }
@@ -268,11 +275,15 @@ long space_remap(guest_addr start, uint64_t old_size, uint64_t new_size, int fla
     if (place < 0)
         return place;
     code_watch_allow_writes(start, start + MAX(old_size, PAGE_BYTES));
+    residence_guard(start, start + old_size);
     if (!move_on_host(start, old_size, new_size, flags & MREMAP_DONTUNMAP, place))
         return host_error();
     code_watch_forget(start, start + old_size);
     if (!(flags & MREMAP_DONTUNMAP))
         mappings_remove(start, start + old_size);
+    residence_forget((guest_addr)place == start ? start + old_size : (guest_addr)place,
+                     place + new_size);
+    residence_move(start, old_size, place);
     moved.offset += moved.backing ? start - moved.start : 0;
     moved.start = place;
     moved.end = place + new_size;
@@ -305,6 +316,8 @@ static long advise_part(const struct mapping *mapping, guest_addr start, guest_a
     case MADV_DONTNEED:
         code_watch_allow_writes(start, end);
         code_watch_forget(start, end);
+        residence_forget(start, end);
+        residence_guard(start, end);
         break;
     case MADV_WIPEONFORK:
     case MADV_KEEPONFORK:
@@ -361,6 +374,7 @@ long space_map_labelled(guest_addr start, uint64_t size, int protection, const c
              0) == MAP_FAILED)
         return -ENOMEM;
     mappings_add(&mapping);
+    residence_guard(start, mapping.end);
     return 0;
 }
 
@@ -399,6 +413,9 @@ static bool is_zero_page(guest_addr page)
 {
     static const char zeroes[PAGE_BYTES];
 
+    if (!residence_has(page))
+        return true;
+    residence_touch(page, page + 1, false);
     return memcmp(guest_pointer(page), zeroes, PAGE_BYTES) == 0;
 }
 

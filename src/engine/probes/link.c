@@ -8,6 +8,7 @@
 
 #include "base/macros.h"
 #include "engine/memory/shared.h"
+#include "engine/probes/tally.h"
 #include "protocol/engine.h"
 
 #define BUFFER_BYTES (64 * KIB)
@@ -16,6 +17,14 @@ static RUN_SHARED int link_fd;
 static RUN_SHARED char *buffer;
 static RUN_SHARED size_t used_bytes;
 static RUN_SHARED struct message_header *open_trace; /* the last message, if records may join it */
+
+static struct cycle_scale cycle_scales[MESSAGE_NODE + 1]; /* so that each kind adds up by itself */
+
+void link_scale_cycles(uint64_t weighted, uint64_t counted)
+{
+    for (size_t kind = 0; kind < COUNT_OF(cycle_scales); kind++)
+        cycle_scales[kind] = (struct cycle_scale){weighted, counted, 0};
+}
 
 void link_init(int fd)
 {
@@ -85,6 +94,9 @@ void link_send_costs(enum message_kind kind, const struct profile_message *head,
 {
     char payload[sizeof *head + COUNTER_COUNT * sizeof *costs];
 
-    memcpy(mempcpy(payload, head, sizeof *head), costs, cost_count * sizeof *costs);
+    uint64_t scaled[COUNTER_COUNT];
+
+    tally_scale_cycles(memcpy(scaled, costs, cost_count * sizeof *costs), &cycle_scales[kind]);
+    memcpy(mempcpy(payload, head, sizeof *head), scaled, cost_count * sizeof *costs);
     link_send(kind, payload, sizeof *head + cost_count * sizeof *costs);
 }

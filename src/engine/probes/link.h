@@ -17,5 +17,8 @@ void link_flush(void);
 /* False if the front end is gone. */
 bool link_receive(void *data, size_t bytes);
 
+/* Ahead of the costs: see `struct cycle_scale`. */
+void link_scale_cycles(uint64_t weighted, uint64_t counted);
+
 void link_send_costs(enum message_kind kind, const struct profile_message *head,
                      const uint64_t *costs, size_t cost_count);

@@ -4,11 +4,14 @@
 
 #include <string.h>
 
+#include "engine/machine/prices.h"
+#include "engine/memory/residence.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/memory/space.h"
 #include "engine/probes/caches/line_log.h"
 #include "engine/probes/caches/models.h"
+#include "engine/probes/cycles/sampler.h"
 #include "engine/probes/function_scope.h"
 #include "engine/probes/link.h"
 #include "engine/probes/profile/call_graph.h"
@@ -21,8 +24,12 @@
  */
 #define IDLE_INSTRUCTIONS 1000000000
 
+#define WATCH_FOR_CYCLES (WATCH_STRETCHES | WATCH_REPEATS | WATCH_DATA | WATCH_TIMING)
+
 RUN_SHARED bool probes_active;
 struct engine_row *probes_running_row;
+struct probes_running probes_running;
+bool probes_model_cycles, probes_alternate;
 RUN_SHARED const struct probe_settings *probe_settings;
 RUN_SHARED struct engine_outcome *probe_outcome;
 RUN_SHARED uint64_t (*probe_ticks)(void);
@@ -58,8 +65,17 @@ void probes_init(const struct engine_settings *run_settings, struct engine_outco
     end_run = end;
     probe_ticks = ticks;
     constant_watch = models_init();
-    if (models_need_only_lines() && !settings->link_fd)
+    probes_model_cycles = settings->counters & COUNTER_BIT(USER_CYCLES);
+    probes_alternate = probes_model_cycles && !constant_watch && !settings->profile &&
+                       !settings->by_function && !settings->trace.mode;
+    residence_is_tracked = probes_model_cycles || settings->counters & (COUNTER_BIT(PAGE_FAULTS) |
+                                                                        COUNTER_BIT(PEAK_GROWTH));
+    if (probes_model_cycles) {
+        constant_watch |= WATCH_FOR_CYCLES;
+        sampler_init(run_settings->seed);
+    } else if (models_need_only_lines() && !settings->link_fd) {
         constant_watch = WATCH_LINES;
+    }
     if (settings->profile)
         constant_watch |= profile_watch(run_settings, constant_watch);
     if (settings->profile == PROFILE_CALLS)
@@ -70,7 +86,8 @@ void probes_init(const struct engine_settings *run_settings, struct engine_outco
     }
     if (constant_watch || settings->link_fd)
         stretch_init();
-    probes_active = constant_watch || settings->link_fd || *settings->region;
+    probes_active =
+        constant_watch || residence_is_tracked || settings->link_fd || *settings->region;
 }
 
 /* It has no baton yet, so it takes a new owner only as it first runs. */
@@ -138,6 +155,7 @@ void probes_end_row(struct engine_row *row)
     if (thread->function_stack)
         set_function_stack(thread, 0);
     call_stack_end(thread);
+    sampler_end_thread(thread);
     regions_end_thread(thread);
     list_remove(&thread->in_run);
     shared_map_set(&threads_by_row, (uintptr_t)row, 0, NULL);
@@ -159,6 +177,8 @@ unsigned probes_wanted(void)
 
     if (!origin_space_owner)
         origin_enter_space(probes_running_row->pid);
+    if (probes_alternate)
+        return sampler_wants_log(thread_of(probes_running_row)) ? wanted : WATCH_COPIES;
     if (settings->trace.mode && trace_is_full())
         return wanted;
     if (settings->by_function && !follows_function)
@@ -186,6 +206,8 @@ static void consume_part(struct probe_thread *thread, const struct span *span)
     bool counted = is_counted(thread);
 
     models_run(span, &tally);
+    if (probes_model_cycles)
+        sampler_observe(thread, span, counted && probe_settings->profile ? &tally : NULL);
     if (probe_settings->profile == PROFILE_CALLS && thread->row->selected)
         call_stack_follow(thread, span, counted ? &tally : NULL);
     if (!counted)
@@ -196,6 +218,18 @@ static void consume_part(struct probe_thread *thread, const struct span *span)
     if (probe_settings->trace.mode)
         trace_add(thread, span);
     account(thread, tally.counts);
+}
+
+static void settle(struct probe_thread *thread, bool goes_on_in_function)
+{
+    uint64_t counts[COUNTER_COUNT] = {0};
+
+    if (!probes_model_cycles)
+        return;
+    thread->unclocked_user +=
+        sampler_settle(thread, regions_context(thread) + 2ULL * goes_on_in_function, counts);
+    if (is_counted(thread))
+        account(thread, counts);
 }
 
 static void consume_by_function(struct probe_thread *thread, const struct span *span)
@@ -210,6 +244,7 @@ static void consume_by_function(struct probe_thread *thread, const struct span *
             consume_part(thread, &part);
         if (scope.function_stack != thread->function_stack) {
             probe_outcome->function_entries += scope.function_stack && regions_allow(thread);
+            settle(thread, scope.function_stack != 0);
             set_function_stack(thread, scope.function_stack);
         }
         rest.begin = scope.end;
@@ -247,6 +282,8 @@ void probes_count_actively(struct engine_row *row, enum counter counter, uint64_
         thread->instructions += count - counted_early;
         count -= counted_early + consumed;
         counted_early = consumed = 0;
+        if (probes_model_cycles)
+            sampler_pass(thread, count, 0);
     }
     if (count && is_counted(thread)) {
         if (counter == COUNTER_INSTRUCTIONS && probe_settings->trace.mode)
@@ -271,7 +308,7 @@ void probes_note_stop(struct engine_row *row, guest_addr address)
 {
     struct probe_thread *thread = thread_of(row);
 
-    if (!probe_settings->profile || !thread->instructions || !row->selected ||
+    if (!probe_settings->profile || !(thread->instructions + consumed) || !row->selected ||
         !guest_executable_bytes(address, 1))
         return;
     thread->place = origin_find(address).place;
@@ -292,6 +329,48 @@ void probes_charge_actively(struct engine_row *row, enum counter counter, uint64
         thread->unplaced[counter] += count;
     else
         charge_at_place(thread, counts);
+}
+
+uint64_t probes_budget(void)
+{
+    return sampler_budget(thread_of(probes_running_row));
+}
+
+uint64_t probes_instructions_in(uint64_t cycles)
+{
+    return sampler_instructions_in(thread_of(probes_running_row), cycles);
+}
+
+struct settled_cycles probes_settle(void)
+{
+    struct probe_thread *thread = thread_of(probes_running_row);
+
+    settle(thread, thread->function_stack != 0);
+
+    struct settled_cycles settled = {thread->unclocked_user, thread->unclocked_kernel};
+
+    thread->unclocked_user = thread->unclocked_kernel = 0;
+    return settled;
+}
+
+void probes_count_copied(uint64_t bytes)
+{
+    sampler_pass(thread_of(probes_running_row), 0, bytes);
+}
+
+void probes_count_pages(guest_addr address)
+{
+    struct residence_news news = residence_news;
+    uint64_t cycles = probes_model_cycles * (news.faults * KERNEL_PAGE_FAULT_CYCLES +
+                                             news.file_faults * KERNEL_FILE_FAULT_CYCLES +
+                                             news.populated_pages * KERNEL_POPULATE_CYCLES);
+
+    residence_news = (struct residence_news){0};
+    probes_note_stop(probes_running_row, address);
+    probes_charge_actively(probes_running_row, COUNTER_PAGE_FAULTS, news.faults);
+    probes_charge_actively(probes_running_row, COUNTER_PEAK_GROWTH, news.peak_growth_bytes);
+    probes_charge_actively(probes_running_row, COUNTER_KERNEL_CYCLES, cycles);
+    thread_of(probes_running_row)->unclocked_kernel += cycles;
 }
 
 void probes_note_activity(struct engine_row *row, enum activity activity, uint32_t core,
@@ -348,6 +427,15 @@ void probes_leave_signal(struct engine_row *row)
         call_stack_leave_signal(thread_of(row));
 }
 
+static uint64_t counted_user_cycles(void)
+{
+    uint64_t cycles = 0;
+
+    for (uint32_t i = 0; i < probe_outcome->row_count; i++)
+        cycles += probe_outcome->rows[i].counters[COUNTER_USER_CYCLES];
+    return cycles;
+}
+
 void probes_finish(void)
 {
     for (uint32_t i = 0; i < probe_outcome->row_count; i++)
@@ -359,6 +447,7 @@ void probes_finish(void)
         call_stack_end(thread);
     regions_finish();
     if (probe_settings->profile) {
+        link_scale_cycles(sampler_profiled_total(), counted_user_cycles());
         flat_finish();
         call_graph_finish();
     }

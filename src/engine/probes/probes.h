@@ -19,6 +19,9 @@ enum watch {
     WATCH_ENTRIES = 1 << 4, /* alone: log nothing, but stop ahead of a function that was chosen */
     WATCH_EXECUTIONS = 1 << 5, /* alone: log nothing, but add to `stretch_executions` at once */
     WATCH_LINES = 1 << 6,      /* alone: see line_log.h */
+    WATCH_TIMING = 1 << 7,     /* describe each op to the processor model */
+    WATCH_COPIES =
+        1 << 8, /* alone: log nothing, but add up the bytes of `rep movs` and `rep stos` */
 };
 
 /* False until something needs more than the rows' plain counts. */
@@ -26,6 +29,18 @@ extern bool probes_active;
 
 /* That of the thread which runs translated code. */
 extern struct engine_row *probes_running_row;
+
+/* What else the processor model needs to know of that thread. */
+extern struct probes_running {
+    uint32_t core;
+    bool shares_memory; /* with another busy core */
+} probes_running;
+
+extern bool probes_model_cycles;
+
+/* Whether `probes_wanted` goes to and fro between WATCH_COPIES and a log, so that both forms of
+ * code are kept. */
+extern bool probes_alternate;
 
 /* In the supervisor. `end_run` ends the run as a success. */
 void probes_init(const struct engine_settings *run_settings, struct engine_outcome *outcome,
@@ -70,6 +85,20 @@ static inline void probes_charge(struct engine_row *row, enum counter counter, u
     else
         row->counters[counter] += count;
 }
+
+/* For the running thread, under the processor model. A run may take `probes_budget` instructions,
+ * and has to be settled once they are counted. That gives the cycles since it last was, whether
+ * counted or not. */
+struct settled_cycles {
+    uint64_t user, kernel;
+};
+uint64_t probes_budget(void);
+uint64_t probes_instructions_in(uint64_t cycles);
+struct settled_cycles probes_settle(void);
+void probes_count_copied(uint64_t bytes);
+
+/* Takes `residence_news`, for the running thread at `address`. */
+void probes_count_pages(guest_addr address);
 
 /* For the timeline, if there is one. */
 void probes_note_activity(struct engine_row *row, enum activity activity, uint32_t core,

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/fingerprint.h"
+#include "base/random.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/probes/tally.h"
@@ -193,6 +194,16 @@ bool regions_allow(const struct probe_thread *thread)
 {
     return !*probe_settings->region || find_open(thread->regions, chosen_region) ||
            (chosen_region == marked_region && chosen_region && is_marked(thread->regions));
+}
+
+uint64_t regions_context(const struct probe_thread *thread)
+{
+    const struct thread_regions *state = thread->regions;
+    uint64_t context = is_marked(state);
+
+    for (size_t i = 0; i < state->open_count; i++)
+        context += random_mix(1 + (state->open[i].region - probe_outcome->regions));
+    return context;
 }
 
 void regions_add(struct probe_thread *thread, const uint64_t counts[COUNTER_COUNT])

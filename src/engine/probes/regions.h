@@ -28,3 +28,6 @@ uint64_t regions_request(struct probe_thread *thread, uint64_t request, uint64_t
 bool regions_know_request(uint64_t request);
 
 void regions_finish(void);
+
+/* Differs for each set of regions that the thread can be in, and is 0 for none. */
+uint64_t regions_context(const struct probe_thread *thread);

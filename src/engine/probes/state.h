@@ -22,8 +22,10 @@ struct probe_thread {
     guest_addr function_stack; /* where the chosen function's return address lies; 0 outside it */
     uint64_t last_height; /* of the stack, inside it; 0 in a new process, which may have its own */
     struct thread_regions *regions;
-    struct call_stack *calls; /* null until needed */
-    struct code_place place;  /* for a profile: where it last stopped */
+    struct sampler *sampler;
+    uint64_t unclocked_user, unclocked_kernel; /* cycles that the scheduler has yet to take */
+    struct call_stack *calls;                  /* null until needed */
+    struct code_place place;                   /* for a profile: where it last stopped */
     bool has_place;
     uint64_t unplaced[COUNTER_COUNT]; /* charges from before it had one */
     uint32_t block;                   /* the basic block that it is in, for block vectors; or 0 */

@@ -104,6 +104,7 @@ static void lengthen(struct stretch *stretch)
     stretch->op_count++;
     stretch->bytes += op->length;
     stretch->branch = op->branch;
+    stretch->has_copy |= !!(op->timing.flags & TIMING_COPIES);
     stretch->may_turn = op->may_turn;
     stretch->branches += op->branch != BRANCH_NONE;
     stretch->access_count += op->access_count;

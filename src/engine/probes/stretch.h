@@ -5,6 +5,7 @@
  * Where stretches begin and end is the translator's business, so no result may depend on it. */
 #pragma once
 
+#include "engine/probes/cycles/timing.h"
 #include "engine/probes/origin.h"
 
 enum {
@@ -56,9 +57,10 @@ struct op {
     bool may_turn; /* it may call or return, or lead to another function */
     struct lanes {
         uint8_t count, index_bytes, scale;
-        bool has_bit_mask; /* or else each lane's sign says whether it is active */
-    } lanes;               /* of FORM_SCATTERED */
-    uint32_t block;        /* the number of the basic block that starts here, once known */
+        bool has_bit_mask;   /* or else each lane's sign says whether it is active */
+    } lanes;                 /* of FORM_SCATTERED */
+    uint32_t block;          /* the number of the basic block that starts here, once known */
+    struct op_timing timing; /* under WATCH_TIMING */
 };
 
 /* Some of a stretch's bytes. */
@@ -70,9 +72,10 @@ struct stretch {
     uint8_t op_count : 7;
     bool may_turn : 1; /* that of the last op */
     uint8_t bytes;
-    uint8_t crossing_op;    /* the first to reach a second line of the instruction cache, or 0 */
-    uint8_t branch : 3;     /* that of the last op */
-    bool enters_chosen : 1; /* starts a function of --function */
+    bool has_copy : 1;       /* an op with TIMING_COPIES */
+    uint8_t crossing_op : 7; /* the first to reach a second line of the instruction cache, or 0 */
+    uint8_t branch : 3;      /* that of the last op */
+    bool enters_chosen : 1;  /* starts a function of --function */
     uint8_t branches : 4;
     uint8_t access_count, kept_accesses;     /* its own; and with those of longer ones like it */
     uint8_t loads, stores;                   /* none of them by a repeated or scattered op */

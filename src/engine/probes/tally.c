@@ -69,7 +69,17 @@ void tally_derive(uint64_t counts[COUNTER_COUNT])
                                        FIRST_LEVEL_MISS_CYCLES * counts[COUNTER_LL_REFERENCES] +
                                        LAST_LEVEL_MISS_CYCLES * counts[COUNTER_LL_MISSES] +
                                        BRANCH_MISS_CYCLES * counts[COUNTER_BRANCH_MISSES];
-    counts[COUNTER_USER_TIME] = counts[COUNTER_INSTRUCTIONS] + counts[COUNTER_SPIN_TIME];
+    counts[COUNTER_USER_CYCLES] = 0;
+    for (enum cycle_part part = 0; part < USER_PART_COUNT; part++)
+        counts[COUNTER_USER_CYCLES] += counts[COUNTER_FIRST_PART + part];
+    counts[COUNTER_CYCLES] = counts[COUNTER_USER_CYCLES] + counts[COUNTER_KERNEL_CYCLES];
+
+    bool by_cycles = probe_settings->clock_follows_cycles;
+
+    counts[COUNTER_USER_TIME] =
+        counts[by_cycles ? COUNTER_USER_CYCLES : COUNTER_INSTRUCTIONS] + counts[COUNTER_SPIN_TIME];
+    counts[COUNTER_SYSTEM_TIME] =
+        counts[COUNTER_KERNEL_TICKS] + (by_cycles ? counts[COUNTER_KERNEL_CYCLES] : 0);
     counts[COUNTER_TASK_TIME] = counts[COUNTER_USER_TIME] + counts[COUNTER_SYSTEM_TIME];
     counts[COUNTER_DURATION] = counts[COUNTER_TASK_TIME];
     for (enum activity wait = ACTIVITY_CORE_WAIT; wait < ACTIVITY_COUNT; wait++)
@@ -89,4 +99,20 @@ bool tally_any_cost(const uint64_t *costs)
         if (costs[i])
             return true;
     return false;
+}
+
+void tally_scale_cycles(uint64_t *costs, struct cycle_scale *scale)
+{
+    uint64_t change[COUNTER_COUNT] = {0};
+
+    if (!scale->weighted)
+        return;
+
+    uint64_t weighted =
+        costs[__builtin_popcountl(probe_settings->counters & (COUNTER_BIT(USER_CYCLES) - 1))];
+    unsigned __int128 product = (unsigned __int128)weighted * scale->counted + scale->carried;
+
+    scale->carried = product % scale->weighted;
+    change[COUNTER_FIRST_PART] = (uint64_t)(product / scale->weighted) - weighted;
+    tally_add_wanted(costs, change);
 }

@@ -15,6 +15,8 @@ struct tally {
     uint64_t counts[COUNTER_COUNT];
     const struct charge *charges; /* in order; only for a profile */
     size_t charge_count;
+    const uint64_t
+        *cycles_before; /* by slot, weighted; only for a profile, and null outside the windows */
 };
 
 extern struct tally *tally_opened;
@@ -45,3 +47,11 @@ static inline size_t tally_wanted_count(void)
 {
     return __builtin_popcountl(probe_settings->counters);
 }
+
+/* A profile's user cycles are weighted samples, and are scaled to add up to those that were
+ * counted. */
+struct cycle_scale {
+    uint64_t weighted, counted, carried;
+};
+
+void tally_scale_cycles(uint64_t *costs, struct cycle_scale *scale);

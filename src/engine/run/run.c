@@ -8,6 +8,7 @@
 #include "engine/linux/syscall.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/prices.h"
 #include "engine/machine/settings.h"
 #include "engine/memory/space.h"
 #include "engine/sched/quantum.h"
@@ -53,42 +54,66 @@ enum manner {
     RUN_REQUEST,
 };
 
-/* Counts what the quantum did. Gives its time in the kernel: even a loop of faults spends its
- * slice. */
-static uint64_t count(struct thread *thread, const struct stop *stop)
+/* How long a quantum has taken so far. */
+struct taken {
+    uint64_t user_ticks, system_ticks;
+};
+
+/* Counts what one run of the processor did. Even a loop of faults spends its slice. */
+static void count(struct thread *thread, const struct stop *stop, struct taken *taken)
 {
-    uint64_t system_ticks =
-        stop->reason == STOP_SYSCALL || stop->reason == STOP_FAULT ? MODEL_SYSCALL_TICKS : 0;
+    struct engine_row *row = thread->schedule.row;
+    bool enters_kernel = stop->reason == STOP_SYSCALL || stop->reason == STOP_FAULT;
+    struct settled_cycles cycles = {0};
 
     outcome->instructions += stop->instructions;
     rows_count(thread, COUNTER_INSTRUCTIONS, stop->instructions);
     if (UNLIKELY(probes_active))
-        probes_note_stop(thread->schedule.row, cpu_stop_address(thread_cpu(thread), stop));
+        probes_note_stop(row, cpu_stop_address(thread_cpu(thread), stop));
     if (stop->reason == STOP_SYSCALL)
         rows_count(thread, COUNTER_SYSCALLS, 1);
-    probes_charge(thread->schedule.row, COUNTER_SYSTEM_TIME, system_ticks);
-    return system_ticks;
+    if (UNLIKELY(probes_model_cycles)) {
+        cycles = probes_settle();
+        probes_charge(row, COUNTER_KERNEL_CYCLES, enters_kernel ? KERNEL_ENTRY_CYCLES : 0);
+    }
+    if (UNLIKELY(settings->probes.clock_follows_cycles)) {
+        taken->user_ticks += cycles.user << settings->half_speed;
+        taken->system_ticks += (cycles.kernel + (enters_kernel ? KERNEL_ENTRY_CYCLES : 0))
+                               << settings->half_speed;
+    } else {
+        probes_charge(row, COUNTER_KERNEL_TICKS, enters_kernel ? MODEL_SYSCALL_TICKS : 0);
+        taken->user_ticks += stop->instructions << settings->half_speed;
+        taken->system_ticks += (enters_kernel ? MODEL_SYSCALL_TICKS : 0) << settings->half_speed;
+    }
 }
 
-/* Gives the instructions that are not in `stop`, and have been counted. */
-static uint64_t run_freely(struct thread *thread, uint64_t budget, bool may_be_waiting,
-                           struct stop *stop)
+/* The processor model cuts a quantum into pieces. Each ends at a stopping point, so the last ends
+ * where the whole would have. */
+static void run_freely(struct thread *thread, const struct quantum *quantum, bool may_be_waiting,
+                       struct stop *stop, struct taken *taken)
 {
     struct cpu *cpu = thread_cpu(thread);
+    uint64_t reading_ticks = 0;
 
-    cpu_run(cpu, budget, stop);
+    do {
+        uint64_t budget = (quantum->budget_ticks - taken->user_ticks - taken->system_ticks) >>
+                          settings->half_speed;
+
+        if (UNLIKELY(settings->probes.clock_follows_cycles))
+            budget = probes_instructions_in(budget) + MODEL_SHORTEST_PIECE;
+        cpu_run(cpu, UNLIKELY(probes_model_cycles) ? MIN(budget, probes_budget()) : budget, stop);
+        count(thread, stop, taken);
+        cpu_setting.ticks += stop->instructions;
+        stop->reading_ticks = reading_ticks = MAX(reading_ticks, stop->reading_ticks);
+    } while (UNLIKELY(probes_model_cycles) && stop->reason == STOP_BUDGET &&
+             taken->user_ticks + taken->system_ticks < quantum->budget_ticks);
     if (stop->reason != STOP_BUDGET || !may_be_waiting ||
         !spin_deserves_look(thread, cpu_address(cpu), cpu_hash(cpu)))
-        return 0;
-
-    struct stop first = *stop;
-
-    count(thread, &first);
-    cpu_setting.ticks += first.instructions;
+        return;
     cpu_look_for_spin(cpu, MODEL_SPIN_INSTRUCTIONS, stop);
-    stop->reading_ticks = MAX(stop->reading_ticks, first.reading_ticks);
+    count(thread, stop, taken);
+    stop->reading_ticks = MAX(reading_ticks, stop->reading_ticks);
     stop->only_spun = false;
-    return first.instructions;
 }
 
 /* Returns once the event that ends it is due. */
@@ -96,30 +121,32 @@ static void run_quantum(enum manner manner, struct stop *stop)
 {
     struct thread *thread = running_thread = current;
     struct cpu *cpu = thread_cpu(thread);
-    uint64_t signal_delay = manner == RUN_TO_SIGNAL ? scheduler_signal_delay() : 0, earlier = 0;
+    uint64_t signal_delay = manner == RUN_TO_SIGNAL ? scheduler_signal_delay() : 0;
     bool may_be_waiting = !scheduler_is_alone();
+    bool clock_is_plain = !settings->half_speed && !settings->probes.clock_follows_cycles;
     struct quantum quantum;
+    struct taken taken = {0};
 
     quantum_begin(&quantum);
     probes_running_row = thread->schedule.row;
+    probes_running = (struct probes_running){thread_core(thread), quantum.shares_memory};
     cpu_setting = (struct cpu_setting){
-        quantum.start_ticks, quantum.orders_clock || settings->half_speed, thread_core(thread)};
-    if (LIKELY(manner == RUN_FREELY))
-        earlier =
-            run_freely(thread, quantum.budget_ticks >> settings->half_speed, may_be_waiting, stop);
-    else if (manner == RUN_LOOKING)
-        cpu_look_for_spin(cpu, MODEL_SPIN_INSTRUCTIONS, stop);
-    else if (manner == RUN_TO_SIGNAL)
-        cpu_step(cpu, signal_delay, stop);
-    else
-        cpu_run_request(cpu, stop);
-
-    uint64_t system_ticks = count(thread, stop);
-    bool is_local =
-        stop->reason == STOP_SYSCALL ? syscall_is_local(thread) : stop->reason == STOP_BUDGET;
-
-    quantum_end(&quantum, stop, is_local, (earlier + stop->instructions) << settings->half_speed,
-                system_ticks << settings->half_speed);
+        quantum.start_ticks, quantum.shares_memory || !clock_is_plain, thread_core(thread)};
+    if (LIKELY(manner == RUN_FREELY)) {
+        run_freely(thread, &quantum, may_be_waiting, stop, &taken);
+    } else {
+        if (manner == RUN_LOOKING)
+            cpu_look_for_spin(cpu, MODEL_SPIN_INSTRUCTIONS, stop);
+        else if (manner == RUN_TO_SIGNAL)
+            cpu_step(cpu, signal_delay, stop);
+        else
+            cpu_run_request(cpu, stop);
+        count(thread, stop, &taken);
+    }
+    quantum_end(&quantum, stop,
+                stop->reason == STOP_SYSCALL ? syscall_is_local(thread)
+                                             : stop->reason == STOP_BUDGET,
+                taken.user_ticks, taken.system_ticks);
     if (stop->reason != STOP_PAUSE && !stop->only_spun)
         spin_note_work();
 }

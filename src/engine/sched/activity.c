@@ -1,5 +1,6 @@
 #include "engine/sched/activity.h"
 
+#include "engine/machine/settings.h"
 #include "engine/probes/probes.h"
 #include "engine/sched/cores.h"
 
@@ -25,7 +26,7 @@ void activity_change(struct thread *thread, enum activity next, uint64_t ticks)
 void activity_spend_in_kernel(uint64_t ticks)
 {
     ticks = ALIGN_UP(ticks, ENGINE_TICKS_PER_NS);
-    probes_charge(schedule_of(current)->row, COUNTER_SYSTEM_TIME, ticks);
+    probes_charge(schedule_of(current)->row, COUNTER_KERNEL_TICKS, ticks);
     core_charge(schedule_of(current)->core, 0, ticks);
 }
 
@@ -33,4 +34,13 @@ void activity_spend_spinning(uint64_t ticks)
 {
     probes_charge(schedule_of(current)->row, COUNTER_SPIN_TIME, ticks);
     core_charge(schedule_of(current)->core, ticks, 0);
+}
+
+void activity_price(uint64_t kernel_cycles)
+{
+    if (LIKELY(!probes_model_cycles))
+        return;
+    probes_charge(schedule_of(current)->row, COUNTER_KERNEL_CYCLES, kernel_cycles);
+    if (settings->probes.clock_follows_cycles)
+        core_charge(schedule_of(current)->core, 0, kernel_cycles << settings->half_speed);
 }

@@ -94,7 +94,6 @@ void quantum_begin(struct quantum *quantum)
         .thread = current,
         .start_ticks = core->ticks,
         .budget_ticks = end - MIN(end, core->ticks),
-        .orders_clock = shares_memory,
         .is_alone = busy_core_count == 1,
         .shares_memory = shares_memory,
         .lease_end_ticks =

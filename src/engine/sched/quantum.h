@@ -18,10 +18,10 @@
 struct quantum {
     struct thread *thread;
     uint64_t start_ticks, budget_ticks;
-    bool orders_clock; /* reading the clock has to end it */
+    bool shares_memory; /* with another busy core, so reading the clock has to end it */
 
     /* The rest is private. */
-    bool is_alone, shares_memory;
+    bool is_alone;
     uint64_t lease_end_ticks; /* or 0 */
 };
 

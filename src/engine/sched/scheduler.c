@@ -4,6 +4,8 @@
 
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
+#include "engine/machine/prices.h"
+#include "engine/memory/residence.h"
 #include "engine/memory/shared.h"
 #include "engine/memory/space.h"
 #include "engine/probes/probes.h"
@@ -61,6 +63,8 @@ static void make_runnable(struct thread *thread)
     struct schedule *schedule = schedule_of(thread);
     bool goes_first = cores_draw(MODEL_QUEUE_JUMP_ODDS) == 0;
 
+    if (acting_core)
+        activity_price(KERNEL_WAKE_CYCLES);
     activity_change(thread, ACTIVITY_CORE_WAIT, event_ticks());
     schedule->ready_ticks =
         MAX(schedule->ready_ticks, event_ticks() + (acting_core ? MODEL_WAKE_TICKS : 0));
@@ -129,11 +133,14 @@ long scheduler_start_thread(struct thread *child, const uint64_t *affinity, void
 
 long scheduler_fork(struct thread *child)
 {
+    residence_before_fork();
+
     struct host_process *host = host_fork();
 
     if (host == this_host) {
         context_destroy_all_but(schedule_of(current)->context);
         space_drop_not_inherited();
+        residence_enter_child();
         turn_resume_current(); /* for good: this stack is the parent's */
     }
     leave_host(child);
@@ -237,6 +244,7 @@ long scheduler_block(int64_t deadline_ns, const char *what, bool interruptible)
     schedule->waits_for = what;
     schedule->interruptible = interruptible;
     schedule->switches++;
+    activity_price(KERNEL_SWITCH_CYCLES);
     probes_count(schedule->row, COUNTER_CONTEXT_SWITCHES, 1);
     if (deadline_ns != NO_DEADLINE)
         alarm_set(&schedule->timeout, deadline_ns, time_out);
@@ -261,6 +269,7 @@ void scheduler_interrupt(struct thread *thread, bool fatal)
 static void preempt(void)
 {
     schedule_of(current)->preemptions++;
+    activity_price(KERNEL_SWITCH_CYCLES);
     probes_count(schedule_of(current)->row, COUNTER_CONTEXT_SWITCHES, 1);
     give_up_core(ACTIVITY_CORE_WAIT);
     cores_admit(current, false);

@@ -118,6 +118,19 @@ static double seconds(double ns)
     return ns / NS_PER_SECOND;
 }
 
+static void write_cycle_parts(FILE *stream, const struct result_run *run, struct stat_style style)
+{
+    double total = (double)result_run_cycles(run);
+
+    fputs("\n Where the modelled cycles went:\n", stream);
+    for (enum cycle_part part = 0; part < CYCLE_PART_COUNT; part++)
+        if ((double)run->cycle_parts[part] >= total / 2000)
+            fprintf(
+                stream, "%*s %5.1f%%  %s\n", VALUE_WIDTH,
+                stat_format(result_counted(run->cycle_parts[part]), "", !style.plain_numbers).text,
+                100 * (double)run->cycle_parts[part] / total, cycle_part_label(part));
+}
+
 static void write_virtual_times(FILE *stream, const struct result *result)
 {
     const struct result_run *run = &result->runs.items[0];
@@ -260,6 +273,8 @@ void stat_write_text(FILE *stream, const struct result *result, struct stat_styl
         write_rows(stream, result, style);
     for (size_t event = 0; event < result->events.count; event++)
         write_total(stream, result, event, style);
+    if (result_run_cycles(&result->runs.items[0]))
+        write_cycle_parts(stream, &result->runs.items[0], style);
     if (result->runs.items[0].regions.count)
         write_regions(stream, result, style);
     if (style.rows != STAT_TOTALS && result->runs.items[0].times_ns[ACTIVITY_RUNNING])

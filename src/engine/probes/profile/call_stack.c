@@ -234,6 +234,9 @@ __attribute__((noinline)) static void spend_all_counters(struct call_stack *stac
     const struct tally *tally = spending->tally;
     uint64_t counts[COUNTER_COUNT] = {[COUNTER_INSTRUCTIONS] = end - spending->slot};
 
+    if (tally->cycles_before)
+        counts[COUNTER_FIRST_PART] =
+            tally->cycles_before[end] - tally->cycles_before[spending->slot];
     while (spending->slot < end) {
         uint32_t word = span_word(spending->span, spending->slot);
         const struct stretch *stretch = word_stretch(word);

@@ -80,6 +80,8 @@ void flat_finish(void)
             uint64_t counts[COUNTER_COUNT] = {0};
 
             stretch_count_op(stretch, &stretch->ops[i], stretch_executions[index], counts);
+            counts[COUNTER_FIRST_PART] = stretch->ops[i].timing.profiled;
+            stretch->ops[i].timing.profiled = 0; /* which other stretches share */
             flat_add_at(stretch_place(stretch, i), counts);
         }
     }

@@ -11,7 +11,9 @@ struct slots {
     guest_addr x87_rip, fs_base;
     uint64_t ticks_less_count; /* the time-stamp counter less the true count */
     uint64_t last_reading, stops_for_clock, core;
-    uint64_t last_line;        /* see instrument/lines.h */
+    uint64_t last_line;                 /* see instrument/lines.h */
+    uint64_t copied_bytes, copy_rounds; /* see instrument/copies.h */
+    uint32_t copy_width;
     uint32_t left_from;        /* the indirect branch that left without trying a table, or 0 */
     uint64_t to_exit, to_miss; /* the engine is beyond the reach of a direct jump */
 };

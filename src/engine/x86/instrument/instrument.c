@@ -7,8 +7,10 @@
 #include "base/error.h"
 #include "engine/code/unit.h"
 #include "engine/memory/reserve.h"
+#include "engine/memory/residence.h"
 #include "engine/memory/shared.h"
 #include "engine/probes/profile/flat.h"
+#include "engine/x86/instrument/copies.h"
 #include "engine/x86/instrument/lines.h"
 #include "engine/x86/instrument/log.h"
 #include "engine/x86/instrument/operands.h"
@@ -60,8 +62,9 @@ void instrument_enter_code(uint64_t counter, uint64_t done)
     log.done = done;
 }
 
-void instrument_expect_retry(void)
+void instrument_expect_retry(const struct cpu *cpu)
 {
+    copies_note_retry(cpu);
     retry.is_expected = true;
 }
 
@@ -100,10 +103,16 @@ static void update_watch(void)
 {
     unsigned wanted = probes_wanted();
 
-    if (wanted != shared_watch)
+    if (probes_alternate) {
+        if (instrument_watch == STALE_WATCH)
+            units_flush_private();
+        if (wanted != instrument_watch)
+            units_use_form(wanted == WATCH_COPIES ? FORM_FIRST : FORM_SECOND);
+    } else if (wanted != shared_watch) {
         units_flush();
-    else if (wanted != instrument_watch)
+    } else if (wanted != instrument_watch) {
         units_flush_private();
+    }
     shared_watch = instrument_watch = wanted;
 }
 
@@ -113,6 +122,10 @@ void instrument_catch_up(const struct cpu *cpu, uint64_t done)
         lines_hand_over();
     if (log.is_open)
         hand_over(cpu, done - log.done);
+    if (instrument_watch == WATCH_COPIES)
+        copies_hand_over();
+    if (residence_news.faults | residence_news.peak_growth_bytes | residence_news.populated_pages)
+        probes_count_pages(cpu->rip);
     log.is_open = retry.is_expected = false;
     update_watch();
 }

@@ -24,7 +24,7 @@ void instrument_init(void);
 
 static inline bool instrument_adds_code(void)
 {
-    return instrument_watch & ~WATCH_ENTRIES;
+    return instrument_watch & ~(WATCH_ENTRIES | WATCH_COPIES);
 }
 
 /* How many instructions may run between two returns. Each return costs a signal, but a longer log
@@ -64,7 +64,7 @@ void instrument_cut_short(const struct site *site, guest_addr rip);
 void instrument_undo(const struct instruction *branch);
 
 /* The instruction that faulted will be run again, unseen by the guest. */
-void instrument_expect_retry(void);
+void instrument_expect_retry(const struct cpu *cpu);
 
 /* Hands over what was logged, and throws translations away if probes now want others. */
 void instrument_catch_up(const struct cpu *cpu, uint64_t done);

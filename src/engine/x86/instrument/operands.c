@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "engine/x86/instrument/timing.h"
 
 static const uint8_t branch_kinds[] = {
     [KIND_CONDITIONAL] = BRANCH_CONDITIONAL,
@@ -151,10 +152,16 @@ void instrument_describe(struct description *description, const struct instructi
         .form = instruction->kind == KIND_SYSCALL ? FORM_SYSCALL : FORM_PLAIN,
     };
     description->changed = description->stack_shift = 0;
+    if (watch & WATCH_TIMING) {
+        decode_full(instruction, &full);
+        description->op.timing = timing_describe(&full);
+        description->op.timing.flags |= timing_copied_bytes(instruction) ? TIMING_COPIES : 0;
+    }
     if (instruction->kind == KIND_NOP || instruction->kind == KIND_CONDITIONAL ||
         !((watch & WATCH_DATA) || ((watch & WATCH_REPEATS) && may_repeat(instruction))))
         return;
-    decode_full(instruction, &full);
+    if (!(watch & WATCH_TIMING))
+        decode_full(instruction, &full);
     describe_changes(description, &full);
     if (repeats(&full.zydis))
         description->op.form = FORM_REPEATED;

@@ -7,6 +7,7 @@
 #include "engine/code/table.h"
 #include "engine/code/unit.h"
 #include "engine/memory/code_watch.h"
+#include "engine/memory/residence.h"
 #include "engine/x86/decode/fetch.h"
 #include "engine/x86/instrument/instrument.h"
 #include "engine/x86/state/fault.h"
@@ -134,8 +135,10 @@ static enum next after_refused_return(struct run *run, const struct site *branch
 
 static enum next after_page_fault(struct run *run, guest_addr address, enum access access)
 {
-    if (access == ACCESS_WRITE && code_watch_allow_writes(address, address + 1)) {
-        instrument_expect_retry();
+    bool held_code = access == ACCESS_WRITE && code_watch_allow_writes(address, address + 1);
+
+    if (residence_touch(address, address + 1, access == ACCESS_WRITE) || held_code) {
+        instrument_expect_retry(run->cpu);
         return NEXT_STEP; /* or it might be this page that is translated and protected again */
     }
     return stop_for_fault(run, fault_access(address, access));

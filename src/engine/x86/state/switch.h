@@ -53,6 +53,8 @@ extern struct host_fault {
 /* Catches the host's faults, and sets up FS and GS. False if the host cannot switch them. */
 bool switch_init(void);
 
+void switch_use_table(uintptr_t base);
+
 /* Runs `switch_frame.code` until it leaves by one of the labels below. */
 void switch_enter(void);
 

@@ -65,6 +65,11 @@ on_host_fault(int number, siginfo_t *info, void *context)
         raise(number);
 }
 
+__attribute__((target("fsgsbase"))) void switch_use_table(uintptr_t base)
+{
+    _writegsbase_u64(switch_frame.table = base);
+}
+
 __attribute__((target("fsgsbase"))) bool switch_init(void)
 {
     static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
@@ -72,9 +77,8 @@ __attribute__((target("fsgsbase"))) bool switch_init(void)
     if (!(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE))
         return false;
     switch_frame.engine_fs = _readfsbase_u64();
-    switch_frame.table = LAYOUT_TABLE;
     switch_frame.rights = guard_rights;
-    _writegsbase_u64(LAYOUT_TABLE);
+    switch_use_table(LAYOUT_TABLE);
 
     stack_t stack = {
         .ss_sp =

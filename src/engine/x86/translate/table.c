@@ -33,9 +33,14 @@ struct table_part {
 static char *slices;
 static RUN_SHARED size_t slices_used_bytes;
 
-static struct table_part jumps_of(guest_addr start, guest_addr end)
+static uintptr_t base_of(enum code_form form)
 {
-    return (struct table_part){(char *)(LAYOUT_TABLE + start * JUMP_STRIDE),
+    return form == FORM_FIRST ? LAYOUT_TABLE : LAYOUT_SECOND_TABLE;
+}
+
+static struct table_part jumps_of(enum code_form form, guest_addr start, guest_addr end)
+{
+    return (struct table_part){(char *)(base_of(form) + start * JUMP_STRIDE),
                                (end - start) * JUMP_STRIDE};
 }
 
@@ -54,13 +59,19 @@ static void map_empty(struct table_part part, int flags)
 
 void table_init(void)
 {
-    map_empty(jumps_of(LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
+    map_empty(jumps_of(FORM_FIRST, LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
+    map_empty(jumps_of(FORM_SECOND, LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
     map_empty(returns_of(LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
     slices = reserve_memory(0, SLICES_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, GUARD_READABLE);
     madvise(slices, SLICES_BYTES, MADV_NOHUGEPAGE);
     SLOTS->to_exit = (uintptr_t)switch_exit;
     SLOTS->to_miss = (uintptr_t)switch_miss;
     emit_jump_through(&(struct emitter){(uint8_t *)TABLE_RETURN_MISS}, &SLOTS->to_miss);
+}
+
+void table_use(enum code_form form)
+{
+    switch_use_table(base_of(form));
 }
 
 static void put_jump(char *entry, const uint8_t *translation)
@@ -78,9 +89,9 @@ static void fill_page_around(char *entry)
         put_jump(entry, switch_miss);
 }
 
-void table_set_jump(guest_addr address, const uint8_t *translation)
+void table_set_jump(enum code_form form, guest_addr address, const uint8_t *translation)
 {
-    char *entry = jumps_of(address, address + 1).start;
+    char *entry = jumps_of(form, address, address + 1).start;
     uint64_t old;
 
     if (!table_covers(address))
@@ -104,7 +115,7 @@ void table_set_return(guest_addr address, const uint8_t *translation)
 
 char *table_new_slice(guest_addr start, guest_addr end)
 {
-    size_t size = jumps_of(start, end).size + returns_of(start, end).size;
+    size_t size = jumps_of(FORM_FIRST, start, end).size + returns_of(start, end).size;
 
     if (size > SLICES_BYTES - slices_used_bytes)
         return NULL;
@@ -119,17 +130,19 @@ static void map_view(char *slice, struct table_part part)
         die_errno("cannot map a part of the jump table");
 }
 
-void table_attach_slice(char *slice, guest_addr start, guest_addr end, bool with_returns)
+void table_attach_slice(enum code_form form, char *slice, guest_addr start, guest_addr end,
+                        bool with_returns)
 {
-    map_view(slice, jumps_of(start, end));
+    map_view(slice, jumps_of(form, start, end));
     if (with_returns)
-        map_view(slice + jumps_of(start, end).size, returns_of(start, end));
+        map_view(slice + jumps_of(form, start, end).size, returns_of(start, end));
 }
 
-void table_detach_slice(guest_addr start, guest_addr end)
+void table_detach_slice(enum code_form form, guest_addr start, guest_addr end)
 {
-    map_empty(jumps_of(start, end), MAP_FIXED);
-    map_empty(returns_of(start, end), MAP_FIXED);
+    map_empty(jumps_of(form, start, end), MAP_FIXED);
+    if (form == FORM_FIRST)
+        map_empty(returns_of(start, end), MAP_FIXED);
 }
 
 void table_clear_slices(void)

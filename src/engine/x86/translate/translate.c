@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "engine/code/table.h"
+#include "engine/x86/instrument/copies.h"
 #include "engine/x86/instrument/instrument.h"
 #include "engine/x86/translate/calls.h"
 
@@ -226,7 +227,7 @@ static void emit_op(struct superblock *block, int index)
     struct builder *b = &block->b;
 
     if (instruction->kind <= KIND_NOP) {
-        builder_copy(b, instruction);
+        (UNLIKELY(instrument_watch == WATCH_COPIES) ? copies_emit : builder_copy)(b, instruction);
     } else if (instruction_is_conditional(instruction)) {
         emit_conditional(block, index);
     } else if (instruction->kind == KIND_SYSCALL || instruction->kind == KIND_PAUSE) {

@@ -1,0 +1,295 @@
+#include "engine/probes/cycles/sampler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "engine/memory/shared.h"
+#include "engine/probes/cycles/pipeline.h"
+
+/* In instructions. */
+enum {
+    WHOLE_START = 6000000,
+    AGE_PER_PERIOD = 64,
+    LONGEST_PERIOD = 4000000,
+    PERIOD_PER_WINDOW = 28,
+    SHORTEST_WINDOW = 80000, /* with its warm-up, which is two fifths */
+    ENOUGH_TO_HOLD = 20000,  /* a smaller sample is blended with the last */
+
+    /* A part of interest is seen whole at first, as far as an allowance for the run goes. */
+    YOUNG_CONTEXT = 2000000,
+    FIRST_ALLOWANCE = 20000000,
+    AGE_PER_ALLOWANCE = 32,
+    YOUNG_STEP = 200000,
+};
+
+enum {
+    CONTEXTS = 16,
+    FRACTION_BITS = 16,
+    WEIGHT_ONE = 16,
+    USUAL_BYTES_PER_CYCLE = 12,
+    SAMPLING_STREAM = 103,
+};
+
+enum phase {
+    PHASE_GAP,
+    PHASE_WARMING,
+    PHASE_MEASURING,
+};
+
+struct context {
+    uint64_t key, age;
+    struct spent held, fresh;
+    uint64_t rates[USER_PART_COUNT]; /* for an instruction; for strings, for a byte */
+};
+
+struct sampler {
+    enum phase phase;
+    int64_t left;
+    uint64_t next_gap, window, weight;
+    bool is_forced; /* to measure, since the context is young */
+    struct context contexts[CONTEXTS], *context;
+    unsigned context_count;
+    struct spent piece; /* since it was last settled */
+    uint64_t carried[USER_PART_COUNT];
+};
+
+static RUN_SHARED struct random choices;
+static RUN_SHARED uint64_t age, forced_count, profiled_total;
+static RUN_SHARED struct context latest; /* of any thread, for one that has nothing of its own */
+static RUN_SHARED uint64_t *profile_before;
+
+void sampler_init(uint64_t seed)
+{
+    choices = random_from_seed(seed, SAMPLING_STREAM);
+    latest.rates[CYCLES_ISSUE] = CYCLE << FRACTION_BITS;
+    latest.rates[CYCLES_STRINGS] = (CYCLE << FRACTION_BITS) / USUAL_BYTES_PER_CYCLE;
+    if (probe_settings->profile)
+        profile_before = probe_alloc_table((PLANE_SLOTS + 1) * sizeof *profile_before);
+    pipeline_init();
+}
+
+/* Chooses the next window, and the gap that follows it. */
+static void plan(struct sampler *sampler)
+{
+    uint64_t period = age < WHOLE_START || probe_settings->is_unsampled
+                          ? 0
+                          : MIN(age / AGE_PER_PERIOD, LONGEST_PERIOD);
+    uint64_t window = MAX(period / PERIOD_PER_WINDOW, SHORTEST_WINDOW),
+             gap = period - MIN(period, window);
+
+    sampler->next_gap = gap ? gap / 2 + random_below(&choices, gap) : 0;
+    sampler->window = window;
+    sampler->weight =
+        gap ? (sampler->next_gap + window) * WEIGHT_ONE / (window - window * 2 / 5) : WEIGHT_ONE;
+}
+
+static void begin_phase(struct sampler *sampler, enum phase phase)
+{
+    uint64_t warming = sampler->next_gap ? sampler->window * 2 / 5 : 0;
+
+    sampler->phase = phase == PHASE_WARMING && !warming ? PHASE_MEASURING : phase;
+    sampler->left =
+        (int64_t)(sampler->phase == PHASE_WARMING ? warming : sampler->window - warming);
+}
+
+static void begin_gap(struct sampler *sampler, uint64_t length)
+{
+    if (length) {
+        sampler->phase = PHASE_GAP;
+        sampler->left = (int64_t)length;
+    } else {
+        plan(sampler);
+        begin_phase(sampler, PHASE_WARMING);
+    }
+}
+
+/* A new thread is measured soon, but not always at its very start. */
+static struct sampler *sampler_of(struct probe_thread *thread)
+{
+    struct sampler *sampler = thread->sampler;
+
+    if (LIKELY(sampler))
+        return sampler;
+    sampler = thread->sampler = shared_alloc(sizeof *sampler);
+    sampler->context = sampler->contexts;
+    sampler->context_count = 1;
+    memcpy(sampler->context->rates, latest.rates, sizeof latest.rates);
+    plan(sampler);
+    begin_gap(sampler, sampler->next_gap ? random_below(&choices, sampler->next_gap / 4 + 1) : 0);
+    return sampler;
+}
+
+void sampler_end_thread(struct probe_thread *thread)
+{
+    shared_free(thread->sampler);
+}
+
+static bool is_measuring(const struct sampler *sampler)
+{
+    return sampler->is_forced || sampler->phase == PHASE_MEASURING;
+}
+
+bool sampler_wants_log(struct probe_thread *thread)
+{
+    const struct sampler *sampler = sampler_of(thread);
+
+    return sampler->is_forced || sampler->phase != PHASE_GAP;
+}
+
+uint64_t sampler_budget(struct probe_thread *thread)
+{
+    const struct sampler *sampler = sampler_of(thread);
+
+    return sampler->is_forced ? YOUNG_STEP : MAX(sampler->left, 1);
+}
+
+uint64_t sampler_instructions_in(struct probe_thread *thread, uint64_t cycles)
+{
+    const struct context *context = sampler_of(thread)->context;
+    uint64_t rate = 0;
+
+    for (enum cycle_part part = 0; part < CYCLES_STRINGS; part++)
+        rate += context->rates[part];
+    if (context->held.instructions)
+        rate += (context->held.time[CYCLES_STRINGS] << FRACTION_BITS) / context->held.instructions;
+    return (cycles * CYCLE << FRACTION_BITS) / MAX(rate, ISSUE_SLOT << FRACTION_BITS);
+}
+
+static uint64_t copied_bytes(const struct span *span)
+{
+    uint64_t bytes = 0;
+    uint32_t word = 0;
+
+    for (size_t slot = span->begin; slot < span->end; slot += word_length(word)) {
+        const struct stretch *stretch = word_stretch(word = span_word(span, slot));
+
+        for (unsigned i = 0; UNLIKELY(stretch->has_copy) && i < stretch->op_count; i++)
+            if (stretch->ops[i].timing.flags & TIMING_COPIES)
+                bytes += labs((int64_t)(span_value(span, PLANE_END_ADDRESS, slot + i) -
+                                        span_value(span, PLANE_FIRST_ADDRESS, slot + i)));
+    }
+    return bytes;
+}
+
+void sampler_observe(struct probe_thread *thread, const struct span *span, struct tally *tally)
+{
+    struct sampler *sampler = sampler_of(thread);
+    uint64_t weight = !tally || !is_measuring(sampler) ? 0
+                      : sampler->is_forced             ? WEIGHT_ONE
+                                                       : sampler->weight;
+
+    sampler_pass(thread, span->end - span->begin, copied_bytes(span));
+    if (sampler_wants_log(thread))
+        pipeline_run(span, weight, profile_before);
+    if (weight) {
+        tally->cycles_before = profile_before;
+        profiled_total += profile_before[span->end];
+    }
+}
+
+void sampler_pass(struct probe_thread *thread, uint64_t instructions, uint64_t bytes)
+{
+    sampler_of(thread)->piece.instructions += instructions;
+    sampler_of(thread)->piece.copied_bytes += bytes;
+}
+
+uint64_t sampler_profiled_total(void)
+{
+    return profiled_total;
+}
+
+/* Adds `numerator / denominator` of `part`. */
+static void add_spent(struct spent *sum, const struct spent *part, uint64_t numerator,
+                      uint64_t denominator)
+{
+    sum->instructions += part->instructions * numerator / denominator;
+    sum->copied_bytes += part->copied_bytes * numerator / denominator;
+    for (enum cycle_part each = 0; each < USER_PART_COUNT; each++)
+        sum->time[each] += part->time[each] * numerator / denominator;
+}
+
+static void hold(struct context *context)
+{
+    struct spent *fresh = &context->fresh;
+
+    if (!fresh->instructions)
+        return;
+    if (fresh->instructions < ENOUGH_TO_HOLD && context->held.instructions)
+        add_spent(fresh, &context->held, MIN(ENOUGH_TO_HOLD, context->held.instructions),
+                  context->held.instructions);
+    for (enum cycle_part part = 0; part < CYCLES_STRINGS; part++)
+        context->rates[part] = (fresh->time[part] << FRACTION_BITS) / fresh->instructions;
+    if (fresh->copied_bytes)
+        context->rates[CYCLES_STRINGS] =
+            (fresh->time[CYCLES_STRINGS] << FRACTION_BITS) / fresh->copied_bytes;
+    context->held = *fresh;
+    *fresh = (struct spent){0};
+}
+
+static void advance(struct sampler *sampler)
+{
+    if (sampler->phase == PHASE_MEASURING) {
+        for (unsigned i = 0; i < MIN(sampler->context_count, CONTEXTS); i++)
+            hold(&sampler->contexts[i]);
+        latest = *sampler->context;
+        begin_gap(sampler, sampler->next_gap);
+    } else if (sampler->phase == PHASE_GAP) {
+        begin_gap(sampler, 0);
+    } else {
+        begin_phase(sampler, PHASE_MEASURING);
+    }
+}
+
+static void enter_context(struct sampler *sampler, uint64_t key)
+{
+    struct context *context = sampler->contexts,
+                   *end = context + MIN(sampler->context_count, CONTEXTS);
+
+    while (context < end && context->key != key)
+        context++;
+    if (context == end) {
+        struct context new = {.key = key};
+
+        memcpy(new.rates, sampler->context->rates, sizeof new.rates);
+        context = &sampler->contexts[1 + (sampler->context_count++ - 1) % (CONTEXTS - 1)];
+        *context = new;
+    }
+    sampler->context = context;
+}
+
+uint64_t sampler_settle(struct probe_thread *thread, uint64_t key, uint64_t counts[COUNTER_COUNT])
+{
+    struct sampler *sampler = sampler_of(thread);
+    struct context *context = sampler->context;
+    struct spent *piece = &sampler->piece;
+    uint64_t cycles = 0;
+
+    if (sampler_wants_log(thread))
+        pipeline_take(piece);
+    if (is_measuring(sampler))
+        add_spent(&context->fresh, piece, 1, 1);
+    for (enum cycle_part part = 0; part < USER_PART_COUNT; part++) {
+        uint64_t units = part == CYCLES_STRINGS ? piece->copied_bytes : piece->instructions;
+
+        sampler->carried[part] += is_measuring(sampler) ? piece->time[part] << FRACTION_BITS
+                                                        : units * context->rates[part];
+        cycles += counts[COUNTER_FIRST_PART + part] =
+            sampler->carried[part] / (CYCLE << FRACTION_BITS);
+        sampler->carried[part] %= CYCLE << FRACTION_BITS;
+    }
+    age += piece->instructions;
+    context->age += piece->instructions;
+    if (sampler->is_forced) {
+        forced_count += piece->instructions;
+        hold(context);
+    } else if ((sampler->left -= (int64_t)piece->instructions) <= 0) {
+        advance(sampler);
+    }
+    if (key != context->key)
+        enter_context(sampler, key);
+    sampler->is_forced = key && sampler->context->age < YOUNG_CONTEXT &&
+                         forced_count < FIRST_ALLOWANCE + age / AGE_PER_ALLOWANCE;
+    *piece = (struct spent){0};
+    return cycles;
+}
