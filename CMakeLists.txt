@@ -54,7 +54,8 @@ function(add_front_folder folder)
     target_link_libraries(steady-${folder} PUBLIC ${front_libraries} ${ARGN})
     # Pages and scripts are built in with `.incbin "folder/file"`.
     target_compile_options(steady-${folder} PRIVATE -Wa,-I${PROJECT_SOURCE_DIR}/src)
-    file(GLOB_RECURSE built_in CONFIGURE_DEPENDS src/${folder}/*.js src/${folder}/*.css)
+    file(GLOB_RECURSE built_in CONFIGURE_DEPENDS src/${folder}/*.js src/${folder}/*.css
+         src/${folder}/*.py)
     set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS "${built_in}")
     set(front_libraries steady-${folder} ${front_libraries} PARENT_SCOPE)
   endif()
@@ -67,6 +68,7 @@ add_front_folder(report jansson archive Zydis m)
 add_front_folder(host jansson m)
 add_front_folder(native pfm m)
 add_front_folder(exact pthread)
+add_front_folder(harness jansson expat m)
 add_front_folder(compare yaml jansson m)
 add_front_folder(cli)
 # Makes sqrt one instruction, so that `steady stat` need not load libm.

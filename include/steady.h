@@ -13,6 +13,8 @@
 #define STEADY_REQUEST_BEGIN 0x53540003
 #define STEADY_REQUEST_END 0x53540004
 #define STEADY_REQUEST_INSTRUCTIONS 0x53540005
+#define STEADY_REQUEST_START_ALL 0x53540006 /* what `steady mark` sends */
+#define STEADY_REQUEST_STOP_ALL 0x53540007
 
 #define STEADY_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
 

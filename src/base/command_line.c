@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <paths.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -24,6 +25,7 @@ struct splitter {
     const char *next;
     bool saw_syntax; /* something that only a shell can carry out */
     bool unclosed_quote;
+    const char *first_operator; /* a word that is a bare pipe or redirection; or null */
 };
 
 /* Words that mean something to a shell, and have no program of the same effect. */
@@ -85,6 +87,15 @@ static char *read_word(struct splitter *splitter)
     return word;
 }
 
+static bool is_operator(const char *word)
+{
+    char *bare = xasprintf("%.*s", (int)strcspn(word, BLANKS), word);
+    bool is_one = fnmatch("@([|]|[|][|]|&&|<*([!>])|?([0-9&])>*)", bare, FNM_EXTMATCH) == 0;
+
+    free(bare);
+    return is_one;
+}
+
 static word_list split(struct splitter *splitter)
 {
     word_list words = {0};
@@ -103,6 +114,9 @@ static word_list split(struct splitter *splitter)
         } else {
             splitter->saw_syntax |= new_line;
         }
+        if (!splitter->first_operator && is_operator(splitter->next))
+            splitter->first_operator = splitter->next;
+
         char *word = read_word(splitter);
 
         splitter->saw_syntax |= words.count == 0 && is_shell_word(word);
@@ -138,9 +152,30 @@ struct command_line command_line_from_string(const char *text, const char *shell
         VECTOR_PUSH(&words, xstrdup(text));
     } else if (splitter.unclosed_quote) {
         die("a quote is not closed in the command: %s", text);
+    } else if (splitter.first_operator) {
+        die("without a shell, '%.*s' would be an argument: %s; drop -N, use --input or --output "
+            "for a redirection, or put it in quotes if that is meant",
+            (int)strcspn(splitter.first_operator, BLANKS), splitter.first_operator, text);
     }
     VECTOR_PUSH(&words, NULL);
     return (struct command_line){words.items, xstrdup(text), uses_shell};
+}
+
+bool command_line_needs_shell(const char *text)
+{
+    struct splitter splitter = {.next = text};
+    word_list words = split(&splitter);
+
+    free_words(&words);
+    return splitter.saw_syntax;
+}
+
+char **command_line_split(const char *text)
+{
+    word_list words = split(&(struct splitter){.next = text});
+
+    VECTOR_PUSH(&words, NULL);
+    return words.items;
 }
 
 char *shell_quote(const char *word)

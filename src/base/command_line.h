@@ -13,6 +13,11 @@ struct command_line {
  * never uses one, and "default" always uses `sh`. Dies on an empty command or an unclosed quote. */
 struct command_line command_line_from_string(const char *text, const char *shell);
 struct command_line command_line_from_words(char *const *words);
+
+/* The words of a text, as far as they can be told without a shell; allocated, and ending in a null.
+ */
+char **command_line_split(const char *text);
+bool command_line_needs_shell(const char *text);
 void command_line_free(struct command_line *command);
 
 /* Runs a hook such as --pre under `sh`, to its end. Gives a status as a shell reports it.

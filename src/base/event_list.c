@@ -73,3 +73,53 @@ event_list event_list_split(const char *list)
         die("unexpected '%s' in the events '%s'", text, list);
     return names;
 }
+
+char *event_label(const char *name)
+{
+    const char *term = strstr(name, "/name=") ?: strstr(name, ",name=");
+    const char *value = term && strchr(name, '/') ? term + strlen("/name=") : "";
+
+    value += *value == '\'';
+    return strcspn(value, "',/") ? xasprintf("%.*s", (int)strcspn(value, "',/"), value)
+                                 : xstrdup(name);
+}
+
+static char *join_modifiers(char *name)
+{
+    for (const char *last; (last = event_modifiers(name));) {
+        char *mark = name + (last - name) - 1;
+
+        *mark = '\0';
+
+        bool has_more = event_modifiers(name);
+
+        *mark = ':';
+        if (!has_more)
+            break;
+        memmove(mark, last, strlen(last) + 1);
+    }
+    return name;
+}
+
+char *event_without_terms(const char *name)
+{
+    if (!strchr(name, '/'))
+        return join_modifiers(xstrdup(name));
+
+    char *copy = xstrdup(name), *rest = copy, *plain = NULL;
+    const char *event = strsep(&rest, "/");
+    char *terms = strsep(&rest, "/");
+    bool is_plain = rest && !rest[strspn(rest, MODIFIERS)];
+
+    event = strcmp(event, "cpu") == 0 ? NULL : event;
+    for (const char *term; (term = strsep(&terms, ","));) {
+        if (!event && !strchr(term, '='))
+            event = term;
+        else if (*term && strncmp(term, "name=", 5) != 0 && strncmp(term, "period=", 7) != 0)
+            is_plain = false;
+    }
+    plain = is_plain && event && *event ? xasprintf("%s%s%s", event, *rest ? ":" : "", rest)
+                                        : xstrdup(name);
+    free(copy);
+    return plain;
+}

@@ -64,16 +64,14 @@ bool fingerprint_file(const char *path, uint64_t *fingerprint)
 
 uint64_t fingerprint_file_sample(const char *path)
 {
-    enum {
-        MOST_CHUNKS = 1024
-    };
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char chunk[65536];
 
     if (fd < 0)
         return 0;
 
-    off_t size = lseek(fd, 0, SEEK_END), stride = MAX((off_t)sizeof chunk, size / MOST_CHUNKS);
+    off_t size = lseek(fd, 0, SEEK_END),
+          stride = MAX((off_t)sizeof chunk, size / (FINGERPRINT_WHOLE_BYTES / (off_t)sizeof chunk));
     uint64_t fingerprint = random_mix(size);
 
     for (off_t at = 0; at < size; at += stride) {

@@ -19,6 +19,7 @@ bool fingerprint_file(const char *path, uint64_t *fingerprint);
 
 /* Likewise, but of a file over 64 MiB only the size and evenly spaced parts count, since a run may
  * read very little of it. Gives 0 if it cannot be read. */
+#define FINGERPRINT_WHOLE_BYTES (64 << 20)
 uint64_t fingerprint_file_sample(const char *path);
 
 /* Of a file's identity and times on this machine. It changes when the file does. */

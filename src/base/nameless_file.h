@@ -1,4 +1,5 @@
-/* A temporary file with no name, in TMPDIR or else /var/tmp, since /tmp is often memory. */
+/* A temporary file with no name, in TMPDIR. Otherwise /var/tmp comes first, since /tmp is often
+ * memory. */
 #pragma once
 
 /* Returns a descriptor to read and write it. Failure is fatal; `purpose` is for its message. */

@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -113,6 +115,25 @@ static bool ensure_named(struct output_file *file)
     return linkat(AT_FDCWD, nameless, AT_FDCWD, file->temporary_path, AT_SYMLINK_FOLLOW) == 0;
 }
 
+/* Where a file that does not exist would be made: a link to it is to stay a link. Null if links go
+ * round in a circle. */
+static char *follow_dangling_links(const char *path)
+{
+    char *place = xstrdup(path), target[PATH_MAX];
+    int links = 0;
+
+    for (ssize_t length; place && (length = readlink(place, target, sizeof target)) > 0;) {
+        char *link = place;
+
+        errno = ELOOP;
+        place = ++links > MAXSYMLINKS ? NULL
+                : *target == '/'      ? xasprintf("%.*s", (int)length, target)
+                                      : xasprintf("%s/%.*s", dirname(link), (int)length, target);
+        free(link);
+    }
+    return place;
+}
+
 struct output_file *output_file_open(const char *path)
 {
     struct stat old;
@@ -123,7 +144,7 @@ struct output_file *output_file_open(const char *path)
 
     struct output_file *file = create(path);
 
-    file->final_path = exists ? realpath(path, NULL) : xstrdup(path);
+    file->final_path = exists ? realpath(path, NULL) : follow_dangling_links(path);
     if (!file->final_path || !*path || (exists && eaccess(path, W_OK) != 0))
         die_errno("cannot write '%s'", path);
 

@@ -1,9 +1,12 @@
 #include "base/path.h"
 
 #include <errno.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 
@@ -65,4 +68,31 @@ void path_make_directories(const char *path)
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
         die_errno("cannot make the directory '%s'", path);
     free(parent);
+}
+
+/* Some builds, such as Go's, leave directories that cannot be written. */
+static int unlock_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)type, (void)place;
+    if (S_ISDIR(status->st_mode))
+        chmod(path, S_IRWXU);
+    return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    remove(path);
+    return 0;
+}
+
+bool path_remove_tree(const char *path)
+{
+    enum {
+        OPEN_DIRECTORIES = 32
+    };
+
+    nftw(path, unlock_entry, OPEN_DIRECTORIES, FTW_PHYS | FTW_MOUNT);
+    nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_PHYS | FTW_MOUNT | FTW_DEPTH);
+    return access(path, F_OK) != 0;
 }

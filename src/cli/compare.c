@@ -222,6 +222,12 @@ static int compare_exactly(struct compare_options *options, struct comparison *c
 static int compare_commands(struct compare_options *options, struct comparison_report *report)
 {
     struct comparison *comparison = xcalloc(1, sizeof *comparison);
+
+    /* If only one had a shell, its start would count as a change. */
+    for (enum side side = SIDE_A; !options->plan.shell && side < SIDES; side++)
+        if (command_line_needs_shell(options->plan.sides[side].command))
+            options->plan.shell = "default";
+
     int status = (options->is_native ? compare_natively : compare_exactly)(options, comparison);
 
     options->plan.criteria.allowed |= DOUBT_OUTPUT;

@@ -1,4 +1,4 @@
-/* bin/steady: `steady stat`, and a door to the rest.
+/* bin/steady: `steady stat` and `steady mark`, and a door to the rest.
  *
  * Loading libdw, libarchive and libpfm takes longer than counting a short program. So this
  * executable has none of them, and hands all that needs them to libexec/steady/steady-tools. */
@@ -22,6 +22,8 @@ int main(int argc, char **argv)
         cli_hold_closed_streams();
         return stat_main(argc - 1, argv + 1);
     }
+    if (argc > 1 && strcmp(argv[1], "mark") == 0)
+        return mark_main(argc - 1, argv + 1);
 
     char *tools = installation_helper_path("steady-tools");
 

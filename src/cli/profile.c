@@ -10,6 +10,7 @@
 #include "base/parse.h"
 #include "cli/cli.h"
 #include "cli/single_run.h"
+#include "harness/run_one.h"
 #include "report/profile/profile.h"
 #include "report/stat/stat.h"
 
@@ -29,6 +30,7 @@ struct profile_options {
     struct single_run_options run;
     struct profile_style style;
     enum format format;
+    const char *benchmark, *harness;
     bool flat;
 };
 
@@ -42,6 +44,9 @@ static const struct option_row counting_rows[] = {
     {"event", 'e', "LIST", "what to count (instructions); the first orders the list",
      CALLS_ON(run.exact.events, exact_add_events)},
     {"flat", 0, NULL, "self costs only, which is faster", SETS(flat)},
+    {"benchmark", 0, "NAME", "the command is a harness: profile this benchmark of it",
+     SETS(benchmark), .more = "See steady-bench(1)."},
+    {"harness", 0, "NAME", "which harness that is, if it is not recognised", SETS(harness)},
     SHELL_OPTIONS(run.shell),
     {0},
 };
@@ -92,6 +97,8 @@ static struct profile_options read_options(int argc, char **argv)
     cli_read_options(argc, argv, &profile_syntax, &options);
     if (options.flat && options.style.by_inclusive)
         die("--flat has no inclusive costs to order by; choose one");
+    if (options.harness && !options.benchmark)
+        die("--harness needs --benchmark, with a name that 'steady bench' lists");
     if (events->count == 0)
         exact_events_add(events, "instructions");
     for (size_t i = 0; i < events->count; i++)
@@ -151,7 +158,11 @@ int profile_main(int argc, char **argv)
 
     job.profile = options.flat ? PROFILE_FLAT : PROFILE_CALLS;
 
-    struct exact_run *run = exact_run_to_end(&job);
+    struct exact_run *run =
+        options.benchmark
+            ? harness_run_one(&job, harness_named("--harness", options.harness ?: HARNESS_AUTO),
+                              options.benchmark)
+            : exact_run_to_end(&job);
     int status = exact_explain_end(run);
 
     if (exact_finished(run))

@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/output_file.h"
 #include "cli/cli.h"
+#include "exact/control.h"
 #include "exact/files_read.h"
 #include "exact/repeat.h"
 #include "report/stat/stat.h"
@@ -18,6 +19,7 @@
 
 struct stat_options {
     struct exact_options exact;
+    struct control_options control;
     struct repetition repetition;
     struct stat_style style;
     uint64_t log_fd;
@@ -79,6 +81,11 @@ static const struct option_row counting_rows[] = {
     {"no-inherit", 'i', NULL, "leave out child processes", SETS(exact.first_process_only)},
     {"pre", 0, "COMMAND", "run this before each run, uncounted", SETS(repetition.pre)},
     {"post", 0, "COMMAND", "run this after each run, uncounted", SETS(repetition.post)},
+    {"delay", 'D', "TIME", "count from this virtual time, in ms; -1 waits for --control",
+     CALLS_ON(control, control_set_delay)},
+    {"control", 0, "fifo:CTL[,ACK]", "let the program write enable and disable to CTL",
+     CALLS_ON(control, control_set_pipes),
+     .more = "Each gets an ack on ACK. With fd: in the place of fifo:, they are descriptors."},
     SHELL_OPTIONS(shell),
     {0},
 };
@@ -113,7 +120,6 @@ static const struct option_row perf_rows[] = {
     {"pid", 'p', "PID", CALLS(refuse_attaching)},
     {"tid", 't', "TID", CALLS(refuse_attaching)},
     {"cgroup", 'G', "NAME", CALLS(refuse_attaching)},
-    {"delay", 'D', "TIME", CALLS(refuse_real_time)},
     {"interval-print", 'I', "TIME", CALLS(refuse_real_time)},
     {0},
 };
@@ -215,15 +221,20 @@ int stat_main(int argc, char **argv)
     struct output_file *report = open_report(&options);
     struct output_file *saved = options.save ? output_file_open(options.save) : NULL;
     FILE *log = options.log_fd ? open_descriptor((int)options.log_fd) : stderr;
+
+    control_to_job(&options.control, &job);
+
     struct result result = exact_result_create(&job);
     struct files_read *files = saved ? files_read_watch(&job) : NULL;
 
+    control_describe(&options.control, &result.settings);
     if (options.style.repeated)
         job.input = cli_repeatable_input();
     interrupt_catch();
 
     struct repeated repeated = exact_repeat(&options.repetition, job, &result);
 
+    control_refuse_outsiders(&options.control);
     options.style.notes = repeated.notes;
     if (result.runs.count && !options.repetition.is_quiet)
         write_report(&options, &result, report ? report->stream : log);

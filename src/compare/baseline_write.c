@@ -65,6 +65,7 @@ static void add_measurement(json_t *entry, const struct measurement *measurement
         die("a benchmark can store a million counts at most; use fewer seeds");
     json_object_set_new(entry, "command", json_text(result->command));
     json_object_set_new(entry, "first-seed", json_integer((json_int_t)result->runs.items[0].seed));
+    member(entry, "counts", json_object);
     for (size_t event = 0; event < result->events.count; event++)
         add_values(entry, result, event);
     json_object_set_new(entry, "settings", result_facts_to_json(&result->settings));
@@ -132,6 +133,10 @@ void baseline_write(struct baseline *baseline, FILE *stream)
     if (baseline->entries.count)
         qsort(baseline->entries.items, baseline->entries.count, sizeof *baseline->entries.items,
               order_by_name);
+    for (size_t i = 1; i < baseline->entries.count; i++)
+        if (order_by_name(&baseline->entries.items[i - 1], &baseline->entries.items[i]) == 0)
+            die("two benchmarks are named '%s'; rename one of the suite's entries",
+                baseline->entries.items[i].name);
     if (!is_shard)
         fputs("# Written by `steady check --update`. Each list has one count for each seed.\n",
               stream);

@@ -7,6 +7,7 @@
 #include <paths.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "base/interrupt.h"
 #include "base/nameless_file.h"
 #include "base/path.h"
+#include "compare/harness_rows.h"
 #include "compare/search_paths.h"
 
 const char *benchmarks_default_path(void)
@@ -22,9 +24,63 @@ const char *benchmarks_default_path(void)
                                                                                : "steady.yaml";
 }
 
-bool benchmarks_are_chosen(const struct suite_request *request, const char *name)
+static bool is_picked(const struct suite_request *request, const char *name)
 {
     return !request->filter || fnmatch(request->filter, name, FNM_EXTMATCH) == 0;
+}
+
+bool benchmarks_are_chosen(const struct benchmarks *benchmarks, const struct baseline_entry *entry)
+{
+    bool is_chosen = is_picked(benchmarks->request, entry->name);
+
+    for (size_t i = 0; !is_chosen && i < benchmarks->plans.count; i++)
+        is_chosen = harness_rows_own(&benchmarks->plans.items[i].plan, entry);
+    return is_chosen;
+}
+
+/* The names of a harness's rows are known only once it has run, but they start with its own. */
+static bool may_pick_rows(const struct suite_request *request, const char *name)
+{
+    size_t fixed = strcspn(request->filter, "*?[\\@!+("), length = strlen(name);
+
+    if (request->is_native || !*name)
+        return !*name;
+    if (fixed <= length)
+        return request->filter[fixed] && strncmp(request->filter, name, fixed) == 0;
+    return strncmp(request->filter, name, length) == 0 && request->filter[length] == '/';
+}
+
+static void free_plan(struct benchmark_plan *benchmark)
+{
+    string_list_free(&benchmark->plan.criteria.events);
+    string_list_free(&benchmark->texts);
+}
+
+static void add_plan_if_picked(struct benchmarks *benchmarks, size_t index)
+{
+    const struct suite_request *request = benchmarks->request;
+    const char *name = benchmarks->suite.benchmarks.items[index].name;
+
+    if (!is_picked(request, name) && !may_pick_rows(request, name))
+        return;
+
+    struct benchmark_plan benchmark = suite_plan(request->path, &benchmarks->suite, index,
+                                                 &request->settings, request->is_native);
+
+    benchmark.plan.filter = request->filter;
+    if (is_picked(request, name) || benchmark.plan.has_harness)
+        VECTOR_PUSH(&benchmarks->plans, benchmark);
+    else
+        free_plan(&benchmark);
+}
+
+static struct suite suite_of_one(const char *setup)
+{
+    struct suite suite = {.setup = setup ? xstrdup(setup) : NULL};
+
+    VECTOR_PUSH(&suite.entries, (struct suite_entry){0});
+    VECTOR_PUSH(&suite.benchmarks, (struct suite_benchmark){.name = xstrdup("")});
+    return suite;
 }
 
 static const char *running_directory(const struct benchmarks *benchmarks)
@@ -34,17 +90,15 @@ static const char *running_directory(const struct benchmarks *benchmarks)
 
 struct benchmarks benchmarks_load(const struct suite_request *request, bool needs_workspace)
 {
-    char *path = xstrdup(request->path);
+    char *path = xstrdup(request->path ?: ".");
     struct benchmarks benchmarks = {
         .request = request,
-        .suite = suite_load(request->path),
+        .suite = request->path ? suite_load(request->path) : suite_of_one(request->setup),
         .directory = path_resolve(".", dirname(path)),
     };
 
     for (size_t i = 0; i < benchmarks.suite.benchmarks.count; i++)
-        if (benchmarks_are_chosen(request, benchmarks.suite.benchmarks.items[i].name))
-            VECTOR_PUSH(&benchmarks.plans, suite_plan(request->path, &benchmarks.suite, i,
-                                                      &request->settings, request->is_native));
+        add_plan_if_picked(&benchmarks, i);
     if (!benchmarks.plans.count)
         die("--filter: no benchmark's name matches '%s'", request->filter);
     benchmarks.workspace = needs_workspace ? workspace_open(benchmarks.directory) : NULL;
@@ -119,7 +173,8 @@ char *benchmarks_set_up(const struct benchmarks *benchmarks)
         return NULL;
 
     /* Shards that share a directory build one after the other. */
-    int lock = benchmarks->workspace ? -1 : open(benchmarks->request->path, O_RDONLY | O_CLOEXEC);
+    int lock =
+        benchmarks->workspace ? -1 : open(benchmarks->request->path ?: ".", O_RDONLY | O_CLOEXEC);
     int log = nameless_file_open("the setup's output");
 
     flock(lock, LOCK_EX);
@@ -140,10 +195,8 @@ char *benchmarks_set_up(const struct benchmarks *benchmarks)
 void benchmarks_free(struct benchmarks *benchmarks)
 {
     workspace_close(benchmarks->workspace);
-    for (size_t i = 0; i < benchmarks->plans.count; i++) {
-        string_list_free(&benchmarks->plans.items[i].plan.criteria.events);
-        string_list_free(&benchmarks->plans.items[i].texts);
-    }
+    for (size_t i = 0; i < benchmarks->plans.count; i++)
+        free_plan(&benchmarks->plans.items[i]);
     free(benchmarks->plans.items);
     free(benchmarks->directory);
     suite_free(&benchmarks->suite);

@@ -2,10 +2,12 @@
  * `steady history` share it. */
 #pragma once
 
+#include "compare/baseline.h"
 #include "compare/suite_plan.h"
 
 struct suite_request {
-    const char *path;
+    const char *path;        /* null for one entry with no name, which the settings describe */
+    const char *setup;       /* for that one; or null */
     suite_settings settings; /* from the command line */
     const char *filter;      /* a pattern for names, or null */
     bool shows_output, is_native;
@@ -26,7 +28,9 @@ const char *benchmarks_default_path(void);
 
 /* Bad input is fatal. */
 struct benchmarks benchmarks_load(const struct suite_request *request, bool needs_workspace);
-bool benchmarks_are_chosen(const struct suite_request *request, const char *name);
+
+/* Whether the filter picks a stored benchmark, by its name or by that of its harness. */
+bool benchmarks_are_chosen(const struct benchmarks *benchmarks, const struct baseline_entry *entry);
 
 /* Runs the suite's setup, if it has one. Gives null; or why it failed, allocated. */
 char *benchmarks_set_up(const struct benchmarks *benchmarks);

@@ -33,6 +33,7 @@ struct check {
     struct benchmarks benchmarks; /* of all shards */
     struct baseline baseline;     /* entries lose their measurements to the comparisons */
     VECTOR(struct sweep) sweeps;  /* of this shard */
+    measured_list measured;       /* what those came to */
     uint64_t fingerprint;
 };
 
@@ -56,6 +57,8 @@ static struct baseline load_baseline(const struct check_request *request)
     if (access(path, F_OK) != 0 && errno == ENOENT) {
         if (request->updates)
             return baseline;
+        if (!request->suite.path)
+            die("there is no baseline '%s'; 'steady bench --save' writes one", path);
         die("there is no baseline '%s' yet; 'steady check%s --update' writes it, and '--against "
             "REVISION' needs none",
             path, request->suite.is_native ? " --native" : "");
@@ -128,6 +131,9 @@ static void add_sweeps(struct check *check)
         struct plan *plan = &benchmark->plan;
 
         add_to_fingerprint(check, benchmark, entry);
+        for (size_t j = 0; plan->has_harness && j < check->baseline.entries.count; j++)
+            if (harness_rows_own(plan, &check->baseline.entries.items[j]))
+                add_to_fingerprint(check, benchmark, entry = &check->baseline.entries.items[j]);
         choose_samples(check, benchmark,
                        entry && !request->updates ? entry->measurement.result.runs.count
                                                   : SIZE_MAX);
@@ -140,8 +146,9 @@ static void add_sweeps(struct check *check)
 
         struct comparison *comparison = xcalloc(1, sizeof *comparison);
 
-        comparison->name = xstrdup(benchmark->name);
-        if (entry) {
+        comparison->name =
+            xstrdup(*benchmark->name ? benchmark->name : plan->sides[SIDE_B].command);
+        if (entry && !plan->has_harness) {
             comparison->sides[SIDE_A] = entry->measurement;
             entry->measurement = (struct measurement){0};
         }
@@ -152,6 +159,9 @@ static void add_sweeps(struct check *check)
                                                 : request->against ? SWEEP_COMPARE
                                                                    : SWEEP_CHECK,
                                     });
+        if (plan->has_harness)
+            harness_rows_adopt(&check->sweeps.items[check->sweeps.count - 1].rows, plan,
+                               &check->baseline, SIDE_A);
     }
 }
 
@@ -201,15 +211,16 @@ static void measure(struct check *check)
 static void store(const struct check *check, struct baseline stored, const struct baseline *kept,
                   struct output_file *file)
 {
-    for (size_t i = 0; i < check->sweeps.count; i++) {
-        const struct comparison *comparison = check->sweeps.items[i].comparison;
+    for (size_t i = 0; i < check->measured.count; i++) {
+        const struct comparison *comparison = check->measured.items[i].comparison;
 
-        VECTOR_PUSH(&stored.entries,
-                    (struct baseline_entry){comparison->name, comparison->failure,
-                                            comparison->sides[SIDE_B], stored.commit});
+        if (comparison->state != COMPARISON_REMOVED)
+            VECTOR_PUSH(&stored.entries,
+                        (struct baseline_entry){comparison->name, comparison->failure,
+                                                comparison->sides[SIDE_B], stored.commit});
     }
     for (size_t i = 0; i < kept->entries.count; i++)
-        if (!benchmarks_are_chosen(&check->request->suite, kept->entries.items[i].name))
+        if (!benchmarks_are_chosen(&check->benchmarks, &kept->entries.items[i]))
             VECTOR_PUSH(&stored.entries, kept->entries.items[i]);
     baseline_write(&stored, file->stream);
     if (ftello(file->stream) > BASELINE_MOST_BYTES)
@@ -241,10 +252,8 @@ static void update_baseline(const struct check *check, struct output_file *file)
     free(path);
 }
 
-static struct criteria final_criteria(const struct check *check, const struct plan *plan)
+static struct criteria final_criteria(const struct check *check, struct criteria criteria)
 {
-    struct criteria criteria = plan->criteria;
-
     if (check->request->updates) {
         criteria.limit = NAN;
         criteria.limits.count = 0;
@@ -253,15 +262,40 @@ static struct criteria final_criteria(const struct check *check, const struct pl
     return criteria;
 }
 
+static void advise_profile(struct comparison *comparison)
+{
+    const struct result *result = &comparison->sides[SIDE_B].result;
+    const char *own_name = result_find_fact(&result->settings, HARNESS_ROW_SETTING);
+
+    if (!own_name || !comparison_is_over_limit(comparison))
+        return;
+
+    char *name = shell_quote(own_name), *command = shell_quote(result->command);
+
+    VECTOR_PUSH(
+        &comparison->advice,
+        xasprintf("\"steady profile --benchmark %s %s\" shows where its work goes", name, command));
+    free(name);
+    free(command);
+}
+
 /* Gives whether all were measured. */
 static bool conclude_all(struct check *check, struct comparison_report *report)
 {
     bool all_measured = true;
 
-    for (size_t i = 0; i < check->sweeps.count; i++) {
-        struct comparison *comparison = check->sweeps.items[i].comparison;
-        struct criteria criteria = final_criteria(check, check->sweeps.items[i].plan);
+    for (size_t i = 0; i < check->sweeps.count; i++)
+        sweep_finish(&check->sweeps.items[i], &check->measured);
+    if (!check->measured.count && !check->request->shards)
+        die("--filter: no benchmark's name matches '%s'", check->request->suite.filter);
+    for (size_t i = 0; i < check->measured.count; i++) {
+        struct comparison *comparison = check->measured.items[i].comparison;
+        struct criteria criteria = final_criteria(check, check->measured.items[i].criteria);
 
+        if (comparison->state == COMPARISON_REMOVED) {
+            VECTOR_PUSH(&report->comparisons, conclude_removed(comparison->name, &criteria));
+            continue;
+        }
         if ((comparison->failure || comparison->earlier_failure) && check->request->against &&
             !check->benchmarks.suite.setup)
             VECTOR_PUSH(
@@ -269,15 +303,16 @@ static bool conclude_all(struct check *check, struct comparison_report *report)
                 xstrdup("each side is a fresh copy without the files that git ignores; "
                         "if it needs building, give the suite a line such as 'setup: make'"));
         conclude_comparison(comparison, &criteria);
+        advise_profile(comparison);
         all_measured &= !comparison->failure;
         VECTOR_PUSH(&report->comparisons, comparison);
     }
     for (size_t i = 0; !check->request->shards && i < check->baseline.entries.count; i++) {
         const struct baseline_entry *entry = &check->baseline.entries.items[i];
-        struct criteria criteria = final_criteria(check, &check->benchmarks.plans.items[0].plan);
+        struct criteria criteria =
+            final_criteria(check, check->benchmarks.plans.items[0].plan.criteria);
 
-        if (entry->measurement.result.command &&
-            benchmarks_are_chosen(&check->request->suite, entry->name))
+        if (entry->measurement.result.command && benchmarks_are_chosen(&check->benchmarks, entry))
             VECTOR_PUSH(&report->comparisons, conclude_removed(entry->name, &criteria));
     }
     return all_measured;
@@ -286,14 +321,15 @@ static bool conclude_all(struct check *check, struct comparison_report *report)
 /* A program that lists its directory, as Python does, must not count a baseline's arrival. */
 static void hide_baselines(const struct check_request *request)
 {
-    for (int is_native = 0; is_native < 2; is_native++) {
+    for (int is_native = 0; request->suite.path && is_native < 2; is_native++) {
         char *path = check_default_baseline(
             &(struct suite_request){.path = request->suite.path, .is_native = is_native});
 
         exact_hide_file(path);
         free(path);
     }
-    exact_hide_file(request->baseline_path);
+    if (request->baseline_path)
+        exact_hide_file(request->baseline_path);
 }
 
 void check_run(const struct check_request *request, struct comparison_report *report)
@@ -303,7 +339,7 @@ void check_run(const struct check_request *request, struct comparison_report *re
     const char *path = request->save_path ?: request->updates ? request->baseline_path : NULL;
     char plan[17];
 
-    if (!request->against)
+    if (!request->against && request->baseline_path)
         check.baseline = load_baseline(request);
     report->commits[SIDE_A] = check.baseline.commit ? xstrdup(check.baseline.commit) : NULL;
     hide_baselines(request);
@@ -315,7 +351,7 @@ void check_run(const struct check_request *request, struct comparison_report *re
     if (request->against)
         build_sides(&check, report);
     else if (!request->merged_paths)
-        set_up(&check, request->suite.path);
+        set_up(&check, request->suite.path ?: "the benchmarks");
     if (request->merged_paths)
         shards_merge(request->merged_paths, plan, check.sweeps.items, check.sweeps.count);
     else
@@ -331,6 +367,12 @@ void check_run(const struct check_request *request, struct comparison_report *re
         update_baseline(&check, file);
     else if (file)
         output_file_discard(file);
+    for (size_t i = 0; i < check.measured.count; i++) {
+        if (check.measured.items[i].comparison->state == COMPARISON_REMOVED)
+            comparison_free(check.measured.items[i].comparison);
+        free(check.measured.items[i].criteria.events.items);
+    }
+    free(check.measured.items);
     free(check.sweeps.items);
     baseline_free(&check.baseline);
     benchmarks_free(&check.benchmarks);

@@ -6,8 +6,8 @@
 
 struct check_request {
     struct suite_request suite;
-    const char *baseline_path;
-    const char *against; /* a revision, in place of the baseline; or null */
+    const char *baseline_path; /* null if there is none to read or write */
+    const char *against;       /* a revision, in place of the baseline; or null */
     bool updates;
     size_t shard, shards;  /* from 1; or both 0 */
     const char *save_path; /* for a shard's file, or null */

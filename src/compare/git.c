@@ -12,11 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/capture.h"
 #include "base/interrupt.h"
 #include "base/macros.h"
 #include "base/output_file.h"
 #include "base/path.h"
-#include "compare/capture.h"
 
 #define FOR_EACH_RECORD(record, list)                                                              \
     for (char *record = list; *record; record += strlen(record) + 1)

@@ -9,16 +9,25 @@
 #include "base/fingerprint.h"
 #include "base/macros.h"
 #include "base/output_file.h"
+#include "base/user_cache.h"
 #include "compare/baseline.h"
 #include "compare/conclude.h"
 #include "compare/git.h"
 #include "compare/sweep.h"
 #include "compare/yaml_file.h"
 
+/* A benchmark that is followed through the commits: an entry, or a row of its harness. */
+struct track {
+    char *name;
+    struct criteria criteria; /* it owns its events */
+};
+
 struct walk {
     const struct history_request *request;
     struct benchmarks benchmarks;
     struct history history;
+    VECTOR(struct track) tracks; /* in the order in which they are met */
+    struct index_map track_names;
     char *store;
 };
 
@@ -88,11 +97,13 @@ static char *choose_store(const struct benchmarks *benchmarks)
         const text_list *variables = &benchmark->plan.exact.variables;
 
         key = fingerprint_add(key, &benchmark->fingerprint, sizeof benchmark->fingerprint);
+        if (benchmark->plan.has_harness)
+            key = fingerprint_add_text(key, benchmark->plan.filter ?: "");
         for (size_t j = 0; j < variables->count; j++)
             key = fingerprint_add_text(key, getenv(variables->items[j]) ?: variables->items[j]);
     }
 
-    char *name = xasprintf("history/%016" PRIx64, key), *store = workspace_cache(name);
+    char *name = xasprintf("history/%016" PRIx64, key), *store = user_cache_directory(name);
 
     free(name);
     return store;
@@ -104,6 +115,7 @@ static void measure_commit(const struct walk *walk, size_t index, const char *pa
     size_t count = walk->benchmarks.plans.count;
     struct sweep *sweeps = xcalloc(count, sizeof *sweeps);
     struct output_file *file = output_file_open(path);
+    measured_list measured = {0};
     struct baseline point = {ENGINE_MODEL, 1, 1, .plan = xstrdup(basename(walk->store))};
 
     warn_user("%zu/%zu: measuring %.10s", index + 1, walk->history.commits.count, commit->id);
@@ -116,15 +128,19 @@ static void measure_commit(const struct walk *walk, size_t index, const char *pa
         sweeps[i].comparison->name = xstrdup(walk->benchmarks.plans.items[i].name);
     }
     sweep_run_all(sweeps, count, walk->request->suite.jobs);
-    for (size_t i = 0; i < count; i++) {
-        struct comparison *comparison = sweeps[i].comparison;
+    for (size_t i = 0; i < count; i++)
+        sweep_finish(&sweeps[i], &measured);
+    for (size_t i = 0; i < measured.count; i++) {
+        struct comparison *comparison = measured.items[i].comparison;
 
         VECTOR_PUSH(&point.entries, (struct baseline_entry){comparison->name, comparison->failure,
                                                             comparison->sides[SIDE_B], NULL});
         comparison->name = comparison->failure = NULL;
         comparison->sides[SIDE_B] = (struct measurement){0};
         comparison_free(comparison);
+        free(measured.items[i].criteria.events.items);
     }
+    free(measured.items);
     baseline_write(&point, file->stream);
     output_file_commit(file);
     baseline_free(&point);
@@ -148,6 +164,37 @@ static bool read_point(const char *path, struct baseline *point)
     return is_whole;
 }
 
+static void add_track(struct walk *walk, const char *name, struct criteria criteria)
+{
+    struct track track = {.criteria = criteria};
+
+    if (index_map_intern(&walk->track_names, fingerprint_add_text(0, name), 0) < walk->tracks.count)
+        return;
+    track.name = xstrdup(name);
+    track.criteria.events = (string_list){0};
+    for (size_t i = 0; i < criteria.events.count; i++)
+        VECTOR_PUSH(&track.criteria.events, xstrdup(criteria.events.items[i]));
+    VECTOR_PUSH(&walk->tracks, track);
+}
+
+static void add_tracks(struct walk *walk, const struct plan *plan, const struct baseline *point)
+{
+    if (!plan->has_harness)
+        add_track(walk, plan->name, plan->criteria);
+    for (size_t i = 0; plan->has_harness && i < point->entries.count; i++) {
+        const struct baseline_entry *entry = &point->entries.items[i];
+
+        if (!harness_rows_own(plan, entry))
+            continue;
+
+        struct criteria criteria =
+            harness_row_criteria(plan, &entry->measurement.result, point->entries.count);
+
+        add_track(walk, entry->name, criteria);
+        free(criteria.events.items);
+    }
+}
+
 static struct baseline visit(struct walk *walk, size_t index)
 {
     struct history_commit *commit = &walk->history.commits.items[index];
@@ -159,6 +206,8 @@ static struct baseline visit(struct walk *walk, size_t index)
         if (!read_point(path, &point))
             die("cannot read '%s' back", path);
     }
+    for (size_t i = 0; i < walk->benchmarks.plans.count; i++)
+        add_tracks(walk, &walk->benchmarks.plans.items[i].plan, &point);
     commit->is_visited = true;
     commit->is_broken = point.failure;
     if (!commit->failure && point.failure)
@@ -180,13 +229,13 @@ static struct measurement *measurement_at(struct baseline *point, const char *na
 }
 
 /* The comparison only borrows the two, until `release`. */
-static struct comparison *judge_step(const struct benchmark_plan *benchmark,
-                                     const struct measurement *a, const struct measurement *b)
+static struct comparison *judge_step(const struct track *benchmark, const struct measurement *a,
+                                     const struct measurement *b)
 {
     struct comparison *comparison = xcalloc(1, sizeof *comparison);
 
     *comparison = (struct comparison){.name = xstrdup(benchmark->name), .sides = {*a, *b}};
-    conclude_comparison(comparison, &benchmark->plan.criteria);
+    conclude_comparison(comparison, &benchmark->criteria);
     return comparison;
 }
 
@@ -205,13 +254,13 @@ enum quality {
 /* Beside the first commit. Only the benchmarks in `watched` count; with `narrows`, those that are
  * not bad here leave it. */
 static enum quality assess(struct walk *walk, struct baseline *first, size_t index, bool *watched,
-                           bool narrows)
+                           size_t watched_count, bool narrows)
 {
     struct baseline point = visit(walk, index);
     enum quality worst = QUALITY_GOOD;
 
-    for (size_t i = 0; i < walk->benchmarks.plans.count; i++) {
-        const struct benchmark_plan *benchmark = &walk->benchmarks.plans.items[i];
+    for (size_t i = 0; i < watched_count; i++) {
+        const struct track *benchmark = &walk->tracks.items[i];
         const struct measurement *a = measurement_at(first, benchmark->name);
         const struct measurement *b = measurement_at(&point, benchmark->name);
         struct comparison *step = a && b && watched[i] ? judge_step(benchmark, a, b) : NULL;
@@ -247,17 +296,19 @@ static void bisect(struct walk *walk)
     struct history *history = &walk->history;
     size_t last = history->commits.count - 1;
     struct baseline first = visit(walk, 0);
-    bool *watched = xcalloc(walk->benchmarks.plans.count, sizeof *watched);
+    size_t count = walk->tracks.count;
+    bool *watched = xcalloc(count + 1, sizeof *watched);
 
-    memset(watched, true, walk->benchmarks.plans.count * sizeof *watched);
+    memset(watched, true, count * sizeof *watched);
     history->first_bad =
-        !first.failure && assess(walk, &first, last, watched, true) == QUALITY_BAD ? last : 0;
+        !first.failure && assess(walk, &first, last, watched, count, true) == QUALITY_BAD ? last
+                                                                                          : 0;
     for (size_t end = 0; !history->first_bad && end <= last; end += last)
         if (history->commits.items[end].failure)
             die("a bisection needs counts at both ends, and %.10s has none: %s",
                 history->commits.items[end].id, history->commits.items[end].failure);
     for (size_t probe; (probe = next_probe(history));) {
-        enum quality quality = assess(walk, &first, probe, watched, false);
+        enum quality quality = assess(walk, &first, probe, watched, count, false);
 
         if (quality != QUALITY_UNKNOWN)
             *(quality == QUALITY_BAD ? &history->first_bad : &history->last_good) = probe;
@@ -303,12 +354,12 @@ struct trail {
     size_t commit, first_series;
 };
 
-static void extend_trail(struct walk *walk, const struct benchmark_plan *benchmark,
-                         struct trail *trail, struct measurement *measurement, size_t commit)
+static void extend_trail(struct walk *walk, const struct track *benchmark, struct trail *trail,
+                         struct measurement *measurement, size_t commit)
 {
     struct history_series *series = &walk->history.series.items[trail->first_series];
 
-    for (size_t i = 0; i < benchmark->plan.criteria.events.count; i++) {
+    for (size_t i = 0; i < benchmark->criteria.events.count; i++) {
         int event = result_find_event(&measurement->result, series[i].event);
 
         if (event < 0)
@@ -328,45 +379,46 @@ static void extend_trail(struct walk *walk, const struct benchmark_plan *benchma
     *measurement = (struct measurement){0};
 }
 
-static void add_series(struct history *history, const struct benchmark_plan *benchmark)
+static void add_series(struct history *history, const struct track *benchmark)
 {
-    for (size_t i = 0; i < benchmark->plan.criteria.events.count; i++) {
+    for (size_t i = 0; i < benchmark->criteria.events.count; i++) {
         double *values = xcalloc(history->commits.count, sizeof *values);
 
         for (size_t commit = 0; commit < history->commits.count; commit++)
             values[commit] = NAN;
         VECTOR_PUSH(&history->series,
                     (struct history_series){xstrdup(benchmark->name),
-                                            xstrdup(benchmark->plan.criteria.events.items[i]),
+                                            xstrdup(benchmark->criteria.events.items[i]),
                                             .values = values});
     }
 }
 
 static void follow_counts(struct walk *walk)
 {
-    const struct benchmark_plan *plans = walk->benchmarks.plans.items;
-    size_t count = walk->benchmarks.plans.count;
-    struct trail *trails = xcalloc(count, sizeof *trails);
+    VECTOR(struct trail) trails = {0};
 
-    for (size_t i = 0; i < count; i++) {
-        trails[i].first_series = walk->history.series.count;
-        add_series(&walk->history, &plans[i]);
-    }
     for (size_t commit = 0; commit < walk->history.commits.count; commit++) {
         if (walk->history.is_bisection && !walk->history.commits.items[commit].is_visited)
             continue;
 
         struct baseline point = visit(walk, commit);
 
-        for (size_t i = 0; i < count; i++)
-            if (measurement_at(&point, plans[i].name))
-                extend_trail(walk, &plans[i], &trails[i], measurement_at(&point, plans[i].name),
-                             commit);
+        for (size_t i = 0; i < walk->tracks.count; i++) {
+            const struct track *track = &walk->tracks.items[i];
+            struct measurement *measurement = measurement_at(&point, track->name);
+
+            if (i == trails.count) {
+                VECTOR_PUSH(&trails, (struct trail){.first_series = walk->history.series.count});
+                add_series(&walk->history, track);
+            }
+            if (measurement)
+                extend_trail(walk, track, &trails.items[i], measurement, commit);
+        }
         baseline_free(&point);
     }
-    for (size_t i = 0; i < count; i++)
-        measurement_free(&trails[i].measurement);
-    free(trails);
+    for (size_t i = 0; i < trails.count; i++)
+        measurement_free(&trails.items[i].measurement);
+    free(trails.items);
 }
 
 struct history history_run(const struct history_request *request)
@@ -388,6 +440,12 @@ struct history history_run(const struct history_request *request)
         bisect(&walk);
     follow_counts(&walk);
     benchmarks_free(&walk.benchmarks);
+    for (size_t i = 0; i < walk.tracks.count; i++) {
+        free(walk.tracks.items[i].name);
+        string_list_free(&walk.tracks.items[i].criteria.events);
+    }
+    free(walk.tracks.items);
+    index_map_free(&walk.track_names);
     free(walk.store);
     return walk.history;
 }

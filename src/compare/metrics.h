@@ -1,7 +1,7 @@
 /* A benchmark's own figures, which patterns pick out of what it prints. */
 #pragma once
 
-#include "compare/capture.h"
+#include "base/capture.h"
 #include "result/result.h"
 
 struct metric {

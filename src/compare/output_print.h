@@ -5,7 +5,7 @@
  * runs of the same build becomes "*", and is not compared. */
 #pragma once
 
-#include "compare/capture.h"
+#include "base/capture.h"
 
 /* Merges one run's output into `*print`, which starts as null. */
 void output_print_add(char **print, const struct captured *output);

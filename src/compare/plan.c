@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/capture.h"
 #include "base/fingerprint.h"
 #include "base/macros.h"
 #include "base/nameless_file.h"
-#include "compare/capture.h"
 #include "native/parameters.h"
 
 void plan_set_samples(struct plan *plan, size_t chosen, size_t first, size_t most, size_t intervals)

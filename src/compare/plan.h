@@ -6,6 +6,7 @@
 #include "compare/metrics.h"
 #include "compare/workspace.h"
 #include "exact/options.h"
+#include "harness/harness.h"
 
 enum {
     /* The fewest pairs that all lean one way by chance less than one time in twenty. */
@@ -30,7 +31,10 @@ struct plan {
     const char *input;           /* a path from there, or null */
     struct workspace *workspace; /* where the sides take turns; or null */
     metric_list metrics;
-    text_list higher_is_better; /* names of metrics */
+    text_list higher_is_better;    /* names of metrics */
+    bool has_harness;              /* so there is a row for each benchmark that it reports */
+    const struct harness *harness; /* or null, to recognise it */
+    const char *name, *filter;     /* in a suite: the entry's; and a pattern for rows, or null */
     bool shows_output;
     size_t first_samples, most_samples; /* equal if the user chose the number */
 };

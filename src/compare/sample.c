@@ -39,12 +39,27 @@ static exact_events choose_profiled(const exact_events *judged)
     return profiled;
 }
 
+/* Its trial has a clock that gains twice as much, where that of a plain command has half speed. */
+static void run_as_harness(struct sample *sample, struct exact_job *job)
+{
+    const struct harness_programs *programs = &sample->rows->programs[sample->side];
+
+    sample->script = harness_script_create(programs, NULL, sample->command.text);
+    sample->script.clock_gain *= sample->kind == SAMPLE_TRIAL ? 2 : 1;
+    harness_script_to_job(&sample->script, job);
+    job->adjust = NULL;
+}
+
 void sample_start(struct sample *sample, struct exact_input *input)
 {
     const struct plan *plan = sample->plan;
 
     sample->command = plan_command(plan, sample->side, sample->seed);
     sample->output.is_shown = sample->errors.is_shown = plan->shows_output;
+    if (sample->rows) {
+        sample->output.is_whole = true;
+        sample->output.is_shown &= !sample->rows->programs[sample->side].harness->report_files;
+    }
     drain_start(&sample->output_drain, capture_read, &sample->output);
     drain_start(&sample->error_drain, capture_read, &sample->errors);
 
@@ -66,13 +81,19 @@ void sample_start(struct sample *sample, struct exact_input *input)
     }
     if (job.profile || (sample->kind == SAMPLE_COUNTS && sample->seed == plan->exact.seed))
         sample->files = files_read_watch(&job);
+    if (sample->rows)
+        run_as_harness(sample, &job);
     exact_start(&job);
 }
 
 /* What the command said last, and what steady has to add; each line after a newline. */
 static char *last_words(const struct sample *sample, const struct exact_run *run)
 {
-    char *output = capture_last_lines(sample->errors.is_shown ? NULL : &sample->errors);
+    bool speaks_on_output =
+        sample->rows && !sample->errors.length && !sample->script.programs->harness->report_files;
+    char *output = capture_last_lines(sample->errors.is_shown ? NULL
+                                      : speaks_on_output      ? &sample->output
+                                                              : &sample->errors);
     char *notes = exact_notes(run, "");
 
     if (!notes)
@@ -107,10 +128,8 @@ static char *describe_failure(const struct sample *sample, const struct exact_ru
 /* A run that reaches back into the working tree, or never into the copy, measures one build twice.
  */
 static void check_tree(const struct workspace *workspace, const struct files_read *files,
-                       struct result *result)
+                       bool uses_copy, struct result *result)
 {
-    bool uses_copy = false;
-
     for (size_t i = 0; i < files->files.count; i++) {
         const struct file_read *file = &files->files.items[i];
 
@@ -146,11 +165,13 @@ static void keep_counts(const struct sample *sample, const struct exact_run *run
 {
     struct measurement *side = &sample->comparison->sides[sample->side];
     const struct plan *plan = sample->plan;
+    struct exact_job as_typed = run->job;
 
+    as_typed.command = &sample->command;
     if (!side->result.command) {
-        side->result = exact_result_create(&run->job);
+        side->result = exact_result_create(&as_typed);
         metrics_declare(&plan->metrics, &plan->higher_is_better, &side->result);
-        exact_result_describe_inputs(&side->result, &run->job);
+        exact_result_describe_inputs(&side->result, &as_typed);
         if (sample->comparison->name)
             plan_describe_inputs(plan, sample->side, &side->result.inputs);
     }
@@ -159,7 +180,8 @@ static void keep_counts(const struct sample *sample, const struct exact_run *run
     if (sample->files)
         files_read_describe(sample->files, &side->result.inputs);
     if (sample->files && plan->workspace)
-        check_tree(plan->workspace, sample->files, &side->result);
+        check_tree(plan->workspace, sample->files, sample->rows && sample->script.programs->store,
+                   &side->result);
 }
 
 static uint64_t print_facts(const result_facts *facts)
@@ -199,8 +221,8 @@ static struct run_print print_run(const struct sample *sample, const struct exac
         }
         if (is_program)
             continue;
-        if (file->was_mapped)
-            files_read_fingerprint(file->path, &mapped);
+        if (file->was_mapped && !files_read_fingerprint_whole(file->path, &mapped))
+            return printed;
         print.contents += file->seen + mapped;
     }
     for (size_t i = 0; i < profile->functions.count; i++)
@@ -264,6 +286,24 @@ static uint64_t first_count(const struct exact_run *run)
     return count;
 }
 
+/* One that reports nothing has mostly said why. */
+static char *keep_rows(const struct sample *sample, const struct exact_run *run)
+{
+    char *problem = harness_rows_add_run(
+        sample->rows,
+        &(struct harness_sample){sample->plan, sample->side, sample->kind == SAMPLE_TRIAL,
+                                 &sample->script, run, &sample->output});
+
+    if (!problem || sample->rows->has_reported)
+        return problem;
+
+    char *output = last_words(sample, run), *both = xasprintf("%s%s", problem, output);
+
+    free(problem);
+    free(output);
+    return both;
+}
+
 char *sample_finish(struct sample *sample, struct exact_run *run, uint64_t *trial_count)
 {
     struct measurement *side = &sample->comparison->sides[sample->side];
@@ -278,14 +318,20 @@ char *sample_finish(struct sample *sample, struct exact_run *run, uint64_t *tria
     drain_finish(&sample->error_drain);
     if (!succeeded)
         failure = describe_failure(sample, run);
+    else if (sample->rows)
+        failure = keep_rows(sample, run);
     else if (sample->kind != SAMPLE_PROFILE)
         failure = metrics_take(&sample->plan->metrics, &sample->output, &sample->errors,
                                sample->kind == SAMPLE_COUNTS ? &side->result : NULL);
-    if (!failure && sample->kind != SAMPLE_PROFILE)
+    if (!sample->rows && sample->kind == SAMPLE_COUNTS && sample->seed == sample->plan->exact.seed)
+        sample->printed_by =
+            harness_of_output(sample->output.tail) ?: harness_of_output(sample->errors.tail);
+    if (!failure && !sample->rows && sample->kind != SAMPLE_PROFILE)
         output_print_add(&side->output, &sample->output);
     exact_run_free(run);
     files_read_free(sample->files);
     command_line_free(&sample->command);
+    command_line_free(&sample->script.command);
     free(sample->profiled.items);
     free(sample->output.tail);
     free(sample->errors.tail);

@@ -1,8 +1,8 @@
 /* One exact run of a sweep: starting it, and keeping what it showed in its side's measurement. */
 #pragma once
 
-#include "compare/capture.h"
-#include "compare/plan.h"
+#include "base/capture.h"
+#include "compare/harness_rows.h"
 #include "exact/files_read.h"
 
 enum sample_kind {
@@ -18,11 +18,15 @@ struct sample {
     enum sample_kind kind;
     enum side side;
     uint64_t seed;
-    bool needs_calls;    /* in its profile, for a flame graph */
-    bool is_for_storage; /* so only the largest functions are kept */
+    bool needs_calls;          /* in its profile, for a flame graph */
+    bool is_for_storage;       /* so only the largest functions are kept */
+    struct harness_rows *rows; /* if the plan has a harness, with the side's programs found */
     void *context;
 
+    const struct harness *printed_by; /* afterwards: one that ran as a plain command, or null */
+
     struct command_line command;
+    struct harness_script script;
     exact_events profiled;
     struct captured output, errors;
     struct drain output_drain, error_drain;

@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/command_line.h"
 #include "base/macros.h"
 #include "compare/baseline.h"
 #include "compare/conclude.h"
 #include "compare/yaml_file.h"
+#include "harness/harness.h"
 #include "result/result_file.h"
 
 bool saved_is_named(const char *operand)
@@ -47,6 +49,22 @@ static void warn_if_unrepeated(struct result *result)
                           "verify' names it");
 }
 
+/* What it printed is gone, so this goes by the command. Only a flag such as -benchtime=1000x fixes
+ * a harness's work, and most of those programs can also run mere tests. */
+static void warn_if_harness(struct result *result)
+{
+    struct command_line command = {.argv = command_line_split(result->command)};
+    const struct harness *harness = harness_of_command(command.argv, NULL);
+
+    if (harness && !words_have(command.argv, "?(*=)+([0-9])x") &&
+        (harness == &google_benchmark_harness || strcasestr(result->command, "bench")))
+        result_add_caveat(result, CAVEAT_CLOCK_SIZED,
+                          "this is a harness (%s), which sizes its work by the clock, so a change "
+                          "of speed would not show in its total; use 'steady bench'",
+                          harness->name);
+    command_line_free(&command);
+}
+
 static void compare_results(FILE *const *files, const char *const *paths, struct criteria criteria,
                             struct comparison *comparison)
 {
@@ -54,6 +72,7 @@ static void compare_results(FILE *const *files, const char *const *paths, struct
         comparison->sides[side].result = result_read(files[side], paths[side]);
         fail_if_unsound(comparison, &comparison->sides[side].result, paths[side]);
         warn_if_unrepeated(&comparison->sides[side].result);
+        warn_if_harness(&comparison->sides[side].result);
     }
     if (comparison->sides[SIDE_A].result.kind != comparison->sides[SIDE_B].result.kind)
         comparison_fail(comparison,

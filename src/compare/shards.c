@@ -65,11 +65,11 @@ struct programs {
 };
 
 /* Catches a shard's file that is left over from another commit. */
-static void check_same_build(struct programs *programs, const struct sweep *sweep, const char *path)
+static void check_same_build(struct programs *programs, const struct sweep *sweep,
+                             const struct comparison *comparison, const char *path)
 {
     const struct side_plan *side = &sweep->plan->sides[SIDE_B];
-    const char *found =
-        result_find_fact(&sweep->comparison->sides[SIDE_B].result.inputs, "program");
+    const char *found = result_find_fact(&comparison->sides[SIDE_B].result.inputs, "program");
 
     if (!found || side->build || side->prepare)
         return;
@@ -87,6 +87,13 @@ static void check_same_build(struct programs *programs, const struct sweep *swee
     command_line_free(&command);
 }
 
+static void merge_rows(struct programs *programs, struct sweep *sweep, struct shard *shard)
+{
+    harness_rows_adopt(&sweep->rows, sweep->plan, &shard->file, SIDE_B);
+    for (size_t i = 0; i < sweep->rows.list.count; i++)
+        check_same_build(programs, sweep, sweep->rows.list.items[i].comparison, shard->path);
+}
+
 void shards_merge(char *const *paths, const char *plan, struct sweep *sweeps, size_t count)
 {
     struct shard *shards = load_all(paths, plan);
@@ -98,13 +105,17 @@ void shards_merge(char *const *paths, const char *plan, struct sweep *sweeps, si
         struct shard *shard = &shards[i % shard_count];
         struct baseline_entry *entry = baseline_find(&shard->file, comparison->name);
 
+        if (sweeps[i].plan->has_harness && !(entry && entry->failure)) {
+            merge_rows(&programs, &sweeps[i], shard);
+            continue;
+        }
         if (!entry)
             die("'%s' lacks the benchmark '%s'", shard->path, comparison->name);
         if (entry->failure)
             comparison_fail(comparison, "%s", entry->failure);
         comparison->sides[SIDE_B] = entry->measurement;
         entry->measurement = (struct measurement){0};
-        check_same_build(&programs, &sweeps[i], shard->path);
+        check_same_build(&programs, &sweeps[i], comparison, shard->path);
     }
     for (size_t i = 0; i < shard_count; i++)
         baseline_free(&shards[i].file);

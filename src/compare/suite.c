@@ -198,7 +198,7 @@ static void read_settings(struct reading *reading, suite_settings *settings,
             yaml_complain(
                 &reading->yaml, member->key,
                 "unknown key '%s'; the usual ones are name, command, prepare, input, env, "
-                "matrix, metrics, function, events, seeds and fail-above; and beside "
+                "harness, matrix, metrics, function, events, seeds and fail-above; and beside "
                 "'benchmarks', setup",
                 name);
     }

@@ -15,6 +15,14 @@ static void add_metric(const struct option_use *use)
     metrics_add(use->target, use->value);
 }
 
+static void set_harness(const struct option_use *use)
+{
+    struct plan *plan = use->target;
+
+    plan->has_harness = strcmp(use->value, "none") != 0;
+    plan->harness = plan->has_harness ? harness_named(use->name, use->value) : NULL;
+}
+
 #define OPTIONS struct benchmark_plan
 static const struct option_row benchmark_rows[] = {
     {"command", 0, "COMMAND", SETS(plan.sides[SIDE_B].command), .traits = OPTION_COMMAND},
@@ -27,6 +35,13 @@ static const struct option_row benchmark_rows[] = {
     {"higher-is-better", 0, "NAME", SETS(plan.higher_is_better),
      .traits = OPTION_LIST | OPTION_ADDS_UP},
     {"native-fail-above", 0, "PERCENT", CALLS_ON(native_limit, option_set_share)},
+    {0},
+};
+
+const struct option_row suite_harness_rows[] = {
+    {"harness", 0, "NAME",
+     "auto, google-benchmark, go, criterion, catch2, pytest-benchmark, vitest or codspeed",
+     CALLS_ON(plan, set_harness)},
     {0},
 };
 
@@ -50,6 +65,7 @@ const struct option_row suite_limit_rows[] = {
 
 static const struct option_group groups[] = {
     {NULL, benchmark_rows, 0},
+    {NULL, suite_harness_rows, 0},
     {NULL, suite_limit_rows, 0},
     EXACT_OPTION_GROUPS(offsetof(struct benchmark_plan, plan.exact)),
     {0},

@@ -24,4 +24,7 @@ struct suite_key {
 /* Those that `steady check` takes as options too, besides the exact ones. */
 extern const struct option_row suite_limit_rows[];
 
+/* And those that `steady bench` adds. */
+extern const struct option_row suite_harness_rows[];
+
 struct suite_key suite_key_named(const char *name);

@@ -201,6 +201,13 @@ struct benchmark_plan suite_plan(const char *path, const struct suite *suite, si
 
     command_line_free(&command);
     blame(path, own->line);
+    benchmark.plan.name = own->name;
+    if (benchmark.plan.has_harness && is_native)
+        die("--native would time the whole harness, which runs for a fixed time; leave '%s' out "
+            "with --filter",
+            own->name);
+    if (benchmark.plan.has_harness)
+        benchmark.plan.metrics.count = 0;
     if (is_native)
         choose_native_events(&benchmark);
     else

@@ -14,6 +14,9 @@
  * the clock. */
 #define CLOCK_DROP 0.05
 
+/* A harness that runs as a plain command is taken to do fixed work only if it stays within this. */
+#define HARNESS_DRIFT 0.001
+
 /* How far beyond the running benchmarks to look for work on the side that is in place. */
 #define LOOKAHEAD_PER_JOB 4
 
@@ -42,6 +45,7 @@ static void add_tasks(struct sweep *sweep, enum sample_kind kind, uint64_t seed)
                                            .seed = seed,
                                            .needs_calls = sweep->always_profiles,
                                            .is_for_storage = sweep->goal == SWEEP_BASELINE,
+                                           .rows = sweep->plan->has_harness ? &sweep->rows : NULL,
                                            .context = sweep,
                                        });
 }
@@ -89,6 +93,9 @@ static bool needs_more_seeds(struct sweep *sweep)
             qsort(result->runs.items, result->runs.count, sizeof *result->runs.items,
                   order_by_seed);
     }
+    if (sweep->plan->has_harness)
+        return sweep->samples < sweep->plan->most_samples &&
+               harness_rows_need_seeds(&sweep->rows, sweep->plan, sweep->goal == SWEEP_BASELINE);
     judge_changes(comparison, criteria);
     if (sweep->samples == sweep->plan->most_samples)
         return false;
@@ -111,13 +118,26 @@ static void warn_of_clock(struct sweep *sweep, enum side side)
 {
     struct result *result = &sweep->comparison->sides[side].result;
     double slowed = (double)sweep->half_speed_count[side];
+    const struct harness *harness = sweep->printed_by[side];
 
-    if (!sweep->half_speed_count[side] || !is_measured(sweep, side))
+    if (!(slowed || harness) || !is_measured(sweep, side))
         return;
 
     struct summary usual = result_summarise(result, 0);
 
-    if (slowed < usual.min * (1 - CLOCK_DROP) - (usual.max - usual.min))
+    if (harness &&
+        (slowed < usual.min * (1 - HARNESS_DRIFT) || slowed > usual.max * (1 + HARNESS_DRIFT)))
+        result_add_caveat(result, CAVEAT_CLOCK_SIZED,
+                          "this is a harness (%s), which sizes its work by the clock, so a change "
+                          "of speed would not show in its count; use 'harness: auto' in a suite, "
+                          "or 'steady bench'",
+                          harness->name);
+    else if (harness && side == SIDE_B)
+        VECTOR_PUSH(&sweep->comparison->warnings,
+                    xasprintf("this is a harness (%s), and the count is of all that it does; "
+                              "'harness: auto' or 'steady bench' judges each benchmark",
+                              harness->name));
+    else if (!harness && slowed < usual.min * (1 - CLOCK_DROP) - (usual.max - usual.min))
         result_add_caveat(result, CAVEAT_CLOCK_SIZED,
                           "the program sizes its work by the clock (it does less on a slower "
                           "machine), so a change of speed would not show in its count; give it a "
@@ -139,6 +159,8 @@ static bool needs_profile(const struct sweep *sweep)
 static void add_profiles(struct sweep *sweep)
 {
     sweep->stage = STAGE_PROFILE;
+    if (sweep->plan->has_harness)
+        return;
     warn_of_clock(sweep, SIDE_A);
     warn_of_clock(sweep, SIDE_B);
     if (!sweep->comparison->failure && needs_profile(sweep))
@@ -192,6 +214,12 @@ static bool prefer_placed_side(struct sweep *sweep)
     return false;
 }
 
+/* In a suite, only -j's other benchmarks run beside one. */
+static bool may_run_beside_itself(const struct sweep *sweep)
+{
+    return !sweep->plan->name || !*sweep->plan->name;
+}
+
 /* The sweep whose next task may start now, or null. */
 static struct sweep *next_ready(struct pool *pool)
 {
@@ -204,7 +232,7 @@ static struct sweep *next_ready(struct pool *pool)
             next_stage(sweep);
         if (sweep->stage == STAGE_DONE) {
             pool->first_unfinished += i == pool->first_unfinished;
-        } else if (has_task(sweep) && (!sweep->running || !sweep->comparison->name)) {
+        } else if (has_task(sweep) && (!sweep->running || may_run_beside_itself(sweep))) {
             if (!sweep->plan->workspace || prefer_placed_side(sweep) || !pool->running)
                 return has_hooks(sweep->plan) && pool->running ? NULL : sweep;
             if (++waiting == LOOKAHEAD_PER_JOB * pool->jobs)
@@ -228,6 +256,21 @@ static void show_progress(const struct pool *pool, const struct sweep *sweep,
         progress_show("%s: seed %" PRIu64, label, task->seed);
 }
 
+static void find_programs(struct sweep *sweep, enum side side)
+{
+    char *problem = harness_rows_find_programs(&sweep->rows, sweep->plan, side);
+
+    if (problem)
+        comparison_fail(sweep->comparison, "%s", problem);
+    free(problem);
+}
+
+static bool is_needless_trial(const struct sample *task)
+{
+    return task->rows && task->kind == SAMPLE_TRIAL &&
+           !harness_programs_gain_clock(&task->rows->programs[task->side]);
+}
+
 static void start_task(struct pool *pool, struct sweep *sweep)
 {
     const struct plan *plan = sweep->plan;
@@ -246,10 +289,14 @@ static void start_task(struct pool *pool, struct sweep *sweep)
         close_input(sweep);
     if (is_ready && !sweep->input)
         open_input(sweep);
+    if (task->rows && !sweep->comparison->failure)
+        find_programs(sweep, task->side);
     if (sweep->comparison->failure) {
         comparison_blame_side(sweep->comparison, task->side);
         return;
     }
+    if (is_needless_trial(task))
+        return;
     sample_start(task, sweep->input);
     sweep->running++;
     pool->running++;
@@ -263,6 +310,7 @@ static void finish_task(struct pool *pool, struct exact_run *run)
     int status = exact_finished(run) ? sweep->failure_status : exact_exit_status(run);
     char *failure = sample_finish(task, run, &sweep->half_speed_count[task->side]);
 
+    sweep->printed_by[task->side] = task->printed_by ?: sweep->printed_by[task->side];
     if (failure && !sweep->comparison->failure) {
         sweep->failure_status = status;
         comparison_fail(sweep->comparison, "%s", failure);
@@ -292,4 +340,18 @@ void sweep_run_all(struct sweep *sweeps, size_t count, size_t jobs)
     progress_clear();
     interrupt_reraise();
     interrupt_release();
+}
+
+void sweep_finish(struct sweep *sweep, measured_list *list)
+{
+    struct criteria criteria = sweep->plan->criteria;
+
+    if (sweep->plan->has_harness) {
+        harness_rows_finish(&sweep->rows, sweep->plan, sweep->comparison, list);
+        return;
+    }
+    criteria.events = (string_list){0};
+    for (size_t i = 0; i < sweep->plan->criteria.events.count; i++)
+        VECTOR_PUSH(&criteria.events, sweep->plan->criteria.events.items[i]);
+    VECTOR_PUSH(list, (struct measured){sweep->comparison, criteria});
 }

@@ -20,6 +20,7 @@ struct sweep {
     enum sweep_goal goal;
     bool always_profiles;      /* for a flame graph, even if nothing changed */
     struct exact_input *input; /* unless the plan names a file; null for none */
+    struct harness_rows rows;  /* if the plan has a harness */
     int failure_status;        /* set if the comparison fails */
 
     /* The rest is private. */
@@ -33,6 +34,7 @@ struct sweep {
     VECTOR(struct sample) tasks; /* of this stage */
     size_t started, running, samples;
     uint64_t half_speed_count[SIDES]; /* or 0 */
+    const struct harness *printed_by[SIDES];
     struct last_build last_build;
     int input_fd;
 };
@@ -40,3 +42,6 @@ struct sweep {
 /* Runs up to `jobs` programs at once. One with a build or a preparation runs alone, and in a suite
  * no benchmark runs beside itself. After an interrupt, dies of it. */
 void sweep_run_all(struct sweep *sweeps, size_t count, size_t jobs);
+
+/* Moves its comparison to the list, or those of its harness. */
+void sweep_finish(struct sweep *sweep, measured_list *list);

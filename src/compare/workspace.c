@@ -2,83 +2,30 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/interrupt.h"
 #include "base/path.h"
+#include "base/user_cache.h"
 #include "compare/git.h"
 #include "compare/search_paths.h"
 
-enum {
-    OPEN_DIRECTORIES = 32
-};
-
 static struct workspace *open_one;
-
-/* CI often keeps the cache inside the checkout, where git must neither show it nor copy it. */
-static void hide_from_git(const char *directory)
-{
-    char *path = xasprintf("%s/.gitignore", directory);
-    FILE *file = fopen(path, "wxe");
-
-    if (file) {
-        fputs("*\n", file);
-        fclose(file);
-    }
-    free(path);
-}
-
-char *workspace_cache(const char *name)
-{
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    bool is_set = cache && *cache == '/';
-
-    if (!is_set && !(home && *home == '/'))
-        die("there is no place for scratch copies; set HOME or XDG_CACHE_HOME");
-
-    char *path = xasprintf("%s%s/steady/%s", is_set ? cache : home, is_set ? "" : "/.cache", name);
-
-    path_make_directories(path);
-    hide_from_git(path);
-    return path;
-}
-
-/* Some builds, such as Go's, leave directories that cannot be written. */
-static int unlock_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)type, (void)place;
-    if (S_ISDIR(status->st_mode))
-        chmod(path, S_IRWXU);
-    return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
-static bool remove_tree(const char *path)
-{
-    nftw(path, unlock_entry, OPEN_DIRECTORIES, FTW_PHYS | FTW_MOUNT);
-    nftw(path, remove_entry, OPEN_DIRECTORIES, FTW_PHYS | FTW_MOUNT | FTW_DEPTH);
-    return access(path, F_OK) != 0;
-}
 
 __attribute__((destructor)) static void remove_open_one(void)
 {
     if (open_one)
-        remove_tree(open_one->home);
+        path_remove_tree(open_one->home);
 }
 
 /* The first that is free, so that the path is the same each time. */
 static void claim_home(struct workspace *workspace)
 {
-    char *cache = workspace_cache("trees");
+    char *cache = user_cache_directory("trees");
 
     for (unsigned slot = 0; !workspace->home; slot++) {
         char *lock = xasprintf("%s/%02u.lock", cache, slot), *name = xasprintf("%02u", slot);
@@ -88,7 +35,7 @@ static void claim_home(struct workspace *workspace)
 
         if (!is_ours && errno != EWOULDBLOCK)
             die_errno("cannot lock '%s' (XDG_CACHE_HOME chooses its place)", lock);
-        if (is_ours && remove_tree(home) && mkdir(home, S_IRWXU) == 0) {
+        if (is_ours && path_remove_tree(home) && mkdir(home, S_IRWXU) == 0) {
             workspace->home = xstrdup(home);
             workspace->lock_fd = fd;
         } else if (is_ours && access(home, F_OK) != 0) {
@@ -147,7 +94,7 @@ void workspace_place(struct workspace *workspace, enum side side)
 void workspace_fill(struct workspace *workspace, enum side side, const char *commit)
 {
     workspace_place(workspace, side);
-    if (!remove_tree(workspace->tree))
+    if (!path_remove_tree(workspace->tree))
         die("cannot remove the last build from '%s'", workspace->tree);
     git_copy(workspace->root, commit, workspace->tree);
     path_make_directories(workspace->directory);

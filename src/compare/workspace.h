@@ -17,9 +17,6 @@ struct workspace {
     int lock_fd;
 };
 
-/* steady's directory of that name in the user's cache, which this makes; allocated. */
-char *workspace_cache(const char *name);
-
 /* Points the search paths of this process at the copy. Interrupts are caught until it is closed. */
 struct workspace *workspace_open(const char *suite_directory);
 

@@ -109,12 +109,27 @@ static void add_one(exact_events *events, char *typed)
     free(name);
 }
 
+/* Takes `typed`, which may have perf's terms. A PMU may know names that steady does not. */
+static void add_spelt(exact_events *events, char *typed)
+{
+    char *plain = event_without_terms(typed),
+         *name = xasprintf("%.*s", (int)strcspn(plain, ":"), plain);
+    bool is_of_pmu = strncmp(typed, "cpu/", 4) == 0 && !find_known(name);
+
+    add_one(events, xstrdup(is_of_pmu ? typed : plain));
+    free(events->items[events->count - 1].name);
+    events->items[events->count - 1].name = event_label(typed);
+    free(name);
+    free(plain);
+    free(typed);
+}
+
 void exact_events_add(exact_events *events, const char *list)
 {
     event_list names = event_list_split(list);
 
     for (size_t i = 0; i < names.count; i++)
-        add_one(events, names.items[i].text);
+        add_spelt(events, names.items[i].text);
     free(names.items);
 }
 

@@ -31,6 +31,7 @@ struct exact_job {
     int output_fd, error_fd;   /* 0 leaves the stream as it is */
     int digest_fd;             /* takes the records for `steady verify`; 0 for none */
     bool digest_only_names_maps;
+    unsigned clock_gain;  /* as in the engine's settings */
     const char *progress; /* shown before the running count on a terminal; null for none */
 
     enum profile_mode profile; /* see profile.h */

@@ -12,6 +12,7 @@
 
 enum {
     MOST_NAMED = 64,
+    MOST_WHOLE_BYTES = 512 << 20, /* which takes about a second */
 };
 
 /* The parents of the portable directory stand for the real ones. */
@@ -116,6 +117,16 @@ bool files_read_fingerprint(const char *path, uint64_t *fingerprint)
     if (index == known.count)
         VECTOR_PUSH(&known, fingerprint_file_sample(path));
     *fingerprint = known.items[index];
+    return true;
+}
+
+bool files_read_fingerprint_whole(const char *path, uint64_t *fingerprint)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0 && status.st_size > FINGERPRINT_WHOLE_BYTES)
+        return status.st_size <= MOST_WHOLE_BYTES && fingerprint_file(path, fingerprint);
+    files_read_fingerprint(path, fingerprint);
     return true;
 }
 

@@ -41,6 +41,9 @@ void files_read_describe(struct files_read *files, result_facts *inputs);
 /* As `fingerprint_file_sample`. Gives false for what is no regular file. */
 bool files_read_fingerprint(const char *path, uint64_t *fingerprint);
 
+/* The same, but never from a sample. Gives false only for a file that is too large to read. */
+bool files_read_fingerprint_whole(const char *path, uint64_t *fingerprint);
+
 /* Whether the path is one of the operating system's. */
 bool files_read_is_system(const char *path);
 

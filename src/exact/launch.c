@@ -88,6 +88,7 @@ static int fill_settings(const struct exact_job *job, struct engine_settings *se
     free(program);
     exact_options_to_settings(&job->options, settings);
     outputs_to_settings(job, settings);
+    settings->clock_gain = job->clock_gain;
     settings->probes.profile = job->profile;
     settings->probes.trace = job->trace;
     if (job->adjust)

@@ -122,6 +122,17 @@ enum engine_debug {
     DEBUG_OTHER_VENDOR = 1 << 4,   /* "vendor": trust no result that differs by vendor */
 };
 
+/* A pipe of the host's; or zeroes. */
+struct control_pipe {
+    uint64_t device, inode;
+};
+
+/* perf's -D and --control. */
+struct engine_control {
+    int64_t delay_ns; /* on the virtual clock; negative to wait for a command */
+    struct control_pipe commands, answers;
+};
+
 struct engine_settings {
     uint64_t seed;
     int64_t epoch_s;
@@ -141,6 +152,10 @@ struct engine_settings {
     bool host_network;
     bool no_cache;
     bool half_speed; /* all work takes twice the time, which shows up work sized by the clock */
+    /* If above 1, CLOCK_MONOTONIC reads this many times what has passed, and waits last as long as
+     * ever. A harness then measures more briefly, and its figures are as many times too large. */
+    uint32_t clock_gain;
+    struct engine_control control;
     struct probe_settings probes;
     char only[ENGINE_PATH_BYTES];    /* --only, or empty */
     char program[ENGINE_PATH_BYTES]; /* already found through the user's PATH */

@@ -65,6 +65,7 @@ struct probe_settings {
     bool by_function;               /* count only inside functions with RANGE_CHOSEN */
     char region[REGION_NAME_BYTES]; /* count only inside it, unless empty */
     enum switch_start instrumentation, collection;
+    bool is_controlled; /* count only while the whole run is marked */
     bool running_on_valgrind;
     enum profile_mode profile;
     struct trace_window trace;

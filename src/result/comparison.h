@@ -121,6 +121,7 @@ struct comparison {
 struct comparison_report {
     bool is_suite;
     bool is_update;       /* so nothing passes or fails a limit */
+    bool is_listing;      /* nor is there anything to compare with */
     const char *revision; /* for LNT, or null */
     char *commits[SIDES]; /* where they are known */
     VECTOR(struct comparison *) comparisons;

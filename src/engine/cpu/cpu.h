@@ -49,6 +49,7 @@ struct cpu_machine {
     enum cpu_model model;
     uint32_t cores;
     uint64_t (*random_word)(void);
+    bool (*read_counter)(uint32_t number, uint64_t *value); /* false if there is none */
     void (*beyond_model)(const char *feature);
 };
 

@@ -11,6 +11,7 @@
 #include "engine/fs/names.h"
 #include "engine/fs/rights.h"
 #include "engine/fs/streams.h"
+#include "engine/io/control.h"
 #include "engine/io/directories.h"
 #include "engine/io/inotify.h"
 #include "engine/io/pipe.h"
@@ -203,8 +204,9 @@ static long open_fifo(const struct place *place, int flags, struct file **opened
     struct file *node;
     long error = attributes_access(place, access_needed(flags), AT_EACCESS);
 
-    if (error ||
-        (place->host_path && (*opened = streams_open_fifo(place, host_file_status_flags(flags)))))
+    if (error || (place->host_path &&
+                  (*opened = control_open(&place->host_status, host_file_status_flags(flags))
+                                 ?: streams_open_fifo(place, host_file_status_flags(flags)))))
         return error;
     if ((error = open_existing(place, O_PATH, &node)))
         return error;

@@ -11,6 +11,7 @@
 #include "engine/fs/inflow.h"
 #include "engine/fs/place.h"
 #include "engine/fs/terminal.h"
+#include "engine/io/control.h"
 #include "engine/io/digest.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
@@ -393,7 +394,7 @@ static struct file *inherit(int fd, int flags, const struct stat *status)
         return inherit_device(device, access);
     if (S_ISCHR(status->st_mode) && isatty(fd))
         return inherit_terminal(fd, fd == STDIN_FILENO ? O_RDWR : access);
-    return inherit_pipe(fd, access);
+    return control_open(status, access) ?: inherit_pipe(fd, access);
 }
 
 void streams_inherit(struct descriptor_table *table)

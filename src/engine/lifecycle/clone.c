@@ -6,6 +6,7 @@
 
 #include "engine/io/descriptors.h"
 #include "engine/io/directories.h"
+#include "engine/io/perf_event.h"
 #include "engine/io/pidfd.h"
 #include "engine/ipc/shared_memory.h"
 #include "engine/lifecycle/lifecycle.h"
@@ -185,6 +186,7 @@ long process_clone(const struct clone_request *request)
         return error;
     }
     thread_register(child);
+    perf_events_inherit(child);
     if (!is_thread)
         announce_process(child, request->flags);
     if (request->flags & CLONE_PARENT_SETTID)

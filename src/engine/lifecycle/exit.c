@@ -5,6 +5,7 @@
 
 #include "engine/io/descriptors.h"
 #include "engine/io/directories.h"
+#include "engine/io/perf_event.h"
 #include "engine/ipc/semaphore.h"
 #include "engine/ipc/shared_memory.h"
 #include "engine/lifecycle/background.h"
@@ -90,6 +91,7 @@ _Noreturn void thread_exit(int wait_status)
     current->schedule.dying = true;
     signal_set_mask(~0ULL);
     leave_address_space();
+    perf_events_exit();
     descriptors_release(current->descriptors);
     directories_release(current->directories);
     current->descriptors = NULL;
@@ -160,5 +162,6 @@ long process_begin_exec(void)
     shared_memory_detach_all(process);
     signal_exec();
     descriptors_close_on_exec();
+    perf_events_exec();
     return 0;
 }

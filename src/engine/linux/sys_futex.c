@@ -46,10 +46,11 @@ static long timed_command(int operation, struct futex_word word, uint32_t value,
     int command = operation & FUTEX_CMD_MASK;
     bool realtime = (operation & FUTEX_CLOCK_REALTIME) || command == FUTEX_LOCK_PI;
     int64_t deadline_ns;
-    long error = command == FUTEX_WAIT
-                     ? time_relative_deadline(timeout, &deadline_ns)
-                     : time_absolute_deadline(timeout, realtime ? clock_realtime_offset_ns() : 0,
-                                              &deadline_ns);
+    long error =
+        command == FUTEX_WAIT
+            ? time_relative_deadline(timeout, &deadline_ns)
+            : time_absolute_deadline(
+                  timeout, realtime ? clock_realtime_offset_ns() : clock_gained_ns(), &deadline_ns);
 
     if (error)
         return error;
@@ -119,7 +120,8 @@ long sys_futex_waitv(guest_addr address, uint32_t count, uint32_t flags, guest_a
         (timeout && clock_id != CLOCK_REALTIME && clock_id != CLOCK_MONOTONIC))
         return -EINVAL;
     long error = time_absolute_deadline(
-        timeout, clock_id == CLOCK_REALTIME ? clock_realtime_offset_ns() : 0, &deadline_ns);
+        timeout, clock_id == CLOCK_REALTIME ? clock_realtime_offset_ns() : clock_gained_ns(),
+        &deadline_ns);
 
     if (error || (error = guest_copy_in(address, entries, count * sizeof *entries)))
         return error;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "engine/io/perf_event.h"
 #include "engine/linux/handlers.h"
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
@@ -158,8 +159,10 @@ static long control_thread(int option, uint64_t value)
     case PR_GET_SPECULATION_CTRL:
     case PR_MCE_KILL:
     case PR_SET_PTRACER:
+        return 0;
     case PR_TASK_PERF_EVENTS_DISABLE:
     case PR_TASK_PERF_EVENTS_ENABLE:
+        perf_events_switch_own(option == PR_TASK_PERF_EVENTS_ENABLE);
         return 0;
     case PR_SET_SPECULATION_CTRL:
         return -ENXIO;

@@ -91,7 +91,7 @@ static void set_auxiliary_vector(struct image *image, const struct elf *elf,
     const struct credentials *credentials = &current->process->credentials;
     const struct cpu_capabilities capabilities = cpu_capabilities();
     const uint64_t vector[AUXILIARY_ENTRIES][2] = {
-        {AT_SYSINFO_EHDR, vdso_map()},
+        {AT_SYSINFO_EHDR, settings->clock_gain > 1 ? 0 : vdso_map()}, /* it knows of no gain */
         {AT_MINSIGSTKSZ, capabilities.signal_stack_bytes},
         {AT_HWCAP, capabilities.hwcap},
         {AT_PAGESZ, PAGE_BYTES},
@@ -130,6 +130,14 @@ static bool is_named(const char *path, const char *name)
            !last_part[length + strspn(last_part + length, "0123456789.")];
 }
 
+/* `steady mark` is no part of the work, and its count would differ between builds of steady. */
+static bool is_mark(const struct program *program)
+{
+    return (is_named(program->path, "steady") || is_named(program->path, "steady-tools")) &&
+           program->arguments.count == 3 &&
+           strcmp(strchr(program->arguments.bytes, 0) + 1, "mark") == 0;
+}
+
 static struct image *describe(const struct program *program, const struct elf_image *main,
                               const struct stack_layout *stack)
 {
@@ -147,8 +155,9 @@ static struct image *describe(const struct program *program, const struct elf_im
         .stack_start = stack->pointer,
         .code_start = main->code_start,
         .code_end = main->code_end,
-        .selected = !settings->only[0] || is_named(program->path, settings->only) ||
-                    is_named(path, settings->only),
+        .selected =
+            !is_mark(program) && (!settings->only[0] || is_named(program->path, settings->only) ||
+                                  is_named(path, settings->only)),
     };
     snprintf(image->name, sizeof image->name, "%s", basename(program->path));
     return image;

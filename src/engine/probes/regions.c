@@ -56,6 +56,7 @@ static RUN_SHARED struct occupancy {
 } occupancies[MAX_REGIONS];
 
 static RUN_SHARED struct image_regions *newest_image;
+static RUN_SHARED bool are_all_marked;
 static RUN_SHARED struct engine_region *marked_region, *chosen_region;
 
 static struct engine_region *find_region(const char *name)
@@ -99,8 +100,9 @@ static bool uses_switches(const struct image_regions *image)
 
 static bool is_marked(const struct thread_regions *state)
 {
-    return uses_switches(state->image) && state->image->instrumentation != SWITCH_OFF &&
-           (state->collects || !state->image->uses_collection);
+    return are_all_marked ||
+           (uses_switches(state->image) && state->image->instrumentation != SWITCH_OFF &&
+            (state->collects || !state->image->uses_collection));
 }
 
 static void count_entry(const struct probe_thread *thread, struct engine_region *region)
@@ -116,6 +118,15 @@ static void occupy(const struct engine_region *region, int change)
         occupancy->total_ticks += probe_ticks() - occupancy->since_ticks;
     occupancy->since_ticks = probe_ticks();
     occupancy->occupants += change;
+}
+
+void regions_mark_all(bool is_on)
+{
+    if (is_on == are_all_marked)
+        return;
+    are_all_marked = is_on;
+    occupy(find_region(MARKED_REGION), is_on ? 1 : -1);
+    marked_region->entries += is_on;
 }
 
 static void follow_switches(struct image_regions *image)
@@ -192,6 +203,8 @@ static struct open_region *find_open(const struct thread_regions *state,
 
 bool regions_allow(const struct probe_thread *thread)
 {
+    if (probe_settings->is_controlled && !are_all_marked)
+        return false;
     return !*probe_settings->region || find_open(thread->regions, chosen_region) ||
            (chosen_region == marked_region && chosen_region && is_marked(thread->regions));
 }
@@ -227,6 +240,29 @@ static struct engine_region *read_region(guest_addr name_address)
         die("the program named a region with a bad pointer, %#lx", name_address);
     if (length < 0)
         die("the program named a region with more than %d bytes", REGION_NAME_BYTES - 1);
+    return find_region(name);
+}
+
+/* A harness names a dump after a test, with all its parameters. A name that is too long keeps its
+ * start, and a fingerprint of the whole. */
+static struct engine_region *read_dump_name(guest_addr name_address)
+{
+    static char name[1 << 16];
+    enum {
+        KEPT_BYTES = REGION_NAME_BYTES - sizeof "...01234567"
+    };
+    long length = guest_read_string(name_address, name, sizeof name);
+
+    if (length == -EFAULT || (length >= 0 && length < REGION_NAME_BYTES))
+        return read_region(name_address);
+    if (length < 0)
+        die("the program named a dump with more than %zu bytes", sizeof name - 1);
+
+    size_t kept = KEPT_BYTES;
+
+    while (kept && (name[kept] & 0xc0) == 0x80) /* inside a character of UTF-8 */
+        kept--;
+    sprintf(name + kept, "...%08x", (unsigned)fingerprint_add(0, name, length));
     return find_region(name);
 }
 
@@ -302,7 +338,7 @@ static void flip_switch(struct probe_thread *thread, uint64_t request)
 
 bool regions_know_request(uint64_t request)
 {
-    return (request >= STEADY_REQUEST_PRESENT && request <= STEADY_REQUEST_INSTRUCTIONS) ||
+    return (request >= STEADY_REQUEST_PRESENT && request <= STEADY_REQUEST_STOP_ALL) ||
            (request >= CALLGRIND_DUMP && request <= CALLGRIND_STOP) ||
            request == CACHEGRIND_START || request == CACHEGRIND_STOP ||
            (request == RUNNING_ON_VALGRIND && probe_settings->running_on_valgrind);
@@ -325,6 +361,10 @@ uint64_t regions_request(struct probe_thread *thread, uint64_t request, uint64_t
     case STEADY_REQUEST_END:
         end_region(thread, read_region(argument));
         break;
+    case STEADY_REQUEST_START_ALL:
+    case STEADY_REQUEST_STOP_ALL:
+        regions_mark_all(request == STEADY_REQUEST_START_ALL);
+        break;
     case CALLGRIND_ZERO:
         zero(image);
         image->was_zeroed = thread->row->selected;
@@ -332,7 +372,7 @@ uint64_t regions_request(struct probe_thread *thread, uint64_t request, uint64_t
     case CALLGRIND_DUMP:
     case CALLGRIND_DUMP_AT:
         if (thread->row->selected)
-            dump(image, request == CALLGRIND_DUMP_AT && argument ? read_region(argument) : NULL);
+            dump(image, request == CALLGRIND_DUMP_AT && argument ? read_dump_name(argument) : NULL);
         break;
     default:
         flip_switch(thread, request);

@@ -2,7 +2,8 @@
  *
  * A named region belongs to the thread that begins it. The region "marked" follows callgrind's two
  * switches: instrumentation, for a process, and collection, for a thread. A switch that the program
- * and the user have not touched is ignored. A dump is a region too, named once it is over. */
+ * and the user have not touched is ignored. A third switch is for the whole run. A dump is a region
+ * too, named once it is over. */
 #pragma once
 
 #include "engine/probes/state.h"
@@ -19,6 +20,10 @@ bool regions_allow(const struct probe_thread *thread);
 
 /* Adds to all regions that the thread is in. */
 void regions_add(struct probe_thread *thread, const uint64_t counts[COUNTER_COUNT]);
+
+/* Turns the whole run's switch, which puts every thread in the region "marked". Probes must be
+ * active. */
+void regions_mark_all(bool is_on);
 
 /* Gives the answer, or else `fallback`. */
 uint64_t regions_request(struct probe_thread *thread, uint64_t request, uint64_t argument,

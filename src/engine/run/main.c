@@ -10,7 +10,9 @@
 #include "base/descriptor_limit.h"
 #include "engine/code/store.h"
 #include "engine/fs/fs.h"
+#include "engine/io/control.h"
 #include "engine/io/digest.h"
+#include "engine/io/perf_event.h"
 #include "engine/lifecycle/background.h"
 #include "engine/loader/program.h"
 #include "engine/machine/entropy.h"
@@ -48,6 +50,11 @@ static uint64_t draw_random_word(void)
     return random_next(&running_thread->hardware_random);
 }
 
+static bool read_counter(uint32_t number, uint64_t *value)
+{
+    return perf_events_read_counter(running_thread, number, value);
+}
+
 static void note_beyond_model(const char *instruction)
 {
     caveat(
@@ -68,6 +75,7 @@ static void start_cpu(void)
         .model = settings->cpu,
         .cores = settings->cores,
         .random_word = draw_random_word,
+        .read_counter = read_counter,
         .beyond_model = note_beyond_model,
     });
 
@@ -121,6 +129,7 @@ int main(int argc, char **argv)
     entropy_init(settings->seed);
     space_init(settings->seed);
     probes_init(settings, outcome, end_run_early, clock_ticks);
+    control_init();
     start_cpu();
     store_restore();
 

@@ -67,6 +67,7 @@ static void count(struct thread *thread, const struct stop *stop, struct taken *
     struct settled_cycles cycles = {0};
 
     outcome->instructions += stop->instructions;
+    thread->instructions += stop->instructions;
     rows_count(thread, COUNTER_INSTRUCTIONS, stop->instructions);
     if (UNLIKELY(probes_active))
         probes_note_stop(row, cpu_stop_address(thread_cpu(thread), stop));

@@ -46,6 +46,11 @@ int64_t clock_realtime_offset_ns(void)
     return settings->epoch_s * NS_PER_SECOND + settings->epoch_ns - START_NS;
 }
 
+int64_t clock_gained_ns(void)
+{
+    return settings->clock_gain > 1 ? clock_elapsed_ns() * (settings->clock_gain - 1) : 0;
+}
+
 int64_t clock_realtime_ns(void)
 {
     return clock_monotonic_ns() + clock_realtime_offset_ns();

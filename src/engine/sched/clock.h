@@ -14,6 +14,7 @@ int64_t clock_monotonic_ns(void);
 int64_t clock_realtime_ns(void);
 int64_t clock_elapsed_ns(void);         /* since the run began */
 int64_t clock_realtime_offset_ns(void); /* realtime less monotonic; constant */
+int64_t clock_gained_ns(void); /* what CLOCK_MONOTONIC reads beyond that, under a `clock_gain` */
 
 /* Saturates at NO_DEADLINE. */
 int64_t clock_deadline_after(int64_t duration_ns);

@@ -103,6 +103,8 @@ struct thread {
     struct thread_signals signals;
     struct thread_policy policy;
     struct digest_call digest;
+    uint64_t instructions;         /* all that it has completed, in any program */
+    struct list perf_taps;         /* see io/perf_event.h */
     struct random hardware_random; /* for `rdrand`, which is no event: so each thread has its own */
     bool has_hardware_random;
     int64_t start_ns;

@@ -43,6 +43,8 @@ long guest_clock_find(int id, struct guest_clock *clock)
         clock->offset_ns = clock_realtime_offset_ns();
         return 0;
     case CLOCK_MONOTONIC:
+        clock->offset_ns = clock_gained_ns();
+        return 0;
     case CLOCK_MONOTONIC_COARSE:
     case CLOCK_MONOTONIC_RAW:
     case CLOCK_BOOTTIME:

@@ -41,7 +41,9 @@ static struct phrase value_phrase(const struct event_change *change, enum side s
 
     if (isnan(value))
         return phrase;
-    if (strcmp(change->event->unit, "ns") == 0)
+    if (strcmp(change->event->unit, "ns") == 0 && change->typical[SIDE_B] < NS_PER_US)
+        PHRASE(phrase, "%.3f ns", value);
+    else if (strcmp(change->event->unit, "ns") == 0)
         PHRASE(phrase, "%.3f %s", value / time.size, time.symbol);
     else if (strcmp(change->event->unit, "bytes") == 0)
         PHRASE(phrase, "%.1f MiB", value / MIB);
@@ -50,9 +52,11 @@ static struct phrase value_phrase(const struct event_change *change, enum side s
     return phrase;
 }
 
-static const char *event_label(const struct event_change *change)
+static const char *change_label(const struct event_change *change)
 {
-    return strcmp(change->event->name, "duration_time") == 0 ? "wall time" : change->event->name;
+    if (strcmp(change->event->name, "duration_time") != 0)
+        return change->event->name;
+    return change->event->is_metric ? "time" : "wall time";
 }
 
 static enum tone tone_of(const struct event_change *change)
@@ -72,7 +76,7 @@ static void add_change(struct table *table, const struct comparison *comparison,
 {
     enum tone tone = tone_of(change);
 
-    ADD_CELL(table, TONE_PLAIN, "%s%s", event_label(change),
+    ADD_CELL(table, TONE_PLAIN, "%s%s", change_label(change),
              change->event->simulated ? " (simulated)" : "");
     ADD_CELL(table, TONE_PLAIN, "%s", value_phrase(change, SIDE_A).text);
     ADD_CELL(table, TONE_PLAIN, "%s", value_phrase(change, SIDE_B).text);
@@ -162,7 +166,7 @@ static void write_pair_verdict(const struct outline *outline, const struct compa
                change->limit * 100);
 
     char *text = xasprintf("%s: %s %s (95%% interval %s; %zu %s%s).%s", claim(change).text,
-                           percent(change->estimate.change, true).text, event_label(change),
+                           percent(change->estimate.change, true).text, change_label(change),
                            isnan(change->estimate.interval.low)
                                ? "unknown"
                                : interval_phrase(change->estimate.interval).text,
@@ -200,7 +204,7 @@ static void write_tally(FILE *stream, const struct comparison_report *report)
 
     fprintf(stream, "%zu benchmark%s", report->comparisons.count,
             report->comparisons.count == 1 ? "" : "s");
-    for (size_t kind = 0; kind < COUNT_OF(outcomes); kind++) {
+    for (size_t kind = 0; kind < (report->is_listing ? 1 : COUNT_OF(outcomes)); kind++) {
         size_t count = 0;
 
         for (size_t i = 0; i < report->comparisons.count; i++)
@@ -232,7 +236,7 @@ static void write_suite_verdict(const struct outline *outline,
     else if (!report->is_update)
         fputs("Passed. ", stream);
     write_tally(stream, report);
-    if (compared > 1)
+    if (compared > 1 && !report->is_listing)
         fprintf(stream, " Geometric mean %s (%s).", percent(mean.change, true).text,
                 interval_phrase(mean.interval).text);
     fclose(stream);
@@ -304,6 +308,34 @@ static void write_suite(const struct outline *outline, const struct comparison_r
     free(order);
 }
 
+static void write_listing(const struct outline *outline, const struct comparison_report *report)
+{
+    size_t count = report->comparisons.count;
+    size_t shown = MIN(count, outline->medium->most_rows ?: count);
+    struct table table = start_table(
+        "cwnnn", (const char *[]){"benchmark", "event", "each iteration", "seeds", "spread"});
+
+    for (size_t i = 0; i < shown; i++) {
+        const struct comparison *comparison = report->comparisons.items[i];
+
+        for (size_t event = 0; event < comparison->changes.count; event++) {
+            const struct event_change *change = &comparison->changes.items[event];
+
+            ADD_CELL(&table, TONE_PLAIN, "%s", comparison->name);
+            ADD_CELL(&table, TONE_PLAIN, "%s", change_label(change));
+            ADD_CELL(&table, TONE_PLAIN, "%s", value_phrase(change, SIDE_B).text);
+            ADD_CELL(&table, TONE_FAINT, "%zu", change->samples[SIDE_B].count);
+            ADD_CELL(&table, TONE_FAINT, "%s", spread_phrase(change->spread[SIDE_B]).text);
+        }
+    }
+    finish_table(outline, &table);
+    if (shown < count)
+        outline_line(outline, TONE_FAINT,
+                     xasprintf("And %zu more, which the other reports have.", count - shown));
+    for (size_t i = 0; i < MIN(shown, outline->medium->most_details ?: shown); i++)
+        write_details(outline, report->comparisons.items[i], false);
+}
+
 static void write_verdict(const struct outline *outline, const struct comparison_report *report)
 {
     if (report->is_suite)
@@ -319,7 +351,9 @@ void compare_outline(FILE *stream, const struct comparison_report *report,
 
     if (medium->verdict_comes_first)
         write_verdict(&outline, report);
-    if (report->is_suite)
+    if (report->is_listing)
+        write_listing(&outline, report);
+    else if (report->is_suite)
         write_suite(&outline, report);
     else
         write_pair(&outline, report->comparisons.items[0]);

@@ -74,7 +74,7 @@ static void write_json_line(FILE *stream, const struct line *line, const char *s
         fprintf(stream, "\"variance\" : %.2f, ", line->error_percent);
     fprintf(stream,
             "\"event-runtime\" : %" PRId64 ", \"pcnt-running\" : 100.00, "
-            "\"metric-value\" : 0.000000, \"metric-unit\" : \"\"}\n",
+            "\"metric-value\" : \"0.000000\", \"metric-unit\" : \"\"}\n",
             line->running_ns);
 }
 

@@ -48,7 +48,7 @@ static const struct synthetic_entry kernel_entries[] = {
     FIXED("ostype", "Linux\n"),
     FIXED("overflowgid", "65534\n"),
     FIXED("overflowuid", "65534\n"),
-    FIXED("perf_event_paranoid", "3\n"),
+    FIXED("perf_event_paranoid", "2\n"),
     FIXED("pid_max", LINE_OF(MODEL_PID_LIMIT)),
     DIRECTORY("random", FIXED("boot_id", "57ead157-ead1-457e-ad15-7ead157ead15\n"),
               FIXED("entropy_avail", "256\n"), FIXED("poolsize", "256\n"),

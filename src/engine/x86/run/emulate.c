@@ -273,6 +273,19 @@ static bool run_client_request(struct emulation *e)
     return e->takes_request;
 }
 
+/* It stops as a client request does, so that all before it has been counted. */
+static bool run_read_counter(struct emulation *e)
+{
+    uint64_t value = 0;
+
+    if (!e->takes_request) {
+        e->stop->reason = STOP_REQUEST;
+        return false;
+    }
+    return machine.read_counter(e->cpu->regs[RCX], &value) ? set_pair(e->cpu, value)
+                                                           : raise_fault(e, fault_protection(0));
+}
+
 static bool run(struct emulation *e)
 {
     struct cpu *cpu = e->cpu;
@@ -339,8 +352,8 @@ static bool run(struct emulation *e)
     case ZYDIS_MNEMONIC_JMP:
     case ZYDIS_MNEMONIC_CALL:
         return run_far_branch(e, e->full.zydis.mnemonic == ZYDIS_MNEMONIC_CALL);
-    default: /* rdpmc: the virtual CPU has no counters */
-        return raise_fault(e, fault_protection(0));
+    default:
+        return run_read_counter(e);
     }
 }
 

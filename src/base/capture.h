@@ -10,6 +10,7 @@
 /* Zeroed memory is nothing yet. */
 struct captured {
     bool is_shown; /* on standard error, as it comes */
+    bool is_whole; /* the tail may be 256 MiB */
     char *tail;    /* the last MiB or so, and then a NUL; allocated */
     size_t length;
     uint64_t fingerprint; /* of it all */

@@ -1,4 +1,4 @@
-#include "compare/capture.h"
+#include "base/capture.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +10,7 @@
 enum {
     BLOCK_BYTES = 4096,
     TAIL_BYTES = 1 << 20,
+    WHOLE_BYTES = 256 << 20,
     LAST_BYTES = 2000,
     LAST_LINES = 10,
 };
@@ -17,15 +18,16 @@ enum {
 void capture_read(FILE *stream, void *context)
 {
     struct captured *captured = context;
+    size_t kept = captured->is_whole ? WHOLE_BYTES : TAIL_BYTES;
     char block[BLOCK_BYTES];
 
     captured->tail = xcalloc(1, 1);
     for (size_t length; (length = fread(block, 1, sizeof block, stream)) > 0;) {
         if (captured->is_shown)
             fwrite(block, 1, length, stderr);
-        if (captured->length >= 2 * TAIL_BYTES) {
-            memmove(captured->tail, captured->tail + captured->length - TAIL_BYTES, TAIL_BYTES);
-            captured->length = TAIL_BYTES;
+        if (captured->length >= 2 * kept) {
+            memmove(captured->tail, captured->tail + captured->length - kept, kept);
+            captured->length = kept;
         }
         captured->fingerprint = random_mix(captured->fingerprint + fingerprint_bulk(block, length));
         captured->tail = xreallocarray(captured->tail, captured->length + length + 1, 1);
