@@ -11,7 +11,9 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The build tree has the shape of an installation, so both find the engine the same way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
-add_compile_options(-Wall -Wextra -Werror)
+# A later compiler or C library may bring new warnings, which must not stop a user's build.
+option(STEADY_WERROR "Take warnings for errors" OFF)
+add_compile_options(-Wall -Wextra $<$<BOOL:${STEADY_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE STEADY_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
 
@@ -23,6 +25,18 @@ if(STEADY_FUZZ)
                       -Wno-missing-field-initializers -Wno-unused-command-line-argument)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# Zydis renames fields and changes the meaning of some from one major version to the next.
+find_file(ZYDIS_HEADER Zydis/Zydis.h REQUIRED)
+file(STRINGS ${ZYDIS_HEADER} zydis_version REGEX "define ZYDIS_VERSION .*0x")
+string(REGEX REPLACE ".*0x0*([0-9A-Fa-f]+)............([^0-9A-Fa-f].*)?$" "\\1" zydis_version
+                     "${zydis_version}")
+if(NOT zydis_version STREQUAL "4")
+  message(FATAL_ERROR "steady needs Zydis 4, but ${ZYDIS_HEADER} is of Zydis ${zydis_version}. "
+                      "Install Zydis 4 under /usr/local, or use steady's tarball.")
+endif()
+# Debian has it in a folder of its own, and Red Hat does not.
+find_path(DEMANGLE_DIRECTORY demangle.h PATH_SUFFIXES libiberty REQUIRED)
 
 file(GLOB_RECURSE layered_files CONFIGURE_DEPENDS src/*.[chS])
 add_custom_command(
@@ -62,6 +76,7 @@ function(add_front_folder folder)
 endfunction()
 
 add_front_folder(symbols dw elf iberty Zydis)
+target_include_directories(steady-symbols SYSTEM PRIVATE ${DEMANGLE_DIRECTORY})
 add_front_folder(stats m)
 add_front_folder(result jansson)
 add_front_folder(report jansson archive Zydis m)
@@ -89,6 +104,10 @@ install(FILES include/steady.h TYPE INCLUDE)
 add_executable(steady-timeit src/cli/timeit_main.c)
 target_link_libraries(steady-timeit ${front_libraries})
 install(TARGETS steady-timeit)
+foreach(file steady.cmake steady.py compile)
+  configure_file(llvm-test-suite/${file} share/steady/llvm-test-suite/${file} COPYONLY)
+endforeach()
+install(DIRECTORY llvm-test-suite DESTINATION share/steady USE_SOURCE_PERMISSIONS)
 
 option(BUILD_TESTING "Build the unit tests" ON)
 if(BUILD_TESTING)

@@ -99,6 +99,19 @@ static void read_operands(struct check_request *request, char **operands, bool m
     request->suite.path = request->suite.path ?: benchmarks_default_path();
 }
 
+static char *name_part(const struct check_request *request)
+{
+    const char *file = basename(request->suite.path);
+    int length = (int)strcspn(file, ".");
+    char shard[48] = "";
+
+    if (strncmp(file, "steady.", strlen("steady.")) == 0)
+        length = 0;
+    if (request->shards)
+        snprintf(shard, sizeof shard, "-%zuof%zu", request->shard, request->shards);
+    return xasprintf("%s%.*s%s", length ? "-" : "", length, file, shard);
+}
+
 int check_main(int argc, char **argv)
 {
     struct check_options options = {.request.suite.jobs = 1};
@@ -113,6 +126,7 @@ int check_main(int argc, char **argv)
     struct comparison_report report = {.is_suite = true, .is_update = request.updates};
 
     request.baseline_path = request.baseline_path ?: default_baseline;
+    report.part = name_part(&request);
     check_run(&request, &report);
 
     int status = verdict_outputs_finish(&options.outputs, &report);

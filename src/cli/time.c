@@ -47,21 +47,30 @@ static struct command_line command_from_words(const struct time_options *options
 
 /* Under hyperfine's shell an empty command times the shell itself, and a missing program is a
  * status that -i ignores. */
+static bool needs_shell(const struct time_options *options, const struct benchmark_slot *place,
+                        const char *template)
+{
+    char *text = parameters_substitute(place->parameters, place->combination, template);
+    struct command_line command = command_line_from_string(*text ? text : ":", NULL);
+    char *program = path_search(command.argv[0]);
+    bool is_needed =
+        command.uses_shell || (!program && options->plan.ignored_statuses[EXIT_NOT_FOUND]);
+
+    command_line_free(&command);
+    free(program);
+    free(text);
+    return is_needed;
+}
+
 static struct command_line command_from_text(const struct time_options *options,
                                              const struct benchmark_slot *place,
                                              const char *template)
 {
     char *text = parameters_substitute(place->parameters, place->combination, template);
     struct command_line command = command_line_from_string(*text ? text : ":", options->shell);
-    char *program = path_search(command.argv[0]);
 
-    if (!program && !options->shell && options->plan.ignored_statuses[EXIT_NOT_FOUND]) {
-        command_line_free(&command);
-        command = command_line_from_string(text, "default");
-    }
     if (!*text)
         *command.text = '\0';
-    free(program);
     free(text);
     return command;
 }
@@ -69,12 +78,14 @@ static struct command_line command_from_text(const struct time_options *options,
 static void set_hooks(struct benchmark *benchmark, const struct time_options *options,
                       const struct benchmark_slot *place)
 {
+    const char *shell =
+        options->shell && strcmp(options->shell, "none") != 0 ? options->shell : "default";
+
     for (int hook = 0; hook < HOOK_COUNT; hook++) {
         char *text = value_for(place, hook_options[hook], &options->hooks[hook]);
 
         if (text && text[strspn(text, " \t\n")])
-            benchmark->hooks[hook] =
-                command_line_from_string(text, options->shell ? options->shell : "default");
+            benchmark->hooks[hook] = command_line_from_string(text, shell);
         free(text);
     }
 }
@@ -118,6 +129,10 @@ static void set_up(struct benchmark *benchmark, const struct time_options *optio
     benchmark->settings = options->settings;
     set_output(&benchmark->settings, value_for(place, "--output", &options->outputs));
     set_hooks(benchmark, options, place);
+    for (size_t i = 0; i < options->variables.count; i++)
+        VECTOR_PUSH(&benchmark->settings.variables,
+                    parameters_substitute(place->parameters, place->combination,
+                                          options->variables.items[i]));
     benchmark->subject =
         native_subject_create(&benchmark->settings, &benchmark->command, &benchmark->result);
     set_name(&benchmark->result, options, place);
@@ -131,6 +146,7 @@ static void set_up(struct benchmark *benchmark, const struct time_options *optio
 }
 
 struct time_session {
+    const struct time_options *options;
     size_t count;
     struct benchmark *benchmarks;
     struct output_file **saves;   /* for each benchmark, or null */
@@ -151,29 +167,48 @@ static void open_save(struct time_session *session, const struct time_options *o
     free(path);
 }
 
+/* Gives the benchmark's text, or null for the words after "--". */
+static const char *locate(const struct time_options *options, struct benchmark_slot *place)
+{
+    static const parameter_list none;
+    size_t templates = options->commands.count + (options->words != NULL);
+    size_t skipped = options->reference != NULL;
+
+    place->parameters = place->index < skipped ? &none : &options->parameters;
+    if (place->index < skipped)
+        return options->reference;
+
+    size_t which = (place->index - skipped) % templates;
+
+    place->combination = (place->index - skipped) / templates;
+    return which < options->commands.count ? options->commands.items[which] : NULL;
+}
+
 static struct time_session create_session(struct time_options *options)
 {
     size_t templates = options->commands.count + (options->words != NULL);
     size_t skipped = options->reference != NULL;
     size_t count = skipped + templates * parameters_combinations(&options->parameters);
     struct time_session session = {
+        .options = options,
         .count = count,
         .benchmarks = xcalloc(count, sizeof *session.benchmarks),
         .saves = xcalloc(count, sizeof *session.saves),
         .exports = xcalloc(options->exports.count + 1, sizeof *session.exports),
     };
 
+    /* If only some had a shell, its start would count as a difference. */
+    for (size_t i = 0; !options->shell && i < count; i++) {
+        struct benchmark_slot place = {.index = i, .count = count};
+        const char *text = locate(options, &place);
+
+        if (text && needs_shell(options, &place, text))
+            options->shell = "default";
+    }
     for (size_t i = 0; i < count; i++) {
-        struct benchmark_slot place = {i, count, 0, &(parameter_list){0}};
-        const char *text = options->reference;
+        struct benchmark_slot place = {.index = i, .count = count};
+        const char *text = locate(options, &place);
 
-        if (i >= skipped) {
-            size_t template = (i - skipped) % templates;
-
-            place =
-                (struct benchmark_slot){i, count, (i - skipped) / templates, &options->parameters};
-            text = template <options->commands.count ? options->commands.items[template] : NULL;
-        }
         set_up(&session.benchmarks[i], options, &place, text);
         open_save(&session, options, &place);
         if (session.benchmarks[i].settings.output == NATIVE_OUTPUT_INHERIT)
@@ -184,18 +219,63 @@ static struct time_session create_session(struct time_options *options)
     return session;
 }
 
-/* Files come first: they must not be lost to a closed pipe on standard output. */
-static void write_reports(const struct time_session *session, const struct time_options *options)
+/* Its list of results is allocated. */
+static struct time_report report_so_far(const struct time_session *session)
 {
+    const struct time_options *options = session->options;
     struct time_report report = options->report;
 
     report.results = xcalloc(session->count, sizeof *report.results);
     report.has_reference = options->reference && session->benchmarks[0].result.runs.count;
+    for (size_t i = 0; i < session->count; i++)
+        if (session->benchmarks[i].result.runs.count)
+            report.results[report.count++] = &session->benchmarks[i].result;
+    return report;
+}
+
+static void save_unfinished(struct result *result, const char *path)
+{
+    struct output_file *file = output_file_open(path);
+    size_t caveats = result->caveats.count;
+
+    result_add_caveat(result, CAVEAT_INCOMPLETE, "it was killed, so these are the runs so far");
+    result_write(result, file->stream);
+    output_file_commit(file);
+    free(result->caveats.items[caveats].kind);
+    free(result->caveats.items[caveats].text);
+    result->caveats.count = caveats;
+}
+
+/* A CI job's time limit ends it with SIGKILL. Only a file can be written more than once. */
+static void save_so_far(void *context)
+{
+    const struct time_session *session = context;
+    struct time_report report = report_so_far(session);
+
+    for (size_t i = 0; i < session->count; i++)
+        if (session->saves[i] && session->saves[i]->final_path &&
+            session->benchmarks[i].result.runs.count)
+            save_unfinished(&session->benchmarks[i].result, session->saves[i]->path);
+    for (size_t i = 0; report.count && i < session->options->exports.count; i++) {
+        if (!session->exports[i]->final_path)
+            continue;
+
+        struct output_file *file = output_file_open(session->exports[i]->path);
+
+        session->options->exports.items[i].write(file->stream, &report);
+        output_file_commit(file);
+    }
+    free(report.results);
+}
+
+/* Files come first: they must not be lost to a closed pipe on standard output. */
+static void write_reports(const struct time_session *session, const struct time_options *options)
+{
+    struct time_report report = report_so_far(session);
+
     for (size_t i = 0; i < session->count; i++) {
         const struct result *result = &session->benchmarks[i].result;
 
-        if (result->runs.count)
-            report.results[report.count++] = result;
         if (result->runs.count && session->saves[i]) {
             result_write(result, session->saves[i]->stream);
             output_file_commit(session->saves[i]);
@@ -231,6 +311,9 @@ static void free_session(struct time_session *session)
         for (int hook = 0; hook < HOOK_COUNT; hook++)
             command_line_free(&benchmark->hooks[hook]);
         free((char *)benchmark->settings.output_path);
+        for (size_t j = 0; j < benchmark->settings.variables.count; j++)
+            free((char *)benchmark->settings.variables.items[j]);
+        free(benchmark->settings.variables.items);
     }
     free(session->benchmarks);
     free(session->saves);
@@ -244,6 +327,10 @@ int time_main(int argc, char **argv)
     interrupt_catch();
 
     struct time_session session = create_session(&options);
+
+    options.plan.save = save_so_far;
+    options.plan.context = &session;
+
     int status = timing_run(&options.plan, session.benchmarks, session.count);
 
     write_reports(&session, &options);

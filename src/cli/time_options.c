@@ -1,5 +1,6 @@
 #include "cli/time_options.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,9 +10,12 @@
 #include "base/parse.h"
 #include "base/terminal.h"
 #include "cli/cli.h"
+#include "cli/time_metrics.h"
+#include "native/event_names.h"
 
 enum {
-    DEFAULT_MIN_RUNS = 10
+    DEFAULT_MIN_RUNS = 10,
+    DEFAULT_TARGET_S = 3,
 };
 
 struct time_reader {
@@ -30,6 +34,55 @@ static const char *next_value(const struct option_use *use)
 static void set_timeout(const struct option_use *use)
 {
     *(int64_t *)use->target = option_duration_ns(use->name, use->value, NS_PER_MS);
+}
+
+static void set_target(const struct option_use *use)
+{
+    *(int64_t *)use->target = option_duration_ns(use->name, use->value, NS_PER_SECOND);
+}
+
+static bool names_shell(const char *text)
+{
+    char **words = command_line_split(text);
+    bool is_shell =
+        words[0] && !command_line_needs_shell(text) &&
+        fnmatch("@(none|default|?(ba|da|a|z|k|mk|o|ok|c|tc|fi|ya|pw|xon|po|elvi)sh*([0-9.-])"
+                "|nu|rc|busybox|*shell*)",
+                basename(words[0]), FNM_EXTMATCH) == 0;
+
+    command_line_free(&(struct command_line){.argv = words});
+    return is_shell;
+}
+
+/* In hyperfine 1, -S takes a shell. In hyperfine 2 it stands alone, and the next word is not its.
+ */
+static void choose_shell(const struct option_use *use)
+{
+    bool is_apart = use->value == use->words[optind - 1];
+
+    if (!is_apart || names_shell(use->value)) {
+        option_set_text(use);
+        return;
+    }
+    if (*use->value != '-')
+        warn_user("'%s' is no known shell, so it is timed, under sh; --shell takes any shell",
+                  use->value);
+    *(const char **)use->target = "default";
+    optind--;
+}
+
+static void add_variable(const struct option_use *use)
+{
+    if (*use->value == '=' || !strchr(use->value, '='))
+        die("--env needs NAME=VALUE, not '%s'", use->value);
+    option_add_text(use);
+}
+
+static void list_events(const struct option_use *use)
+{
+    (void)use;
+    event_names_list(stdout);
+    exit(EXIT_SUCCESS);
 }
 
 static void ignore_failures(const struct option_use *use)
@@ -76,10 +129,9 @@ static void show_output(const struct option_use *use)
 
 static void set_unit(const struct option_use *use)
 {
-    static const char *const units[] = {"microsecond", "millisecond", "second", NULL};
     struct time_report *report = use->target;
 
-    report->unit = TIME_UNIT_MICROSECOND + option_choice(use->name, use->value, units);
+    report->unit = time_unit_named(use->name, use->value);
 }
 
 static void set_order(const struct option_use *use)
@@ -155,6 +207,8 @@ static const struct option_row run_rows[] = {
      .most = INT_MAX},
     {"max-runs", 'M', "N", "at most N runs", SETS(options.plan.max_runs), .least = 1,
      .most = INT_MAX},
+    {"min-benchmarking-time", 0, "SECONDS", "how long to time each command (3)",
+     CALLS_ON(options.plan.target_ns, set_target)},
     {"warmup", 'w', "N", "N untimed runs first", SETS(options.plan.warmups), .most = INT_MAX},
     {"timeout", 0, "TIME", "stop if a run takes longer: 30s, 5m; bare numbers are ms",
      CALLS_ON(options.settings.timeout_ns, set_timeout)},
@@ -171,6 +225,9 @@ static const struct option_row measuring_rows[] = {
     {"event", 'e', "LIST", "counters, by perf's or libpfm4's names, or instructions:corrected",
      CALLS_ON(options.settings.events, option_join),
      .more = "That one is instructions:u less hardware interrupts and page faults."},
+    {"metrics", 0, "LIST", "the same by hyperfine's names, such as cpu_cycles, or all",
+     CALLS_ON(options, time_add_metrics)},
+    {"list", 0, NULL, "name this machine's events", CALLS(list_events)},
     {"layouts", 0, "N", "cycle through N seeded memory layouts, with ASLR off",
      SETS(options.plan.layouts), .least = 1, .most = INT_MAX,
      .more = "They move the stack, environment and heap. With 1, the layout is fixed."},
@@ -190,7 +247,12 @@ static const struct option_row command_rows[] = {
     {"parameter-scan", 'P', "VAR MIN MAX", "the same for a range of numbers",
      CALLS_ON(scan, set_scan)},
     {"parameter-step-size", 'D', "STEP", "the step of that range", SETS(step)},
-    SHELL_OPTIONS(options.shell),
+    {"shell", 0, "SHELL", "run the commands under SHELL", SETS(options.shell)},
+    {NULL, 'S', "[SHELL]", "the same; under sh, if the next word is no shell",
+     CALLS_ON(options.shell, choose_shell)},
+    {NULL, 'N', NULL, "never run them under a shell", CALLS_ON(options.shell, option_set_shell)},
+    {"env", 0, "NAME=VALUE", "set a variable for the commands; it may hold a {VAR}",
+     CALLS_ON(options.variables, add_variable)},
     {"input", 0, "FILE", "standard input for each run (null)",
      CALLS_ON(options.settings.input_path, set_input)},
     {"output", 0, "WHERE", "null (default), pipe, inherit or a file", SETS(options.outputs),
@@ -205,7 +267,7 @@ static const struct option_row report_rows[] = {
     {"reference", 0, "COMMAND", "compare the others with this, and not with the fastest",
      SETS(options.reference)},
     {"reference-name", 0, "NAME", "name that command", SETS(options.reference_name)},
-    {"time-unit", 'u', "UNIT", "microsecond, millisecond or second",
+    {"time-unit", 'u', "UNIT", "us, ms or s; or microsecond, millisecond or second",
      CALLS_ON(options.report, set_unit)},
     {"sort", 0, "ORDER", "auto, command or mean-time", CALLS_ON(options.report, set_order)},
     {"style", 0, "STYLE", "auto, basic, full, nocolor, color or none", CALLS_ON(options, set_style),
@@ -268,7 +330,8 @@ static void take_rest(struct time_options *options, char **rest)
 
 struct time_options time_options_read(int argc, char **argv)
 {
-    struct time_reader reader = {.options.plan.shows_progress = true};
+    struct time_reader reader = {
+        .options.plan = {.target_ns = DEFAULT_TARGET_S * NS_PER_SECOND, .shows_progress = true}};
     struct time_options *options = &reader.options;
 
     cli_read_options(argc, argv, &time_syntax, &reader);
@@ -293,6 +356,7 @@ void time_options_free(struct time_options *options)
         free(options->hooks[hook].items);
     free(options->commands.items);
     free(options->names.items);
+    free(options->variables.items);
     free(options->outputs.items);
     free(options->saves.items);
     free(options->exports.items);

@@ -16,6 +16,7 @@ struct time_options {
     const char *reference, *reference_name;
     parameter_list parameters;
     const char *shell;
+    text_list variables;
 
     /* Each of these is given once for all commands, or once for each. */
     text_list names, hooks[HOOK_COUNT], outputs, saves;

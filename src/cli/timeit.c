@@ -1,6 +1,7 @@
 /* `steady-timeit`: a drop-in for the LLVM test-suite's `timeit`. Its options are read as that
  * program reads them, which `getopt_long` would not do. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -8,10 +9,13 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "base/terminal.h"
 #include "cli/cli.h"
 #include "exact/exact.h"
 #include "native/timeit.h"
 #include "report/time/timeit.h"
+
+#define USUAL_STACK_BYTES (8 * MIB)
 
 enum mode {
     MODE_NATIVE,
@@ -30,6 +34,7 @@ static struct exact_times {
     bool finished;
     int wait_status;
     int64_t instructions, virtual_ns;
+    char more[1 << 15]; /* for the summary */
 } * exact_times;
 
 static _Noreturn void refuse(const char *problem, const char *word)
@@ -154,12 +159,39 @@ static enum mode read_mode(void)
 static void adjust_settings(struct engine_settings *settings, void *context)
 {
     const struct timeit_job *job = context;
+    struct rlimit stack;
 
     settings->is_kept_apart = true;
     for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
         settings->has_limit[resource] = job->limits[resource].is_set;
         settings->limits[resource] = job->limits[resource].value;
     }
+    /* SPEC's and Fortran's tests rely on a 'ulimit -s' around the whole suite. */
+    if (!job->limits[RLIMIT_STACK].is_set && getrlimit(RLIMIT_STACK, &stack) == 0 &&
+        stack.rlim_cur > USUAL_STACK_BYTES) {
+        settings->has_limit[RLIMIT_STACK] = true;
+        settings->limits[RLIMIT_STACK] = stack.rlim_cur;
+    }
+}
+
+/* The test-suite passes over lines that it does not know, unless they start with "user". */
+static void describe_run(const struct exact_run *run, int message_fd)
+{
+    struct result result = exact_result_create(&run->job);
+    const struct result_run *counted = exact_result_add(&result, run);
+    FILE *stream = fmemopen(exact_times->more, sizeof exact_times->more - 1, "w");
+
+    for (size_t i = 0; i < result.events.count; i++)
+        fprintf(stream, "%-10s %" PRIu64 "\n", result.events.items[i].name,
+                counted->values[i].count);
+    for (size_t i = 0; i < result.caveats.count; i++) {
+        dprintf(message_fd, "steady: the count may vary: %s\n", result.caveats.items[i].text);
+        fprintf(stream, "%-10s %s: ", "caveat", result.caveats.items[i].kind);
+        terminal_put_text(stream, result.caveats.items[i].text);
+        fputc('\n', stream);
+    }
+    fclose(stream);
+    result_free(&result);
 }
 
 /* The test-suite compares the command's standard error with a reference, so what steady has to say
@@ -172,6 +204,7 @@ static int run_exactly(const struct timeit_job *job, int message_fd)
     /* The test-suite checks the files that a test writes, and its times have to repeat. */
     VECTOR_PUSH(&counted.options.real_trees, "/");
     counted.options.epoch_s = ENGINE_DEFAULT_EPOCH_S;
+    exact_events_add(&counted.options.events, "instructions,syscalls");
     counted.adjust = adjust_settings;
     counted.context = (void *)job;
 
@@ -181,10 +214,10 @@ static int run_exactly(const struct timeit_job *job, int message_fd)
     if (outcome->end == END_NOT_FOUND)
         return timeit_explain_exec_error(ENOENT);
     dup2(message_fd, STDERR_FILENO);
-    for (uint32_t i = 0; i < outcome->caveat_count; i++)
-        warn_user("the count may vary: %s", outcome->caveats[i].text);
     *exact_times = (struct exact_times){exact_finished(run), outcome->wait_status,
-                                        (int64_t)outcome->instructions, outcome->virtual_ns};
+                                        (int64_t)outcome->instructions, outcome->virtual_ns, ""};
+    if (exact_finished(run))
+        describe_run(run, message_fd);
 
     int status = exact_explain_end(run);
 
@@ -221,6 +254,7 @@ static struct timeit_report measure(struct timeit_options *options, enum mode mo
             .real_ns = exact_times->virtual_ns,
             .user_ns = exact_times->instructions,
             .peak_bytes = -1,
+            .more = exact_times->more,
         };
     }
     if (WIFSIGNALED(status))
@@ -253,7 +287,7 @@ int timeit_main(int argc, char **argv)
     exact_times =
         mmap(NULL, sizeof *exact_times, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (exact_times == MAP_FAILED)
-        return fail("mmap", "one page");
+        return fail("mmap", "room for the counts");
 
     struct timeit_report report = measure(&options, mode);
 

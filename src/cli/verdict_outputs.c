@@ -35,6 +35,7 @@ OUTPUT_HANDLER(html)
 OUTPUT_HANDLER(markdown)
 OUTPUT_HANDLER(json)
 OUTPUT_HANDLER(bencher)
+OUTPUT_HANDLER(bencher_1)
 OUTPUT_HANDLER(github)
 OUTPUT_HANDLER(lit)
 OUTPUT_HANDLER(lnt)
@@ -44,11 +45,14 @@ const struct option_row verdict_option_rows[] = {
     {"html", 0, "FILE", "one page, with charts and a differential flame graph", CALLS(add_html)},
     {"export-markdown", 0, "FILE", "for a pull request", CALLS(add_markdown)},
     {"export-json", 0, "FILE", "verdicts, intervals and samples", CALLS(add_json)},
-    {"export-bencher", 0, "FILE", "Bencher's metric format", CALLS(add_bencher)},
+    {"export-bencher", 0, "FILE", "Bencher's metric format, version 0", CALLS(add_bencher)},
+    {"export-bencher-v1", 0, "FILE", "version 1, on which new projects start",
+     CALLS(add_bencher_1)},
     {"export-github", 0, "FILE", "for github-action-benchmark", CALLS(add_github)},
     {"export-lit", 0, "FILE", "lit's JSON, for the LLVM test-suite's compare.py", CALLS(add_lit)},
     {"export-lnt", 0, "FILE", "LNT's JSON", CALLS(add_lnt)},
     {"revision", 0, "N", "the run's order, for LNT", SETS(revision)},
+    {"machine", 0, "NAME", "its machine's name", SETS(machine)},
     {0},
 };
 
@@ -73,6 +77,7 @@ int verdict_outputs_finish(struct verdict_outputs *outputs, struct comparison_re
     int status = exit_status(report);
 
     report->revision = outputs->revision;
+    report->machine = outputs->machine;
     /* Files come first: they must not be lost to a closed pipe on standard output. */
     for (size_t i = 0; i < outputs->files.count; i++) {
         outputs->files.items[i].write(outputs->files.items[i].file->stream, report);

@@ -13,7 +13,7 @@ struct verdict_output {
 /* Zeroed memory is the text report alone. */
 struct verdict_outputs {
     VECTOR(struct verdict_output) files;
-    const char *revision;
+    const char *revision, *machine;
     bool takes_stdout, has_html;
 };
 

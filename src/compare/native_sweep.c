@@ -11,6 +11,7 @@
 #include "base/terminal.h"
 #include "compare/output_print.h"
 #include "exact/environment.h"
+#include "native/error_log.h"
 #include "native/native.h"
 #include "stats/order.h"
 
@@ -117,8 +118,11 @@ static void run_once(struct native_session *session, enum side side, uint64_t se
         comparison_fail(comparison, "%s timed out: %s", who, text);
         session->status = EXIT_TIMED_OUT;
     } else if (outcome.exit_status) {
+        char *lines = error_log_last_lines();
+
         comparison_fail(comparison, "%s failed with status %d: %s%s", who, outcome.exit_status,
-                        text, plan->shows_output ? "" : "; --show-output shows why");
+                        text, *lines || plan->shows_output ? lines : "; --show-output shows why");
+        free(lines);
     } else if (keeps_output && outcome.end == NATIVE_EXITED) {
         keep_output(session, side, &output, is_kept);
     }

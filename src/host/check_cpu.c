@@ -1,5 +1,6 @@
 /* The CPUs' speed, and what competes for them. A check looks at the CPUs that this process may use,
  * so under `steady quiet` it judges the reserved ones. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -157,21 +158,43 @@ static void check_interrupts(struct findings *findings, const cpu_set_t *cpus)
     free(processes.items);
 }
 
-/* Inside a container, the root of the cgroup tree is the container's own group. */
-static double cpu_quota(void)
+/* In CPUs; 0 for none. `group` is a path from the root of the tree. */
+static double quota_of(const char *group, bool is_version_1)
 {
-    char *text = host_read(CGROUP_V2 "/cpu.max");
-    double quota = (double)host_read_number(-1, CGROUP_V2 "/cpu/cpu.cfs_quota_us");
-    double period = (double)host_read_number(-1, CGROUP_V2 "/cpu/cpu.cfs_period_us");
+    char *text = is_version_1 ? NULL : host_read(CGROUP_V2 "%s/cpu.max", group), *rest = text;
+    double quota = text ? strtod(text, &rest) : 0, period = text ? strtod(rest, NULL) : 0;
 
-    if (text) {
-        char *rest = text;
-
-        quota = strtod(text, &rest);
-        period = strtod(rest, NULL);
+    if (is_version_1) {
+        quota = (double)host_read_number(-1, CGROUP_V2 "/cpu%s/cpu.cfs_quota_us", group);
+        period = (double)host_read_number(-1, CGROUP_V2 "/cpu%s/cpu.cfs_period_us", group);
     }
     free(text);
     return quota > 0 && period > 0 ? quota / period : 0;
+}
+
+static double tighter(double one, double other)
+{
+    return one && other ? MIN(one, other) : one + other;
+}
+
+/* Every level limits, up to the root: inside a container, that is the container's own group. */
+static double cpu_quota(void)
+{
+    char *lines = host_read("/proc/self/cgroup"), *rest = lines;
+    double quota = tighter(quota_of("", false), quota_of("", true));
+
+    for (char *group; (group = strsep(&rest, "\n"));) {
+        strsep(&group, ":");
+
+        const char *controllers = strsep(&group, ":");
+
+        if (!group || fnmatch("?(?(*,)cpu?(,*))", controllers, FNM_EXTMATCH) != 0)
+            continue;
+        for (char *last; (last = strrchr(group, '/')); *last = '\0')
+            quota = tighter(quota, quota_of(group, *controllers));
+    }
+    free(lines);
+    return quota;
 }
 
 static void check_throttling(struct findings *findings, const cpu_set_t *cpus)

@@ -12,6 +12,7 @@
 
 #include "host/cpus.h"
 #include "host/files.h"
+#include "host/systemd.h"
 #include "host/tasks.h"
 
 enum {
@@ -22,7 +23,8 @@ enum {
 };
 
 /* An entry is a line: its name here, the subject and the value, with tabs between. */
-static const char *const undo_names[UNDO_COUNT] = {"write", "remove-cpuset", "resume", "affinity"};
+static const char *const undo_names[UNDO_COUNT] = {"write", "remove-cpuset", "resume", "affinity",
+                                                   "remove-slice"};
 
 bool journal_lock(void)
 {
@@ -135,6 +137,7 @@ static bool undo_entry(char *line)
     }
     if (undo == UNDO_WRITE    ? restore_file(subject, value)
         : undo == UNDO_CPUSET ? remove_cpuset(subject, value)
+        : undo == UNDO_SLICE  ? systemd_remove_slice()
                               : restore_task(undo, subject, value))
         return true;
     warn_user("cannot restore (%s %s %s): %s", name, subject, value, strerror(errno));

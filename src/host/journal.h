@@ -16,6 +16,7 @@ enum undo {
     UNDO_CPUSET,   /* a directory: move its tasks, listed in the file named, up; then remove it */
     UNDO_RESUME,   /* "PID START_TICK": send SIGCONT */
     UNDO_AFFINITY, /* "TID START_TICK": allow it this list of CPUs */
+    UNDO_SLICE,    /* systemd's slice: have it removed */
     UNDO_COUNT,
 };
 

@@ -7,11 +7,13 @@
 #include "host/cpus.h"
 #include "host/knobs.h"
 #include "host/pmu.h"
+#include "host/systemd.h"
 #include "host/tasks.h"
 
 #define V1_RESERVED CGROUP_V1_CPUSETS CPUSET_RESERVED
 #define V1_OTHERS CGROUP_V1_CPUSETS CPUSET_OTHERS
 #define V2_RESERVED CGROUP_V2 CPUSET_RESERVED
+#define V2_SLICE CGROUP_V2 "/" SYSTEMD_SLICE
 
 /* From this many cores on, two are reserved: one for the benchmark, and one for what times it. */
 enum {
@@ -123,23 +125,47 @@ static bool lists_cpuset(const char *path)
     return listed;
 }
 
-/* A partition takes its CPUs from all other cgroups by itself. */
+static bool make_v2_cpuset(struct changes *changes, const cpu_set_t *cpus)
+{
+    return (lists_cpuset(CGROUP_V2 "/cgroup.subtree_control") ||
+            change_write(changes, CGROUP_V2 "/cgroup.subtree_control", "+cpuset", "-cpuset")) &&
+           change_make_cpuset(changes, V2_RESERVED, "cgroup.procs") &&
+           write_cpus(changes, V2_RESERVED "/cpuset.cpus", cpus);
+}
+
+/* Tasks that the command leaves behind move up before the slice goes, as they do from any cpuset.
+ */
+static bool make_slice(struct changes *changes, const cpu_set_t *cpus)
+{
+    char *list = cpus_format_list(cpus);
+    bool made = change_record(changes, UNDO_SLICE, SYSTEMD_SLICE, "") &&
+                change_record(changes, UNDO_CPUSET, V2_SLICE, "cgroup.procs") &&
+                (changes->dry_run || systemd_start_slice(list) ||
+                 change_fail(changes, "systemd did not make " SYSTEMD_SLICE));
+
+    if (made)
+        change_announce(changes, "have systemd make " SYSTEMD_SLICE " with CPUs %s", list);
+    free(list);
+    return made;
+}
+
+/* A partition takes its CPUs from all other cgroups by itself. Those of isolcpus= can only form one
+ * of the kind that has no load balancing. */
 static bool isolate_v2(struct changes *changes, const struct reservation *reservation)
 {
-    const char *partition = V2_RESERVED "/cpuset.cpus.partition";
+    cpu_set_t isolated = cpus_read_list(HOST_CPUS "/isolated");
+    const char *kind = cpus_overlap(&isolated, &reservation->cpus) ? "isolated" : "root";
+    const char *partition = systemd_is_running() ? V2_SLICE "/cpuset.cpus.partition"
+                                                 : V2_RESERVED "/cpuset.cpus.partition";
 
-    if (!lists_cpuset(CGROUP_V2 "/cgroup.subtree_control") &&
-        !change_write(changes, CGROUP_V2 "/cgroup.subtree_control", "+cpuset", "-cpuset"))
-        return false;
-    if (!change_make_cpuset(changes, V2_RESERVED, "cgroup.procs") ||
-        !write_cpus(changes, V2_RESERVED "/cpuset.cpus", &reservation->cpus) ||
-        !change_write(changes, partition, "root", "member"))
+    if (!(systemd_is_running() ? make_slice : make_v2_cpuset)(changes, &reservation->cpus) ||
+        !change_write(changes, partition, kind, "member"))
         return false;
 
     /* The write succeeds even if the kernel refuses the partition. */
     char *state = changes->dry_run ? NULL : host_read("%s", partition);
 
-    if (state && strcmp(state, "root") != 0)
+    if (state && strcmp(state, kind) != 0)
         change_fail(changes, "other tasks can still use the CPUs: the partition is %s", state);
     free(state);
     return true;
@@ -214,7 +240,9 @@ void reservation_isolate(struct changes *changes, struct reservation *reservatio
         change_fail(changes, "no cpuset controller is mounted under " CGROUP_V2);
     else if (remember_pinned_tasks(changes) &&
              (is_v2 ? isolate_v2 : isolate_v1)(changes, reservation))
-        reservation->task_file = is_v2 ? V2_RESERVED "/cgroup.procs" : V1_RESERVED "/tasks";
+        reservation->task_file = !is_v2                 ? V1_RESERVED "/tasks"
+                                 : systemd_is_running() ? V2_SLICE "/cgroup.procs"
+                                                        : V2_RESERVED "/cgroup.procs";
 }
 
 /* An interrupt that loses its last CPU is given others, for good. */

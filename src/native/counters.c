@@ -1,6 +1,7 @@
 #include "native/counters.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +17,13 @@
 
 /* Moving between kinds of core loses a few microseconds; less than this is not multiplexing. */
 #define FULL_COVERAGE 0.999
+
+enum {
+    SLOTS_CONFIG = 0x400,
+    FIRST_TOP_DOWN_CONFIG = 0x8000,
+    LAST_TOP_DOWN_CONFIG = 0x8700,
+    TOP_DOWN_GROUP = INT_MAX,
+};
 
 struct hardware_counter {
     size_t column; /* in the result */
@@ -97,14 +105,47 @@ static struct hardware_counter make_counter(const struct core_kinds *kinds,
     return counter;
 }
 
-/* A sum that lacks one kind of core would be wrong, so every part must work. */
-static int probe(const struct hardware_counter *counter)
+/* Intel's top-down shares are read from one register, which only a group led by "slots" may use. */
+static bool needs_slots(const struct perf_event_attr *event)
 {
-    int error = 0;
+    return event->type == PERF_TYPE_RAW && event->config >= FIRST_TOP_DOWN_CONFIG &&
+           event->config <= LAST_TOP_DOWN_CONFIG && (event->config & 0xff) == 0;
+}
 
-    for (int i = 0; i < counter->part_count && !error; i++)
-        error = pmu_probe(&counter->parts[i]);
+static int probe_part(const struct perf_event_attr *event)
+{
+    if (!needs_slots(event))
+        return pmu_probe(event);
+
+    struct perf_event_attr slots = *event, member = *event;
+
+    slots.config = SLOTS_CONFIG;
+    slots.disabled = true;
+
+    int leader = pmu_open(&slots, 0, -1), fd = leader < 0 ? -1 : pmu_open(&member, 0, leader);
+    int error = fd < 0 ? errno : 0;
+
+    close(fd);
+    close(leader);
     return error;
+}
+
+/* Leaves out a kind of core that lacks the event. A run that visits it then has no count. */
+static int probe(struct hardware_counter *counter)
+{
+    int kept = 0;
+
+    for (int i = 0; i < counter->part_count; i++) {
+        int error = probe_part(&counter->parts[i]);
+
+        if (!error)
+            counter->parts[kept++] = counter->parts[i];
+        else if ((error != ENOENT && error != EINVAL) || (!kept && i + 1 == counter->part_count))
+            return error;
+    }
+    counter->one_kind_only |= kept < counter->part_count;
+    counter->part_count = kept;
+    return 0;
 }
 
 static void refuse(struct counters *counters, struct hardware_counter *counter, int error)
@@ -146,10 +187,8 @@ static void add_in_user_mode(struct counters *counters, struct event_encoding en
     struct hardware_counter counter = make_counter(&counters->kinds, encoding);
     int error = probe(&counter);
     bool keeps_name = error || is_clock(&encoding.attributes);
-    char *name = xasprintf("%s%s", event.text,
-                           keeps_name                ? ""
-                           : strchr(event.text, '/') ? "u"
-                                                     : ":u");
+    char *label = event_label(event.text);
+    char *name = xasprintf("%s%s", label, keeps_name ? "" : strchr(label, '/') ? "u" : ":u");
 
     counter.group = event.group;
     keep_counter(counters, counter, name, error);
@@ -159,6 +198,35 @@ static void add_in_user_mode(struct counters *counters, struct event_encoding en
             "events marked :u leave out the kernel, which this user may not count; %s",
             pmu_explain(EACCES, true).cure);
     free(name);
+    free(label);
+}
+
+static void keep_labelled(struct counters *counters, struct hardware_counter counter,
+                          const char *name, int error)
+{
+    char *label = event_label(name);
+
+    keep_counter(counters, counter, label, error);
+    free(label);
+}
+
+static bool is_slots(const struct perf_event_attr *event)
+{
+    return event->type == PERF_TYPE_RAW && event->config == SLOTS_CONFIG;
+}
+
+static void add_event(struct counters *counters, struct listed_event event);
+
+/* As perf does, unless the user has. */
+static void add_slots(struct counters *counters, const struct event_encoding *member)
+{
+    char name[32];
+
+    for (size_t i = 0; i < counters->list.count; i++)
+        if (counters->list.items[i].group == TOP_DOWN_GROUP)
+            return;
+    snprintf(name, sizeof name, "slots%s", member->attributes.exclude_kernel ? ":u" : "");
+    add_event(counters, (struct listed_event){.text = name});
 }
 
 static void add_event(struct counters *counters, struct listed_event event)
@@ -175,6 +243,11 @@ static void add_event(struct counters *counters, struct listed_event event)
     if (is_scheduler_event(&encoding.attributes) && encoding.attributes.exclude_kernel)
         die("'%s' would always be 0, since it happens in the kernel; leave out the :u", event.text);
 
+    if (needs_slots(&encoding.attributes))
+        add_slots(counters, &encoding);
+    if (needs_slots(&encoding.attributes) || is_slots(&encoding.attributes))
+        event.group = TOP_DOWN_GROUP;
+
     struct hardware_counter counter = make_counter(&counters->kinds, encoding);
     int error = probe(&counter);
 
@@ -184,14 +257,15 @@ static void add_event(struct counters *counters, struct listed_event event)
     if (error == EACCES && !encoding.names_mode && !is_scheduler_event(&encoding.attributes))
         add_in_user_mode(counters, encoding, event);
     else
-        keep_counter(counters, counter, event.text, error);
+        keep_labelled(counters, counter, event.text, error);
 }
 
 static size_t add_term(struct counters *counters, const char *name, struct event_encoding encoding)
 {
     struct hardware_counter counter = make_counter(&counters->kinds, encoding);
+    int error = probe(&counter);
 
-    return keep_counter(counters, counter, name, probe(&counter));
+    return keep_counter(counters, counter, name, error);
 }
 
 static void add_corrected(struct counters *counters)

@@ -3,6 +3,7 @@
 
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 struct event_encoding {
     struct perf_event_attr attributes;
@@ -12,3 +13,6 @@ struct event_encoding {
 
 /* An unknown name is fatal. */
 struct event_encoding event_encode(const char *name);
+
+/* Prints the names that this machine has, one a line. */
+void event_names_list(FILE *stream);

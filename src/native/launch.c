@@ -14,6 +14,7 @@
 #include "base/installation.h"
 #include "base/interrupt.h"
 #include "base/macros.h"
+#include "native/error_log.h"
 
 /* The command's standard input, output and error, each -1 if inherited; and our end of a pipe. */
 struct streams {
@@ -30,12 +31,13 @@ static int open_or_die(const char *path, int flags)
     return fd;
 }
 
-static struct streams open_streams(const struct native_settings *settings)
+static struct streams open_streams(const struct native_settings *settings, bool keeps_errors)
 {
     const char *input = settings->input_path ? settings->input_path : "/dev/null";
     struct streams streams = {{open_or_die(input, O_RDONLY), -1, -1}, -1};
     int ends[2];
 
+    error_log_close();
     if (settings->output == NATIVE_OUTPUT_INHERIT)
         return streams;
     if (settings->output == NATIVE_OUTPUT_PIPE) {
@@ -48,7 +50,8 @@ static struct streams open_streams(const struct native_settings *settings)
             settings->output == NATIVE_OUTPUT_FILE ? settings->output_path : "/dev/null",
             O_WRONLY | O_CREAT | O_TRUNC);
     }
-    streams.fds[STDERR_FILENO] = open_or_die("/dev/null", O_WRONLY);
+    streams.fds[STDERR_FILENO] =
+        keeps_errors ? error_log_open() : open_or_die("/dev/null", O_WRONLY);
     return streams;
 }
 
@@ -88,6 +91,7 @@ static pid_t spawn_launcher(const struct launch *launch, const struct streams *s
 /* Sleeps until the launcher speaks. Signals are let in only during the wait, so none is missed. */
 static void await_message(pid_t launcher, int socket, int drained_fd)
 {
+    static const struct timespec trim_interval = {.tv_nsec = 250 * NS_PER_MS};
     static char discarded[64 * KIB];
     struct pollfd awaited[] = {{socket, POLLIN, 0}, {drained_fd, POLLIN, 0}};
     bool stopping = false;
@@ -98,8 +102,12 @@ static void await_message(pid_t launcher, int socket, int drained_fd)
     while (!awaited[0].revents) {
         if (!stopping && interrupt_signal())
             stopping = kill(launcher, SIGTERM) == 0;
-        if (ppoll(awaited, COUNT_OF(awaited), NULL, &usual) > 0 && awaited[1].revents &&
-            read(drained_fd, discarded, sizeof discarded) <= 0)
+
+        int ready = ppoll(awaited, COUNT_OF(awaited), &trim_interval, &usual);
+
+        if (ready == 0)
+            error_log_trim();
+        if (ready > 0 && awaited[1].revents && read(drained_fd, discarded, sizeof discarded) <= 0)
             awaited[1].fd = -1;
     }
     sigprocmask(SIG_SETMASK, &usual, NULL);
@@ -150,7 +158,7 @@ struct launch_report launch_and_wait(const struct launch *launch)
     if (interrupt_signal())
         return report;
 
-    struct streams streams = open_streams(launch->settings);
+    struct streams streams = open_streams(launch->settings, launch->keeps_errors);
 
     request.awaits_counters = launch->counters != NULL;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0 ||

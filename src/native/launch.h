@@ -10,6 +10,7 @@ struct launch {
     struct launch_request request;
     const char *program;
     char *const *argv, *const *environment;
+    bool keeps_errors;         /* see error_log.h */
     struct counters *counters; /* attached before the command starts; or null */
 };
 

@@ -9,6 +9,7 @@
 #include "base/macros.h"
 #include "base/output_file.h"
 #include "host/cpus.h"
+#include "native/error_log.h"
 #include "native/launch.h"
 #include "native/layout.h"
 
@@ -18,6 +19,7 @@ struct native_subject {
     struct result *result;
     struct launch_request request;
     struct counters *counters; /* or null */
+    bool is_verbose;           /* on standard error, which is then not kept */
 };
 
 static const struct {
@@ -103,11 +105,36 @@ static struct native_outcome outcome_of(const struct launch_report *report)
                                                                           : NATIVE_INTERRUPTED};
 }
 
+/* Our environment with those; the list is allocated. */
+static char **with_variables(const text_list *variables)
+{
+    VECTOR(char *) all = {0};
+
+    for (char **own = environ; *own; own++)
+        VECTOR_PUSH(&all, *own);
+    for (size_t i = 0; i < variables->count; i++) {
+        const char *variable = variables->items[i];
+        size_t place = 0, length = strcspn(variable, "=") + 1;
+
+        while (place < all.count && strncmp(all.items[place], variable, length) != 0)
+            place++;
+        if (place == all.count)
+            VECTOR_PUSH(&all, NULL);
+        all.items[place] = (char *)variable;
+    }
+    VECTOR_PUSH(&all, NULL);
+    return all.items;
+}
+
 /* The program is looked up each time, since a hook may be what builds it. */
 static struct launch_report run_once(struct native_subject *subject, uint64_t seed)
 {
     char *const *argv = subject->command->argv;
     char *program = path_search_or_die(argv[0]);
+    char **own_environment = environ;
+
+    environ = with_variables(&subject->settings->variables);
+
     bool seeded = subject->settings->seeded_layout;
     struct layout layout = seeded ? layout_create(seed, program, argv) : (struct layout){0};
     struct launch_report report = launch_and_wait(&(struct launch){
@@ -116,9 +143,13 @@ static struct launch_report run_once(struct native_subject *subject, uint64_t se
         .program = program,
         .argv = argv,
         .environment = seeded ? layout.environment.items : environ,
+        .keeps_errors = !subject->is_verbose,
         .counters = subject->counters,
     });
 
+    free(environ);
+    environ = own_environment;
+    subject->is_verbose |= error_log_is_long();
     if (report.personality_error)
         result_add_caveat(
             subject->result, CAVEAT_ASLR,
@@ -196,7 +227,8 @@ struct native_outcome native_run_hook(const struct native_settings *settings,
     struct launch_report report = launch_and_wait(&(struct launch){.settings = &hook_settings,
                                                                    .program = program,
                                                                    .argv = hook->argv,
-                                                                   .environment = environ});
+                                                                   .environment = environ,
+                                                                   .keeps_errors = true});
 
     free(program);
     return outcome_of(&report);

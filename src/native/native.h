@@ -33,6 +33,7 @@ struct native_settings {
     const char *input_path;
     enum native_output output;
     const char *output_path;
+    text_list variables; /* NAME=VALUE, for the command alone */
 };
 
 enum native_end {

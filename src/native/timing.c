@@ -2,18 +2,20 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/monotonic.h"
 #include "base/terminal.h"
+#include "native/error_log.h"
 #include "native/warnings.h"
 #include "stats/order.h"
 
-/* How long to spend on each command when no number of runs is given, as in hyperfine. */
-#define TARGET_NS (3 * NS_PER_SECOND)
 #define REDRAW_NS (100 * NS_PER_MS)
+#define SAVE_NS (500 * NS_PER_MS)
 
 enum {
     BAR_CELLS = 24,
+    RUNNING_PER_SAVING = 50, /* so that saving, which takes ever longer, stays a small part */
     STATUS_INTERRUPTED = 130,
 };
 
@@ -28,6 +30,29 @@ struct group {
     uint64_t runs_done; /* in this phase, by all of them */
     int64_t start_ns, drawn_ns;
 };
+
+static void show_last_errors(void)
+{
+    char *lines = error_log_last_lines(), *rest = lines + (*lines != '\0');
+
+    while (*lines && rest) {
+        fputs("  ", stderr);
+        terminal_put_text(stderr, strsep(&rest, "\n"));
+        fputc('\n', stderr);
+    }
+    free(lines);
+}
+
+static void save_if_due(const struct timing_plan *plan)
+{
+    static int64_t due_ns;
+    int64_t start_ns = monotonic_ns();
+
+    if (plan->save && due_ns && start_ns >= due_ns)
+        plan->save(plan->context);
+    if (start_ns >= due_ns)
+        due_ns = start_ns + MAX(SAVE_NS, RUNNING_PER_SAVING * (monotonic_ns() - start_ns));
+}
 
 static int run_hook(const struct benchmark *benchmark, enum hook hook)
 {
@@ -46,14 +71,15 @@ static int run_hook(const struct benchmark *benchmark, enum hook hook)
     warn_user("the %s command failed with status %d: %s; add '|| true' to it if that is no matter, "
               "or use --show-output to see why",
               hook_options[hook], outcome.exit_status, command->text);
+    show_last_errors();
     return EXIT_FAILURE;
 }
 
 static double expected_runs(const struct group *group, double ns_per_run)
 {
     const struct timing_plan *plan = group->plan;
-    double rounds =
-        MIN(MAX(TARGET_NS / ns_per_run, (double)plan->min_runs), (double)plan->max_runs);
+    double rounds = MIN(MAX((double)plan->target_ns / ns_per_run, (double)plan->min_runs),
+                        (double)plan->max_runs);
 
     return (group->warming_up ? (double)plan->warmups : rounds) * (double)group->count;
 }
@@ -95,6 +121,7 @@ static int judge_run(const struct group *group, struct benchmark *benchmark,
         progress_clear();
         warn_user("timed out after %g s: %s",
                   (double)benchmark->settings.timeout_ns / NS_PER_SECOND, benchmark->command.text);
+        show_last_errors();
         return EXIT_TIMED_OUT;
     }
     if (outcome.exit_status && group->plan->ignored_statuses[outcome.exit_status]) {
@@ -108,6 +135,7 @@ static int judge_run(const struct group *group, struct benchmark *benchmark,
         warn_user("the command failed with status %d: %s; use -i to ignore that, or --show-output "
                   "to see why",
                   outcome.exit_status, benchmark->command.text);
+        show_last_errors();
         return EXIT_FAILURE;
     }
     return 0;
@@ -119,6 +147,7 @@ static int run_once(struct group *group, struct benchmark *benchmark, uint64_t r
     uint64_t seed = plan->seed + (plan->layouts ? round % plan->layouts : 0);
 
     draw_progress(group);
+    save_if_due(plan);
 
     int status = run_hook(benchmark, HOOK_PREPARE);
 
@@ -139,7 +168,7 @@ static bool needs_round(const struct group *group, uint64_t round)
         return round < plan->warmups;
     return round < plan->min_runs ||
            (round < plan->max_runs &&
-            monotonic_ns() - group->start_ns < TARGET_NS * (int64_t)group->count);
+            (monotonic_ns() - group->start_ns) / (int64_t)group->count < plan->target_ns);
 }
 
 /* glibc keeps every value that `setenv` was given, so the variable has one buffer instead. */

@@ -28,8 +28,13 @@ struct timing_plan {
     uint64_t warmups, min_runs, max_runs;
     uint64_t seed, layouts; /* rounds cycle through this many seeds; 0 keeps to the first */
     bool sequential;        /* one command's runs, then the next one's */
+    int64_t target_ns;      /* for each command, unless the numbers of runs decide */
     bool shows_progress;
     bool ignored_statuses[256];
+
+    /* Optional: is called between runs, twice a second at most, to save those so far. */
+    void (*save)(void *context);
+    void *context;
 };
 
 /* Gives the exit status, after saying why if it is not 0. What ran before a failure, a time-out or

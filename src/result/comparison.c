@@ -134,6 +134,7 @@ void comparison_report_free(struct comparison_report *report)
     for (size_t i = 0; i < report->comparisons.count; i++)
         comparison_free(report->comparisons.items[i]);
     free(report->comparisons.items);
+    free(report->part);
     free(report->commits[SIDE_A]);
     free(report->commits[SIDE_B]);
 }

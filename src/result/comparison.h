@@ -120,9 +120,10 @@ struct comparison {
 
 struct comparison_report {
     bool is_suite;
-    bool is_update;       /* so nothing passes or fails a limit */
-    bool is_listing;      /* nor is there anything to compare with */
-    const char *revision; /* for LNT, or null */
+    bool is_update;                 /* so nothing passes or fails a limit */
+    bool is_listing;                /* nor is there anything to compare with */
+    const char *revision, *machine; /* for LNT, or null */
+    char *part;           /* tells a suite or a shard from others, as in "-tests-2of4"; or null */
     char *commits[SIDES]; /* where they are known */
     VECTOR(struct comparison *) comparisons;
 };

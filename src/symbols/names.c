@@ -1,7 +1,7 @@
 #include "symbols/names.h"
 
+#include <demangle.h>
 #include <fnmatch.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -12,6 +12,7 @@
 #include "base/alloc.h"
 #include "base/fingerprint.h"
 #include "base/search.h"
+#include "symbols/debug_file.h"
 #include "symbols/line_table.h"
 #include "symbols/names.h"
 
@@ -191,7 +192,7 @@ static void read_functions(struct symbol_file *file, const char *pattern)
 struct symbol_file *symbol_file_open(const char *path, const char *pattern)
 {
     static const Dwfl_Callbacks callbacks = {
-        .find_debuginfo = dwfl_standard_find_debuginfo,
+        .find_debuginfo = debug_file_find,
         .section_address = dwfl_offline_section_address,
     };
     struct symbol_file *file = xcalloc(1, sizeof *file);
@@ -275,6 +276,9 @@ struct source_line symbol_file_line(struct symbol_file *file, uint64_t offset)
     if (!file->lines) {
         Dwarf *dwarf = is_unchanged(file) ? dwfl_module_getdwarf(file->module, &bias) : NULL;
 
+        if (!dwarf)
+            debug_file_check_compression(file->elf, dwfl_module_info(file->module, NULL, NULL, NULL,
+                                                                     NULL, NULL, NULL, NULL));
         file->lines = line_table_create(dwarf, file->bias - bias);
     }
     return line_table_find(file->lines, symbol_file_address(file, offset));

@@ -17,6 +17,7 @@ json_t *compare_to_json(const struct comparison *comparison);
 /* For tools that keep a history. They get values, not changes: of each benchmark as it is now, or
  * of both commands. */
 void compare_write_bencher(FILE *stream, const struct comparison_report *report);
+void compare_write_bencher_1(FILE *stream, const struct comparison_report *report);
 void compare_write_github(FILE *stream, const struct comparison_report *report);
 void compare_write_lnt(FILE *stream, const struct comparison_report *report);
 void compare_write_lit(FILE *stream, const struct comparison_report *report);

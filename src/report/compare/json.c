@@ -254,11 +254,53 @@ static json_t *series_name(const struct export_subject *subject, const struct ev
     return text;
 }
 
+static void add_to_bencher_1(json_t *document, const struct export_subject *subject)
+{
+    json_t *measures = json_object();
+
+    FOR_EACH_CHANGE(change, subject)
+        json_set_member(measures, is_wall_time(change) ? "latency" : change->event->name,
+                        json_pack("{so}", "value", number(change->typical[subject->side])));
+    if (json_object_size(measures))
+        json_set_member(document, subject->name, json_pack("[{sO}]", "measures", measures));
+    json_decref(measures);
+}
+
+void compare_write_bencher_1(FILE *stream, const struct comparison_report *report)
+{
+    dump(stream, collect(json_object(), report, add_to_bencher_1));
+}
+
+/* Gives each later one of a name a number. */
+static json_t *with_distinct_names(json_t *list)
+{
+    json_t *seen = json_object(), *item = NULL;
+    size_t index = 0;
+
+    json_array_foreach(list, index, item) {
+        json_t *first = json_incref(json_object_get(item, "name"));
+
+        for (int count = 2; json_object_get(seen, json_string_value(json_object_get(item, "name")));
+             count++)
+            json_object_set_new(item, "name",
+                                json_sprintf("%s (%d)", json_string_value(first), count));
+        json_object_set_new(seen, json_string_value(json_object_get(item, "name")), json_true());
+        json_decref(first);
+    }
+    json_decref(seen);
+    return list;
+}
+
 static void add_to_github(json_t *document, const struct export_subject *subject)
 {
+    const struct event_change *usual = NULL;
+
+    FOR_EACH_CHANGE(change, subject)
+        if (strcmp(change->event->name, "instructions") == 0 || (!usual && is_wall_time(change)))
+            usual = change;
     FOR_EACH_CHANGE(change, subject) {
         struct summary summary = summarise(change, subject->side);
-        bool is_usual = is_wall_time(change) || strcmp(change->event->name, "instructions") == 0;
+        bool is_usual = change == usual;
 
         json_array_append_new(
             document,
@@ -272,41 +314,59 @@ static void add_to_github(json_t *document, const struct export_subject *subject
 
 void compare_write_github(FILE *stream, const struct comparison_report *report)
 {
-    dump(stream, collect(json_array(), report, add_to_github));
+    dump(stream, with_distinct_names(collect(json_array(), report, add_to_github)));
 }
 
 /* LNT refuses a metric that its schema lacks, and the usual schema has no counts. So a count goes
- * in the place of a time, in billions, under a name that says what it is. */
+ * in the place of a time, under a name that says what it is. LNT ignores a change below 0.01, so
+ * only real wall time is in seconds, and all else in its own unit. */
 static void add_to_lnt(json_t *tests, const struct export_subject *subject)
 {
     if (subject->comparison->failure)
         json_array_append_new(
             tests, json_pack("{so si}", "name", json_text(subject->name), "execution_status", 1));
     FOR_EACH_CHANGE(change, subject) {
-        bool is_memory = strcmp(change->event->unit, "bytes") == 0;
+        bool is_real_time =
+            is_wall_time(change) && subject->comparison->sides[SIDE_B].result.kind == RESULT_NATIVE;
+        const char *metric = strcmp(change->event->unit, "bytes") == 0 ? "mem_bytes"
+                             : change->event->higher_is_better         ? "score"
+                                                                       : "execution_time";
 
-        json_array_append_new(
-            tests, json_pack("{so so}", "name", series_name(subject, change, !is_wall_time(change)),
-                             is_memory ? "mem_bytes" : "execution_time",
-                             samples_to_json(change->samples[subject->side], is_memory ? 1 : 1e9)));
+        json_array_append_new(tests, json_pack("{so so}", "name",
+                                               series_name(subject, change, !is_real_time), metric,
+                                               samples_to_json(change->samples[subject->side],
+                                                               is_real_time ? NS_PER_SECOND : 1)));
     }
+}
+
+/* A run replaces an earlier one of the same machine and order, so each part has its own machine. */
+static json_t *machine_name(const struct comparison_report *report)
+{
+    bool is_native = false;
+    struct utsname system;
+
+    for (size_t i = 0; i < report->comparisons.count; i++)
+        is_native |= report->comparisons.items[i]->sides[SIDE_B].result.kind == RESULT_NATIVE;
+    uname(&system);
+
+    char *base = is_native ? xstrdup(system.nodename) : xasprintf("steady-model-%d", ENGINE_MODEL);
+    char *name = xasprintf("%s%s", report->machine ?: base, report->part ?: "");
+    json_t *text = json_text(name);
+
+    free(name);
+    free(base);
+    return text;
 }
 
 void compare_write_lnt(FILE *stream, const struct comparison_report *report)
 {
-    bool is_native = !report->is_suite &&
-                     report->comparisons.items[0]->sides[SIDE_B].result.kind == RESULT_NATIVE;
     time_t now = time(NULL);
-    struct utsname system;
     char date[32];
 
-    uname(&system);
     strftime(date, sizeof date, "%FT%T", gmtime(&now));
     dump(stream,
          json_pack("{ss s{so} s{so ss ss} so}", "format_version", "2", "machine", "name",
-                   is_native ? json_text(system.nodename)
-                             : json_sprintf("steady-model-%d", ENGINE_MODEL),
-                   "run", "llvm_project_revision",
+                   machine_name(report), "run", "llvm_project_revision",
                    report->revision ? json_text(report->revision) : json_sprintf("%ld", now),
                    "start_time", date, "end_time", date, "tests",
                    collect(json_array(), report, add_to_lnt)));

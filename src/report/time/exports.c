@@ -1,4 +1,5 @@
-/* hyperfine's exports, in the shapes of its version 1.20. Like it, they stand on the mean. */
+/* hyperfine's exports, in the shapes of its version 1.20; the JSON also has the keys of version 2.
+ * Like it, they stand on the mean. */
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -6,6 +7,7 @@
 
 #include "base/macros.h"
 #include "report/page/markup.h"
+#include "report/time/metrics.h"
 #include "report/time/ranking.h"
 #include "result/json_text.h"
 #include "result/native_events.h"
@@ -51,6 +53,56 @@ static void add_runs(json_t *object, const struct result *result)
     json_object_set_new(object, "exit_codes", statuses);
 }
 
+/* Without privileges, a counter gains ":u". */
+static int find_metric(const struct result *result, const struct time_metric *metric)
+{
+    char *in_user_mode = xasprintf("%s:u", metric->event);
+    int event = result_find_event(result, metric->event);
+
+    event = event < 0 ? result_find_event(result, in_user_mode) : event;
+    free(in_user_mode);
+    return event >= 0 && result_summarise(result, event).count ? event : -1;
+}
+
+static void add_metric(json_t *measurements, json_t *summaries, const struct result *result,
+                       const struct time_metric *metric)
+{
+    int event = find_metric(result, metric);
+
+    if (event < 0)
+        return;
+
+    double scale = strcmp(metric->unit, "second") == 0 ? NS_PER_SECOND : 1;
+    struct summary summary = result_summarise(result, event);
+
+    for (size_t i = 0; i < result->runs.count; i++)
+        if (result->runs.items[i].values[event].state == VALUE_COUNTED)
+            json_object_set_new(json_array_get(measurements, i), metric->name,
+                                json_pack("{sf ss}", "value",
+                                          result_number(result, i, event) / scale, "unit",
+                                          metric->unit));
+    json_object_set_new(summaries, metric->name,
+                        json_pack("{ss sI sf so? sf sf sf}", "unit", metric->unit, "count",
+                                  (json_int_t)summary.count, "mean", summary.mean / scale, "stddev",
+                                  json_real(summary.stddev / scale), "median",
+                                  summary.median / scale, "min", summary.min / scale, "max",
+                                  summary.max / scale));
+}
+
+static void add_measurements(json_t *object, const struct result *result)
+{
+    json_t *measurements = json_array(), *summaries = json_object();
+
+    for (size_t i = 0; i < result->runs.count; i++)
+        json_array_append_new(measurements,
+                              json_pack("{si}", "exit_code", result->runs.items[i].exit_status));
+    for (size_t i = 0; i < TIME_METRIC_COUNT; i++)
+        add_metric(measurements, summaries, result, &time_metrics[i]);
+    json_object_set_new(object, "name", json_text(result->command));
+    json_object_set_new(object, "measurements", measurements);
+    json_object_set_new(object, "summary", summaries);
+}
+
 static json_t *benchmark_to_json(const struct result *result)
 {
     json_t *object = json_pack("{so}", "command", json_text(result->command));
@@ -71,12 +123,14 @@ static json_t *benchmark_to_json(const struct result *result)
     if (json_object_size(parameters))
         json_object_set(object, "parameters", parameters);
     json_decref(parameters);
+    add_measurements(object, result);
     return object;
 }
 
 void time_write_json(FILE *stream, const struct time_report *report)
 {
-    json_t *results = json_array(), *document = json_pack("{so}", "results", results);
+    json_t *results = json_array(),
+           *document = json_pack("{si so}", "schema_version", 2, "results", results);
 
     for (size_t i = 0; i < report->count; i++)
         json_array_append_new(results, benchmark_to_json(report->results[i]));

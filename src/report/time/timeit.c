@@ -25,6 +25,8 @@ void timeit_write(FILE *stream, const struct timeit_report *report, enum timeit_
     }
     if (layout == TIMEIT_SUMMARY && report->peak_bytes >= 0)
         fprintf(stream, "%-10s %" PRId64 "\n", "maxrss", report->peak_bytes);
+    if (layout == TIMEIT_SUMMARY && report->more)
+        fputs(report->more, stream);
     if (layout == TIMEIT_ONE_LINE && report->peak_bytes >= 0)
         fprintf(stream, " %12" PRId64 " maxrss", report->peak_bytes);
     if (layout == TIMEIT_ONE_LINE)

@@ -17,6 +17,7 @@ struct timeit_report {
     int decimals;
     int64_t real_ns, user_ns, system_ns;
     int64_t peak_bytes; /* negative to leave it out */
+    const char *more;   /* further lines for the summary, or null */
 };
 
 void timeit_write(FILE *stream, const struct timeit_report *report, enum timeit_layout layout);

@@ -44,6 +44,7 @@ static const struct synthetic_entry kernel_entries[] = {
     FIXED("msgmnb", LINE_OF(MODEL_MESSAGE_QUEUE_BYTES)),
     FIXED("msgmni", LINE_OF(MODEL_MESSAGE_QUEUES)),
     FIXED("ngroups_max", LINE_OF(MODEL_GROUP_LIMIT)),
+    ABSENT("nmi_watchdog"),
     FIXED("osrelease", MODEL_KERNEL_RELEASE "\n"),
     FIXED("ostype", "Linux\n"),
     FIXED("overflowgid", "65534\n"),

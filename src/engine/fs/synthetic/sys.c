@@ -69,7 +69,7 @@ const struct synthetic_entry sys_entries[] = {
               ABSENT("thermal")),
     DIRECTORY("dev", EMPTY_DIRECTORY("block"), EMPTY_DIRECTORY("char")),
     DIRECTORY("devices", DIRECTORY_OF("system", system_entries), EMPTY_DIRECTORY("virtual"),
-              ABSENT("cpu"), ABSENT("cpu_atom"), ABSENT("cpu_core")),
+              ABSENT("cpu"), ABSENT("cpu_atom"), ABSENT("cpu_core"), ABSENT("power")),
     DIRECTORY("fs", EMPTY_DIRECTORY("cgroup"), ABSENT("selinux"), ABSENT("smackfs")),
     DIRECTORY("kernel",
               DIRECTORY("mm", EMPTY_DIRECTORY("hugepages"),

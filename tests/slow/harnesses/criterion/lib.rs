@@ -1,0 +1,1 @@
+// cargo bench runs this too, with the harness of Rust itself.
