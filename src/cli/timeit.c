@@ -21,11 +21,13 @@ enum mode {
     MODE_NATIVE,
     MODE_TASK_CLOCK,
     MODE_EXACT,
+    MODE_CYCLES,
 };
 
 struct timeit_options {
     struct timeit_job job;
     const char *summary;
+    enum mode mode;
     bool posix, reports_memory, appends_status;
 };
 
@@ -33,7 +35,7 @@ struct timeit_options {
 static struct exact_times {
     bool finished;
     int wait_status;
-    int64_t instructions, virtual_ns;
+    int64_t user_ns, system_ns, virtual_ns, peak_bytes;
     char more[1 << 15]; /* for the summary */
 } * exact_times;
 
@@ -111,7 +113,8 @@ const struct cli_syntax timeit_syntax = {
             {0},
         },
     .conclusion = "STEADY_TIMEIT=task-clock reports all CPU time as user time, which is steadier.\n"
-                  "STEADY_TIMEIT=exact reports each instruction as one nanosecond of user time.\n",
+                  "STEADY_TIMEIT=exact reports each instruction as one nanosecond of user time.\n"
+                  "STEADY_TIMEIT=cycles reports the times of a modelled processor.\n",
 };
 
 static const struct option_row *find_row(const char *word)
@@ -149,8 +152,10 @@ static enum mode read_mode(void)
         return MODE_NATIVE;
     if (strcmp(name, "task-clock") == 0)
         return MODE_TASK_CLOCK;
+    if (strcmp(name, "cycles") == 0)
+        return MODE_CYCLES;
     if (strcmp(name, "exact") != 0)
-        refuse("STEADY_TIMEIT must be native, task-clock or exact, not", name);
+        refuse("STEADY_TIMEIT must be native, task-clock, exact or cycles, not", name);
     return MODE_EXACT;
 }
 
@@ -174,16 +179,28 @@ static void adjust_settings(struct engine_settings *settings, void *context)
     }
 }
 
+static int64_t count_of(const struct result *result, const char *name)
+{
+    int event = result_find_event(result, name);
+
+    return event < 0 ? -1 : (int64_t)result->runs.items[0].values[event].count;
+}
+
 /* The test-suite passes over lines that it does not know, unless they start with "user". */
 static void describe_run(const struct exact_run *run, int message_fd)
 {
     struct result result = exact_result_create(&run->job);
-    const struct result_run *counted = exact_result_add(&result, run);
+    bool is_modelled = run->job.options.clock == CLOCK_BY_CYCLES;
     FILE *stream = fmemopen(exact_times->more, sizeof exact_times->more - 1, "w");
 
-    for (size_t i = 0; i < result.events.count; i++)
-        fprintf(stream, "%-10s %" PRIu64 "\n", result.events.items[i].name,
-                counted->values[i].count);
+    exact_result_add(&result, run);
+    exact_times->finished = true;
+    exact_times->wait_status = run->record->outcome.wait_status;
+    exact_times->virtual_ns = run->record->outcome.virtual_ns;
+    exact_times->user_ns = count_of(&result, is_modelled ? "user_time" : "instructions");
+    exact_times->system_ns = is_modelled ? count_of(&result, "system_time") : 0;
+    exact_times->peak_bytes = count_of(&result, "peak-memory");
+    fprintf(stream, "instructions %" PRId64 "\n", count_of(&result, "instructions"));
     for (size_t i = 0; i < result.caveats.count; i++) {
         dprintf(message_fd, "steady: the count may vary: %s\n", result.caveats.items[i].text);
         fprintf(stream, "%-10s %s: ", "caveat", result.caveats.items[i].kind);
@@ -198,13 +215,18 @@ static void describe_run(const struct exact_run *run, int message_fd)
  * goes to `message_fd`. */
 static int run_exactly(const struct timeit_job *job, int message_fd)
 {
+    const struct timeit_options *options = CONTAINER_OF(job, struct timeit_options, job);
     struct command_line command = command_line_from_words(job->argv);
     struct exact_job counted = {.options = exact_options_default(), .command = &command};
 
     /* The test-suite checks the files that a test writes, and its times have to repeat. */
     VECTOR_PUSH(&counted.options.real_trees, "/");
     counted.options.epoch_s = ENGINE_DEFAULT_EPOCH_S;
-    exact_events_add(&counted.options.events, "instructions,syscalls");
+    exact_events_add(&counted.options.events, "instructions,user_time,system_time");
+    if (options->reports_memory)
+        exact_events_add(&counted.options.events, "peak-memory");
+    if (options->mode == MODE_CYCLES)
+        counted.options.clock = CLOCK_BY_CYCLES;
     counted.adjust = adjust_settings;
     counted.context = (void *)job;
 
@@ -214,8 +236,6 @@ static int run_exactly(const struct timeit_job *job, int message_fd)
     if (outcome->end == END_NOT_FOUND)
         return timeit_explain_exec_error(ENOENT);
     dup2(message_fd, STDERR_FILENO);
-    *exact_times = (struct exact_times){exact_finished(run), outcome->wait_status,
-                                        (int64_t)outcome->instructions, outcome->virtual_ns, ""};
     if (exact_finished(run))
         describe_run(run, message_fd);
 
@@ -230,11 +250,12 @@ static int fail(const char *call, const char *path)
     return TIMEIT_MONITOR_FAILED;
 }
 
-static struct timeit_report measure(struct timeit_options *options, enum mode mode)
+static struct timeit_report measure(struct timeit_options *options)
 {
+    enum mode mode = options->mode;
     struct timeit_usage usage = {0};
 
-    options->job.run_instead = mode == MODE_EXACT ? run_exactly : NULL;
+    options->job.run_instead = mode >= MODE_EXACT ? run_exactly : NULL;
 
     int status = timeit_run(&options->job, &usage);
     struct timeit_report report = {
@@ -246,14 +267,15 @@ static struct timeit_report measure(struct timeit_options *options, enum mode mo
         .peak_bytes = options->reports_memory ? usage.peak_bytes : -1,
     };
 
-    if (mode == MODE_EXACT) {
+    if (mode >= MODE_EXACT) {
         status = exact_times->finished ? exact_times->wait_status : status;
         report = (struct timeit_report){
             .has_times = exact_times->finished,
             .decimals = 9,
             .real_ns = exact_times->virtual_ns,
-            .user_ns = exact_times->instructions,
-            .peak_bytes = -1,
+            .user_ns = exact_times->user_ns,
+            .system_ns = exact_times->system_ns,
+            .peak_bytes = exact_times->peak_bytes,
             .more = exact_times->more,
         };
     }
@@ -282,14 +304,14 @@ static int append_status(const char *path, int status)
 int timeit_main(int argc, char **argv)
 {
     struct timeit_options options = read_options(argv + (argc > 0));
-    enum mode mode = read_mode();
 
+    options.mode = read_mode();
     exact_times =
         mmap(NULL, sizeof *exact_times, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (exact_times == MAP_FAILED)
         return fail("mmap", "room for the counts");
 
-    struct timeit_report report = measure(&options, mode);
+    struct timeit_report report = measure(&options);
 
     if (options.summary) {
         FILE *stream = fopen(options.summary, "w");

@@ -290,6 +290,10 @@ static bool conclude_all(struct check *check, struct comparison_report *report)
         die("--filter: no benchmark's name matches '%s'", check->request->suite.filter);
     for (size_t i = 0; i < check->measured.count; i++) {
         struct comparison *comparison = check->measured.items[i].comparison;
+
+        if (comparison->state != COMPARISON_REMOVED)
+            harness_criteria_weigh(&check->measured.items[i].criteria, comparison);
+
         struct criteria criteria = final_criteria(check, check->measured.items[i].criteria);
 
         if (comparison->state == COMPARISON_REMOVED) {
@@ -370,7 +374,7 @@ void check_run(const struct check_request *request, struct comparison_report *re
     for (size_t i = 0; i < check.measured.count; i++) {
         if (check.measured.items[i].comparison->state == COMPARISON_REMOVED)
             comparison_free(check.measured.items[i].comparison);
-        free(check.measured.items[i].criteria.events.items);
+        harness_criteria_free(&check.measured.items[i].criteria);
     }
     free(check.measured.items);
     free(check.sweeps.items);

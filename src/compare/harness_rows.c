@@ -8,9 +8,6 @@
 #include "base/fingerprint.h"
 #include "base/macros.h"
 
-#define TIME_EVENT "duration_time"
-#define ALLOCATIONS_EVENT "allocations"
-
 /* A benchmark that waits for the clock seems to take half as long when that runs twice as fast. */
 #define CLOCK_BOUND_SHARE 0.75
 
@@ -131,6 +128,7 @@ static void keep_figure(struct harness_row *row, const struct harness_sample *sa
 {
     struct result *result = &row->comparison->sides[sample->side].result;
     uint64_t seed = sample->run->job.options.seed;
+    enum virtual_clock clock = sample->run->job.options.clock;
 
     if (sample->is_trial) {
         row->trial_ns[sample->side] = figure->ns;
@@ -138,11 +136,17 @@ static void keep_figure(struct harness_row *row, const struct harness_sample *sa
     }
     if (!result->events.count) {
         result->command = xstrdup(sample->script->command.text);
-        declare_figure(result, TIME_EVENT, "ns");
+        if (sample->plan->harness_clock != CLOCK_BY_INSTRUCTIONS)
+            declare_figure(result, FORECAST_EVENT, "ns");
+        if (sample->plan->harness_clock != CLOCK_BY_CYCLES)
+            declare_figure(result, INSTRUCTION_TIME_EVENT, "ns");
         if (!isnan(figure->allocations))
             declare_figure(result, ALLOCATIONS_EVENT, "");
     }
-    set_figure(result, seed, TIME_EVENT, figure->ns);
+    set_figure(result, seed, clock == CLOCK_BY_CYCLES ? FORECAST_EVENT : INSTRUCTION_TIME_EVENT,
+               figure->ns);
+    if (clock == CLOCK_BY_CYCLES && !sample->plan->harness_clock)
+        return;
     set_figure(result, seed, ALLOCATIONS_EVENT, figure->allocations);
     if (seed == sample->plan->exact.seed && row->trial_ns[sample->side] > 0 &&
         row->trial_ns[sample->side] < CLOCK_BOUND_SHARE * figure->ns)
@@ -213,20 +217,6 @@ char *harness_rows_add_run(struct harness_rows *rows, const struct harness_sampl
     return xasprintf("%s reported no benchmark: %s", harness->name, sample->script->command.text);
 }
 
-/* The rows share their entry's part of the false alarms. */
-struct criteria harness_row_criteria(const struct plan *plan, const struct result *result,
-                                     size_t row_count)
-{
-    struct criteria criteria = plan->criteria;
-
-    criteria.events = (string_list){0};
-    for (size_t i = 0; i < result->events.count; i++)
-        VECTOR_PUSH(&criteria.events, result->events.items[i].name);
-    criteria.chances =
-        MAX(criteria.chances * row_count * result->events.count / plan->criteria.events.count, 1);
-    return criteria;
-}
-
 bool harness_rows_need_seeds(struct harness_rows *rows, const struct plan *plan, bool for_baseline)
 {
     bool needs_more = false;
@@ -238,12 +228,13 @@ bool harness_rows_need_seeds(struct harness_rows *rows, const struct plan *plan,
         if (!result->runs.count)
             continue;
 
-        struct criteria criteria = harness_row_criteria(plan, result, rows->list.count);
+        struct criteria criteria = harness_criteria(plan, result, rows->list.count);
 
+        harness_criteria_weigh(&criteria, comparison);
         judge_changes(comparison, &criteria);
         needs_more = for_baseline ? !judge_is_enough_for_baseline(result, &criteria)
                                   : !judge_is_settled(comparison, &criteria);
-        free(criteria.events.items);
+        harness_criteria_free(&criteria);
     }
     return needs_more;
 }
@@ -297,16 +288,14 @@ void harness_rows_finish(struct harness_rows *rows, const struct plan *plan,
 
         if (!whole->failure &&
             (result->runs.count || row->comparison->sides[SIDE_A].result.runs.count))
-            VECTOR_PUSH(list,
-                        (struct measured){row->comparison,
-                                          harness_row_criteria(plan, result, rows->list.count)});
+            VECTOR_PUSH(list, (struct measured){row->comparison,
+                                                harness_criteria(plan, result, rows->list.count)});
         else
             comparison_free(row->comparison);
         free(row->own_name);
     }
     if (whole->failure)
-        VECTOR_PUSH(list,
-                    (struct measured){whole, harness_row_criteria(plan, &(struct result){0}, 1)});
+        VECTOR_PUSH(list, (struct measured){whole, harness_criteria(plan, &(struct result){0}, 1)});
     else
         comparison_free(whole);
     for (enum side side = SIDE_A; side < SIDES; side++)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "compare/baseline.h"
-#include "compare/plan.h"
+#include "compare/harness_criteria.h"
 #include "harness/script.h"
 
 /* A setting of each row's result, which holds its name within the harness. */
@@ -24,8 +24,7 @@ struct harness_rows {
     bool has_reported;
 };
 
-/* A comparison that is measured, and what judges it. The criteria own nothing but `events.items`.
- */
+/* A comparison that is measured, and what judges it. The criteria are a copy. */
 struct measured {
     struct comparison *comparison;
     struct criteria criteria;
@@ -59,10 +58,6 @@ char *harness_rows_add_run(struct harness_rows *rows, const struct harness_sampl
 
 /* Judges the rows as they stand, and gives whether any needs more seeds. */
 bool harness_rows_need_seeds(struct harness_rows *rows, const struct plan *plan, bool for_baseline);
-
-/* The plan's criteria, for the events of a row's result. */
-struct criteria harness_row_criteria(const struct plan *plan, const struct result *result,
-                                     size_t row_count);
 
 /* Moves the rows to the list; or `whole` in their place, if that failed. Frees all else. */
 void harness_rows_finish(struct harness_rows *rows, const struct plan *plan,

@@ -138,7 +138,7 @@ static void measure_commit(const struct walk *walk, size_t index, const char *pa
         comparison->name = comparison->failure = NULL;
         comparison->sides[SIDE_B] = (struct measurement){0};
         comparison_free(comparison);
-        free(measured.items[i].criteria.events.items);
+        harness_criteria_free(&measured.items[i].criteria);
     }
     free(measured.items);
     baseline_write(&point, file->stream);
@@ -188,10 +188,10 @@ static void add_tracks(struct walk *walk, const struct plan *plan, const struct 
             continue;
 
         struct criteria criteria =
-            harness_row_criteria(plan, &entry->measurement.result, point->entries.count);
+            harness_criteria(plan, &entry->measurement.result, point->entries.count);
 
         add_track(walk, entry->name, criteria);
-        free(criteria.events.items);
+        harness_criteria_free(&criteria);
     }
 }
 
@@ -233,9 +233,12 @@ static struct comparison *judge_step(const struct track *benchmark, const struct
                                      const struct measurement *b)
 {
     struct comparison *comparison = xcalloc(1, sizeof *comparison);
+    struct criteria criteria = harness_criteria_copy(&benchmark->criteria);
 
     *comparison = (struct comparison){.name = xstrdup(benchmark->name), .sides = {*a, *b}};
-    conclude_comparison(comparison, &benchmark->criteria);
+    harness_criteria_weigh(&criteria, comparison);
+    conclude_comparison(comparison, &criteria);
+    harness_criteria_free(&criteria);
     return comparison;
 }
 

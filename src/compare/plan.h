@@ -31,10 +31,11 @@ struct plan {
     const char *input;           /* a path from there, or null */
     struct workspace *workspace; /* where the sides take turns; or null */
     metric_list metrics;
-    text_list higher_is_better;    /* names of metrics */
-    bool has_harness;              /* so there is a row for each benchmark that it reports */
-    const struct harness *harness; /* or null, to recognise it */
-    const char *name, *filter;     /* in a suite: the entry's; and a pattern for rows, or null */
+    text_list higher_is_better;       /* names of metrics */
+    bool has_harness;                 /* so there is a row for each benchmark that it reports */
+    const struct harness *harness;    /* or null, to recognise it */
+    enum virtual_clock harness_clock; /* the user's choice; with none, it runs under each */
+    const char *name, *filter;        /* in a suite: the entry's; and a pattern for rows, or null */
     bool shows_output;
     size_t first_samples, most_samples; /* equal if the user chose the number */
 };

@@ -48,6 +48,12 @@ static void run_as_harness(struct sample *sample, struct exact_job *job)
     sample->script.clock_gain *= sample->kind == SAMPLE_TRIAL ? 2 : 1;
     harness_script_to_job(&sample->script, job);
     job->adjust = NULL;
+    if (!programs->harness->read)
+        return;
+    job->options.events = sample->profiled = choose_profiled(&(exact_events){0});
+    job->options.clock = sample->kind == SAMPLE_FORECAST
+                             ? CLOCK_BY_CYCLES
+                             : sample->plan->harness_clock ?: CLOCK_BY_INSTRUCTIONS;
 }
 
 void sample_start(struct sample *sample, struct exact_input *input)
@@ -312,7 +318,7 @@ char *sample_finish(struct sample *sample, struct exact_run *run, uint64_t *tria
 
     if (succeeded && sample->kind == SAMPLE_TRIAL)
         *trial_count = first_count(run);
-    else if (succeeded)
+    else if (succeeded && sample->kind != SAMPLE_FORECAST)
         (sample->kind == SAMPLE_COUNTS ? keep_counts : keep_profile)(sample, run);
     drain_finish(&sample->output_drain);
     drain_finish(&sample->error_drain);

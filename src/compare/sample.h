@@ -9,6 +9,7 @@ enum sample_kind {
     SAMPLE_TRIAL, /* at half speed, and not counted */
     SAMPLE_COUNTS,
     SAMPLE_PROFILE,
+    SAMPLE_FORECAST, /* of a harness: the same seed again, under the clock of modelled cycles */
 };
 
 /* The caller fills in the first part. It must stay where it is while it runs. */

@@ -10,6 +10,7 @@
 #include "base/macros.h"
 #include "compare/baseline.h"
 #include "compare/conclude.h"
+#include "compare/harness_criteria.h"
 #include "compare/yaml_file.h"
 #include "harness/harness.h"
 #include "result/result_file.h"
@@ -118,7 +119,10 @@ static struct comparison *compare_entries(struct baseline_entry *before,
         if (result->kind == RESULT_EXACT || !i || result->events.items[i].is_metric)
             VECTOR_PUSH(&events, result->events.items[i].name);
     criteria.events = criteria.events.count ? criteria.events : events;
+    criteria = harness_criteria_copy(&criteria);
+    harness_criteria_weigh(&criteria, comparison);
     conclude_comparison(comparison, &criteria);
+    harness_criteria_free(&criteria);
     free(events.items);
     return comparison;
 }

@@ -6,6 +6,7 @@
 #include "base/event_list.h"
 #include "base/fingerprint.h"
 #include "base/macros.h"
+#include "compare/harness_criteria.h"
 
 #define DEFAULT_LIMIT 0.01
 #define DEFAULT_NATIVE_LIMIT 0.05
@@ -99,7 +100,8 @@ static void add_limited_events(struct benchmark_plan *benchmark, const struct su
     for (size_t i = 0; i < plan->criteria.limits.count; i++) {
         const char *name = plan->criteria.limits.items[i].event;
 
-        if (plan_judges(plan, name) || is_metric(suite, name))
+        if (plan_judges(plan, name) || is_metric(suite, name) ||
+            (plan->has_harness && harness_rows_have_event(name)))
             continue;
         if (is_native)
             option_join(&(struct option_use){.target = &benchmark->native_events, .value = name});
@@ -202,6 +204,7 @@ struct benchmark_plan suite_plan(const char *path, const struct suite *suite, si
     command_line_free(&command);
     blame(path, own->line);
     benchmark.plan.name = own->name;
+    benchmark.plan.harness_clock = benchmark.plan.exact.clock;
     if (benchmark.plan.has_harness && is_native)
         die("--native would time the whole harness, which runs for a fixed time; leave '%s' out "
             "with --filter",

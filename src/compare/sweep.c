@@ -110,8 +110,11 @@ static void add_seeds(struct sweep *sweep)
     size_t look = stats_next_look(sweep->samples, plan->first_samples, plan->most_samples);
 
     sweep->stage = STAGE_SEEDS;
-    while (sweep->samples < look)
-        add_tasks(sweep, SAMPLE_COUNTS, plan->exact.seed + sweep->samples++);
+    for (; sweep->samples < look; sweep->samples++) {
+        add_tasks(sweep, SAMPLE_COUNTS, plan->exact.seed + sweep->samples);
+        if (plan->has_harness && !plan->harness_clock)
+            add_tasks(sweep, SAMPLE_FORECAST, plan->exact.seed + sweep->samples);
+    }
 }
 
 static void warn_of_clock(struct sweep *sweep, enum side side)
@@ -265,10 +268,14 @@ static void find_programs(struct sweep *sweep, enum side side)
     free(problem);
 }
 
-static bool is_needless_trial(const struct sample *task)
+/* That is known only once a harness is recognised. */
+static bool is_needless(const struct sample *task)
 {
-    return task->rows && task->kind == SAMPLE_TRIAL &&
-           !harness_programs_gain_clock(&task->rows->programs[task->side]);
+    const struct harness_programs *programs = task->rows ? &task->rows->programs[task->side] : NULL;
+
+    if (programs && task->kind == SAMPLE_TRIAL)
+        return !harness_programs_gain_clock(programs);
+    return programs && task->kind == SAMPLE_FORECAST && !programs->harness->read;
 }
 
 static void start_task(struct pool *pool, struct sweep *sweep)
@@ -295,7 +302,7 @@ static void start_task(struct pool *pool, struct sweep *sweep)
         comparison_blame_side(sweep->comparison, task->side);
         return;
     }
-    if (is_needless_trial(task))
+    if (is_needless(task))
         return;
     sample_start(task, sweep->input);
     sweep->running++;
@@ -344,14 +351,9 @@ void sweep_run_all(struct sweep *sweeps, size_t count, size_t jobs)
 
 void sweep_finish(struct sweep *sweep, measured_list *list)
 {
-    struct criteria criteria = sweep->plan->criteria;
-
-    if (sweep->plan->has_harness) {
+    if (sweep->plan->has_harness)
         harness_rows_finish(&sweep->rows, sweep->plan, sweep->comparison, list);
-        return;
-    }
-    criteria.events = (string_list){0};
-    for (size_t i = 0; i < sweep->plan->criteria.events.count; i++)
-        VECTOR_PUSH(&criteria.events, sweep->plan->criteria.events.items[i]);
-    VECTOR_PUSH(list, (struct measured){sweep->comparison, criteria});
+    else
+        VECTOR_PUSH(list, (struct measured){sweep->comparison,
+                                            harness_criteria_copy(&sweep->plan->criteria)});
 }
