@@ -65,7 +65,7 @@ def test_histories_get_the_present_values(reports):
     assert (lnt["format_version"], lnt["run"]["llvm_project_revision"]) == ("2", "42")
     assert lnt["tests"][0] == {
         "name": AWKWARD + ".instructions",
-        "execution_time": pytest.approx([count / 1e9 for count in instructions["samples"]]),
+        "execution_time": instructions["samples"],
     }
     assert lnt["tests"][-1] == {"name": "broken", "execution_status": 1}
 

@@ -58,7 +58,7 @@ def test_the_status_is_the_programs(script, status):
 def test_a_command_is_words_or_one_string():
     assert stat("--quiet", "echo", "-n", "$HOME").stdout == "$HOME"
     assert stat("--quiet", "printf '%s|' 'a b' c").stdout == "a b|c|"
-    assert stat("--quiet", "-N", "echo a | rev").stdout == "a | rev\n"
+    assert stat("--quiet", "-N", "echo a '|' rev").stdout == "a | rev\n"
     assert stat("--quiet", "-S", "bash", "echo {a,b}").stdout == "a b\n"
     piped = stat("echo ab | tr a c")
     assert piped.stdout == "cb\n" and "ran under a shell" in piped.stderr

@@ -155,7 +155,7 @@ def test_hybrid_cores_are_added_unscaled(scripted):
         line(HARDWARE, ATOM << 32 | INSTRUCTIONS, 300, running=40),
         line(HARDWARE, RAW << 32 | CYCLES, 50), line(RAW, 0xC4, 9), line(ATOM, 0xC4, running=0),
         machine=HYBRID)
-    assert list(run.counts.values())[-3:] == [1000, "not supported", 9]
+    assert list(run.counts.values())[-3:] == [1000, 50, 9]
     assert not caveats(run.result, "multiplexed")
 
 

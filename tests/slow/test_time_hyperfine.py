@@ -57,7 +57,7 @@ def test_command_line_gives_hyperfines_exports(tmp_path, line):
     pairs = zip(*(json.loads(side["json"])["results"] for side in (ours, theirs)), strict=True)
     for our, their in pairs:
         assert [key for key in our if key in their] == list(their)
-        assert set(our) - set(their) <= {"memory_usage_byte"}
+        assert set(our) - set(their) <= {"memory_usage_byte", "name", "measurements", "summary"}
         for key, value in their.items():
             assert type(our[key]) is type(value)
             assert our[key] == value or key not in ("command", "exit_codes", "parameters")

@@ -1,0 +1,151 @@
+"""Real harnesses, unchanged. `./dev test-harnesses` installs those that `./dev test` leaves out."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from comparing import judged, refusal
+from harness import BUILD, STEADY, TESTS, needs, needs_engine, run, steady
+
+pytestmark = needs_engine
+INSTALLED = BUILD / "harnesses"
+PYTEST = "/usr/bin/python3 -m pytest -p no:xdist steps.py"
+CATCH2_MAIN = ("[ -f main.o ] || g++ -w -DCATCH_CONFIG_MAIN -DCATCH_CONFIG_ENABLE_BENCHMARKING "
+               "-x c++ -c /usr/include/catch2/catch.hpp -o main.o")
+VITEST = INSTALLED / "node_modules"
+CODSPEED = INSTALLED / "codspeed/bin/pytest"
+
+# The folder, what it needs, its setup, its command, and the fourth benchmark.
+HARNESSES = {
+    "google": ("/usr/include/benchmark/benchmark.h", "g++ -O1 bench.cpp -lbenchmark -o bench",
+               "./bench", "steps/3"),
+    "go": ("/usr/bin/go", "true", "go test", "BenchmarkSteps/3"),
+    "pytest": ("/usr/lib/python3/dist-packages/pytest_benchmark", "true", PYTEST,
+               "steps.py::test_steps[3]"),
+    "catch2": (INSTALLED, f"{CATCH2_MAIN}; g++ -O1 bench.cpp main.o -o bench", "./bench",
+               "a <few> steps > 3"),
+    "criterion": (INSTALLED / "crates", "true", "cargo bench --offline", "steps/3"),
+    "vitest": (VITEST, f"ln -sfn {VITEST} node_modules", "node_modules/.bin/vitest bench",
+               "steps.bench.js > steps > 3"),
+}
+
+
+class Project:
+    def __init__(self, tmp_path, name, **keys):
+        needed, self.setup, self.command, self.fourth = HARNESSES[name]
+        if not Path(needed).exists():
+            pytest.skip(f"needs {name}, which ./dev test-harnesses installs")
+        shutil.copytree(TESTS / "slow/harnesses", tmp_path / "top")
+        self.directory = tmp_path / "top" / name
+        (tmp_path / "cargo").mkdir()
+        (tmp_path / "cargo/config.toml").write_text(
+            '[source.crates-io]\nreplace-with = "debian"\n'
+            f'[source.debian]\ndirectory = "{INSTALLED}/crates"\n')
+        self.options = {"cwd": self.directory, "timeout": 900, "env": {
+            "CARGO_HOME": tmp_path / "cargo", "CARGO_TARGET_DIR": INSTALLED / "target",
+            "PATH": f"{Path(shutil.which('cargo') or '/usr/bin/cargo').parent}:/usr/bin:/bin"}}
+        self.write_suite(**keys)
+
+    def write_suite(self, **keys):
+        entry = {"name": "all", "command": self.command, "harness": "auto", "seeds": 1, **keys}
+        (self.directory / "steady.yaml").write_text(
+            json.dumps({"setup": self.setup, "benchmarks": [entry]}))
+
+    def add_work(self, per_thousand):
+        for path in [self.directory.parent / "work.h", *self.directory.glob("steps*")]:
+            path.write_text(re.sub(r"(?i)(extra(: u64)? =?) ?\d+", rf"\1 {per_thousand}",
+                                   path.read_text(), count=1))
+
+    def check(self, *words, status=0):
+        return {row["name"]: row for row in judged("check", *words, status=status, **self.options)}
+
+    def top_functions(self, name):
+        done = steady("profile", "--flat", "--top", 3, "--benchmark", name, self.command,
+                      **self.options)
+        assert done.returncode == 0, done.stderr
+        return done.stderr.rpartition("function")[2]
+
+
+def failing(rows):
+    return [name for name, row in rows.items() if not row["passed"]]
+
+
+@pytest.mark.parametrize("name", HARNESSES)
+def test_more_work_fails_one_benchmark_and_a_rebuild_none(tmp_path, name):
+    project = Project(tmp_path, name)
+    assert len(project.check("--update")) == 10
+    project.add_work(0)
+    assert {event["change"] for row in project.check().values() for event in row["events"]} == {0}
+    project.add_work(40)
+    rows = project.check(status=1)
+    assert failing(rows) == [f"all/{project.fourth}"]
+    assert 0.03 < rows[f"all/{project.fourth}"]["events"][1]["change"] < 0.05
+    hot = {"google": "steps", "go": "BenchmarkSteps", "pytest": "PyEval", "catch2": "Benchmark",
+           "criterion": "Bencher", "vitest": "%"}[name]
+    assert hot in project.top_functions(project.fourth)
+
+
+@needs("git")
+def test_rows_are_benchmarks_like_any_other(tmp_path):
+    project = Project(tmp_path, "google", clock="instructions")
+    options = project.options
+    for command in ("init -q", "add .", "commit -qm one"):
+        run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", *command.split(),
+            cwd=project.directory.parent)
+    project.check("--update")
+    assert list(project.check("--filter", "all/steps/[12]")) == ["all/steps/1", "all/steps/2"]
+    assert "no benchmark" in refusal("check", "--filter", "all/none", **options)
+
+    project.add_work(40)
+    project.check("--shard", "1/1", "--save", "shard.yaml", status=1)
+    assert failing(project.check("--merge", "shard.yaml", status=1)) == ["all/steps/3"]
+    run("git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qam", "two",
+        cwd=project.directory)
+    options["env"]["XDG_CACHE_HOME"] = tmp_path / "cache"
+    history = json.loads(steady("history", "HEAD~..", "--export-json", "-", **options).stdout)
+    assert [move["benchmark"] for move in history["moves"]] == ["all/steps/3"]
+
+    project.setup = "true"
+    project.write_suite(clock="instructions", env={"BENCHMARK_FILTER": "steps/[0-8]"})
+    assert project.check("--allow", "redefined", status=1)["all/steps/9"]["verdict"] == "removed"
+
+    # As a plain command it never passes.
+    plain = "./bench --benchmark_min_time=0.001"
+    assert "google-benchmark" in steady(
+        "compare", "--seeds", 1, "--fail-above", 1, plain, plain, **options).stdout
+    project.write_suite(harness="none", command=plain)
+    project.check("--update")
+    assert project.check(status=2)["all"]["doubts"] == ["unclear"]
+
+
+def test_what_is_no_harness_is_named():
+    done = steady("bench", "--", "true")
+    assert done.returncode == 125 and "no harness is recognised" in done.stdout
+    done = steady("bench", "--harness", "google-benchmark", "echo nothing here")
+    assert done.returncode == 125 and re.search("reported no benchmark.*\n.*here", done.stdout)
+
+
+@pytest.mark.skipif(not CODSPEED.exists(), reason="needs what ./dev test-harnesses installs")
+def test_codspeed_reports_a_doubling_as_one(tmp_path):
+    project = Project(tmp_path, "pytest", command=f"{CODSPEED} --codspeed steps.py")
+    with open(project.directory / "steps.py", "a") as source:
+        source.write(f"\n\ndef test_{'long' * 80}(benchmark):\n    benchmark(work, 10)\n")
+    assert len(project.check("--update")) == 11
+    project.add_work(1000)
+    rows = project.check(status=1)
+    change = rows["all/steps.py::test_steps[3]"]["events"][0]["change"]
+    assert failing(rows) == ["all/steps.py::test_steps[3]"] and 0.95 < change < 1.05
+
+
+@needs("go")
+def test_bench_saves_and_judges(tmp_path):
+    project = Project(tmp_path, "go")
+    words = ["--seeds", 1, "--clock", "instructions", "go test -bench Steps/[03] -benchmem"]
+    assert run(STEADY, "bench", "--save", "old", *words, **project.options).returncode == 0
+    project.add_work(40)
+    done = steady("bench", "--baseline", "old", *words, **project.options)
+    assert done.returncode == 1 and "allocations" in done.stdout
+    assert "steady profile --benchmark BenchmarkSteps/3" in done.stdout
