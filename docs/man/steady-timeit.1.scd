@@ -22,8 +22,8 @@ are separate words.
 
 *STEADY_TIMEIT*
 	*task-clock* reports all CPU time as user time. *exact* counts instructions
-	as *steady stat* does, and reports each as one nanosecond of user time; the
-	limits are then ignored.
+	as *steady stat* does, and reports each as one nanosecond of user time.
+	*cycles* reports the times of a modelled processor.
 
 # EXIT STATUS
 

@@ -100,7 +100,7 @@ Compare two builds:
 
 # SEE ALSO
 
-*steady-compare*(1), *steady-check*(1), *steady-link*(1),
+*steady-compare*(1), *steady-check*(1), *steady-bench*(1), *steady-link*(1),
 *steady-time*(1), *steady-doctor*(1), *steady-quiet*(1), *steady-timeit*(1),
 *steady-caveats*(7), *steady-syscalls*(7),
 *perf-stat*(1), *hyperfine*(1), *valgrind*(1), and the pages in
