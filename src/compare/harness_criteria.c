@@ -8,6 +8,8 @@
 
 /* How far a relink, or the sampling of the model, can move a forecast. */
 #define FORECAST_MARGIN 0.03
+/* One seed has no interval, and its samples may fall on a start or a collection. */
+#define ONE_SEED_MARGIN 0.10
 
 bool harness_rows_have_event(const char *name)
 {
@@ -65,6 +67,14 @@ static void set_limit(struct criteria *criteria, const char *event, double limit
     VECTOR_PUSH(&criteria->limits, (struct event_limit){(char *)event, limit});
 }
 
+/* The forecast's noise would ask for every seed there is. If it matters later, the verdict is
+ * unclear, never a pass. */
+void harness_criteria_for_baseline(struct criteria *criteria, const struct result *result)
+{
+    if (result_find_event(result, INSTRUCTION_TIME_EVENT) >= 0)
+        set_limit(criteria, FORECAST_EVENT, INFINITY);
+}
+
 /* Within its margin the forecast has no say. Beyond it, a loss fails, and a sure gain outweighs
  * more instructions. */
 void harness_criteria_weigh(struct criteria *criteria, struct comparison *comparison)
@@ -83,9 +93,10 @@ void harness_criteria_weigh(struct criteria *criteria, struct comparison *compar
         return;
 
     struct change_estimate estimate = forecast->estimate;
-    double limit = fmax(criteria->limit, FORECAST_MARGIN);
+    double margin = forecast->samples[SIDE_B].count > 1 ? FORECAST_MARGIN : ONE_SEED_MARGIN;
+    double limit = fmax(criteria->limit, margin);
     bool is_loss = sharp->over_limit ? estimate.interval.low > limit : estimate.change > limit;
-    bool is_gain = estimate.interval.high < -FORECAST_MARGIN;
+    bool is_gain = estimate.interval.high < -margin;
 
     set_limit(criteria, FORECAST_EVENT, is_loss || is_gain ? limit : INFINITY);
     if (is_gain)

@@ -7,6 +7,7 @@
 
 #include "base/fingerprint.h"
 #include "base/macros.h"
+#include "base/path.h"
 
 /* A benchmark that waits for the clock seems to take half as long when that runs twice as fast. */
 #define CLOCK_BOUND_SHARE 0.75
@@ -180,14 +181,24 @@ static bool is_benchmark_dump(const char *name)
     return fnmatch("@(" MARKED_REGION "|Metadata: *|dump +([0-9]))", name, FNM_EXTMATCH) != 0;
 }
 
+/* Outside a git repository, a plug-in names a file by its whole path. */
+static const char *without_directory(const char *name, const char *directory)
+{
+    size_t length = strlen(directory);
+
+    return strncmp(name, directory, length) == 0 && name[length] == '/' ? name + length + 1 : name;
+}
+
 static void add_dumped(struct harness_rows *rows, const struct harness_sample *sample)
 {
     struct result whole = exact_result_create(&sample->run->job);
     const struct result_run *run = exact_result_add(&whole, sample->run);
+    char *directory = path_resolve(".", sample->plan->directory ?: ".");
 
     rows->has_reported = false;
     for (size_t i = 0; i < run->regions.count; i++) {
-        char *name = figures_clean_name(run->regions.items[i].name);
+        char *name = figures_clean_name(without_directory(
+            without_directory(run->regions.items[i].name, ENGINE_PORTABLE_DIRECTORY), directory));
         struct harness_row *row =
             is_benchmark_dump(name) ? row_named(rows, sample->plan, name) : NULL;
         struct result *result = row ? &row->comparison->sides[sample->side].result : NULL;
@@ -200,6 +211,7 @@ static void add_dumped(struct harness_rows *rows, const struct harness_sample *s
                    whole.events.count * sizeof *run->values);
         free(name);
     }
+    free(directory);
     result_free(&whole);
 }
 
@@ -230,6 +242,8 @@ bool harness_rows_need_seeds(struct harness_rows *rows, const struct plan *plan,
 
         struct criteria criteria = harness_criteria(plan, result, rows->list.count);
 
+        if (for_baseline)
+            harness_criteria_for_baseline(&criteria, result);
         harness_criteria_weigh(&criteria, comparison);
         judge_changes(comparison, &criteria);
         needs_more = for_baseline ? !judge_is_enough_for_baseline(result, &criteria)

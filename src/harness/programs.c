@@ -127,25 +127,41 @@ static void empty_store(const struct harness_programs *programs)
     free(path);
 }
 
-/* Without -count, Go could remember the recorder's success as that of the tests. */
-static char *recording_script(const struct harness_programs *programs, char *const *words)
+/* Without -count, Go could remember the recorder's success as that of the tests, and without
+ * the linker's flags it would strip the symbols that a profile needs. The command is
+ * left to the shell, so that patterns and variables in it mean what they would there. */
+static char *recording_script(const struct harness_programs *programs,
+                              const struct command_line *command)
 {
-    bool is_go = programs->harness == &go_harness;
     char *store = shell_quote(programs->store), *script = NULL;
+    char **words = command_line_split(command->text);
+    char *tool = shell_quote(words[0]);
     size_t size = 0;
     FILE *stream = open_memstream(&script, &size);
 
-    fprintf(stream, "PATH=%s:$PATH%s", store,
-            is_go ? ""
-                  : " CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=steady-recorder"
-                    " CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUNNER=steady-recorder");
-    for (size_t i = 0; words[i]; i++) {
-        char *quoted = shell_quote(words[i]);
+    fprintf(stream, "export PATH=%s:\"$PATH\"\n", store);
+    if (programs->harness == &go_harness)
+        fprintf(stream,
+                "go() {\nshift\ncase $(command %s env GOFLAGS) in *-ldflags*) ;;\n"
+                "*) set -- '-ldflags=-s=false -w=false' \"$@\" ;; esac\n"
+                "command %s test -exec=steady-recorder -count=1 \"$@\"\n}\n",
+                tool, tool);
+    else
+        fputs("export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER=steady-recorder"
+              " CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_RUNNER=steady-recorder\n",
+              stream);
+    fputs(programs->harness == &go_harness ? "go" : tool, stream);
+    for (size_t i = 1; !command->uses_shell && command->argv[i]; i++) {
+        char *quoted = shell_quote(command->argv[i]);
 
-        fprintf(stream, " %s%s", quoted, is_go && i == 1 ? " -exec=steady-recorder -count=1" : "");
+        fprintf(stream, " %s", quoted);
         free(quoted);
     }
+    if (command->uses_shell)
+        fputs(strpbrk(command->text + strspn(command->text, " \t\n"), " \t") ?: "", stream);
     fclose(stream);
+    free_texts(words);
+    free(tool);
     free(store);
     return script;
 }
@@ -157,7 +173,7 @@ static char *record(struct harness_programs *programs, const struct harness_sear
     open_store(programs, search, start);
     empty_store(programs);
 
-    char *script = recording_script(programs, search->command->argv);
+    char *script = recording_script(programs, search->command);
     char *escaped = setup_escape(programs->store, "\\*?["),
          *pattern = xasprintf("%s/programs/*", escaped);
     int log = nameless_file_open("a build's output");
@@ -215,12 +231,13 @@ static char *add_command(struct harness_programs *programs, const struct harness
 
 char *harness_programs_find(struct harness_programs *programs, const struct harness_search *search)
 {
-    char *const *words = search->command->argv;
+    char **words = command_line_split(search->command->text);
 
     harness_programs_free(programs);
     programs->harness = is_tool(words, "go", "test")       ? &go_harness
                         : is_tool(words, "cargo", "bench") ? &criterion_harness
                                                            : NULL;
+    free_texts(words);
     return programs->harness ? record(programs, search) : add_command(programs, search);
 }
 
