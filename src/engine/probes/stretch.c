@@ -62,6 +62,8 @@ void stretch_add(struct stretch_draft *draft, struct op op, const struct data_ac
                   (op.branch && !is_in_function(&draft->origin, target)) ||
                   !is_in_function(&draft->origin, draft->address + draft->bytes + op.length);
     op.offset = draft->bytes;
+    op.may_enter_line =
+        !op.offset || (draft->address + op.offset) % 64 < draft->ops[draft->op_count - 1].length;
     op.first_access = draft->access_count;
     for (unsigned i = 0; i < op.access_count; i++) {
         struct data_access *access = &draft->accesses[draft->access_count++];

@@ -54,7 +54,8 @@ struct op {
     uint8_t branch; /* enum branch_kind */
     uint8_t form;   /* enum op_form */
     uint8_t first_access, access_count;
-    bool may_turn; /* it may call or return, or lead to another function */
+    bool may_turn;       /* it may call or return, or lead to another function */
+    bool may_enter_line; /* it is the first, or starts in another 64 bytes than the one before */
     struct lanes {
         uint8_t count, index_bytes, scale;
         bool has_bit_mask;   /* or else each lane's sign says whether it is active */

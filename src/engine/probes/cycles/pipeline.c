@@ -15,6 +15,7 @@ enum {
     RECENT_STORES = 1024,
 
     LOAD_OCCUPANCY = 2 * CYCLE / 5,
+    VECTOR_LOAD_OCCUPANCY = CYCLE / 2,
     STORE_OCCUPANCY = 3 * CYCLE / 4,
     FORWARD_LATENCY = 4 * CYCLE,
     FAILED_FORWARD_LATENCY = 12 * CYCLE, /* for a load that is wider than the store */
@@ -100,12 +101,20 @@ struct flight {
     enum cycle_part cause;
 };
 
-__attribute__((noinline)) static uint64_t
-wait_for_line(struct pipeline *core, struct flight *flight, guest_addr address, uint64_t start)
+__attribute__((noinline)) static struct line_arrival miss(struct pipeline *core,
+                                                          const struct stretch *stretch,
+                                                          struct op *op, guest_addr address,
+                                                          uint64_t issue, uint64_t start)
 {
-    struct line_arrival arrival = hierarchy_miss(
-        &core->hierarchy, address, &learnt[timed_id(flight->stretch, flight->op)].stride,
-        flight->issue, start, 1);
+    return hierarchy_miss(&core->hierarchy, address, &learnt[timed_id(stretch, op)].stride, issue,
+                          start, 1);
+}
+
+ALWAYS_INLINE uint64_t wait_for_line(struct pipeline *core, struct flight *flight,
+                                     guest_addr address, uint64_t start)
+{
+    struct line_arrival arrival =
+        miss(core, flight->stretch, flight->op, address, flight->issue, start);
 
     flight->cause = arrival.cause;
     return arrival.time;
@@ -122,22 +131,33 @@ __attribute__((noinline)) static void share_line(struct pipeline *core, uint64_t
     core->retire = core->load_free = core->last_commit = now + BOUNCE_LATENCY;
 }
 
+/* Whether a vector lies in two lines. For a scalar that is luck, and is left out. */
+ALWAYS_INLINE bool splits(guest_addr address, unsigned bytes)
+{
+    return (bytes > 8) & (address % (1 << LINE_SHIFT) + bytes > 1 << LINE_SHIFT);
+}
+
+ALWAYS_INLINE uint64_t load_occupancy(guest_addr address, unsigned bytes)
+{
+    return bytes <= 8 ? LOAD_OCCUPANCY : VECTOR_LOAD_OCCUPANCY + splits(address, bytes) * CYCLE;
+}
+
 /* Gives when the data is there. */
 ALWAYS_INLINE uint64_t load(struct pipeline *core, struct flight *flight, guest_addr address,
                             uint64_t line, unsigned bytes)
 {
     const struct recent_store *store = &core->stores[address / 8 % RECENT_STORES];
-    const struct recent_miss *miss = &core->hierarchy.recent[line % RECENT_MISSES];
+    const struct recent_miss *earlier = &core->hierarchy.recent[line % RECENT_MISSES];
     uint64_t start = MAX(flight->address_ready, core->load_free), ready = start + LOAD_LATENCY;
     uint64_t offset = address - store->address;
 
-    core->load_free = MAX(core->load_free, flight->issue) + LOAD_OCCUPANCY;
+    core->load_free = MAX(core->load_free, flight->issue) + load_occupancy(address, bytes);
     if (UNLIKELY(!hierarchy_hits(&core->hierarchy, line)))
         return wait_for_line(core, flight, address, start);
     if (UNLIKELY((offset < store->bytes) & (offset + bytes > store->bytes) &
                  (store->commit > start)))
         return core->load_free = MAX(start, store->commit) + FAILED_FORWARD_LATENCY - LOAD_LATENCY;
-    ready = MAX(ready, miss->line == line ? miss->arrival : 0);
+    ready = MAX(ready, earlier->line == line ? earlier->arrival : 0);
     return MAX(ready, offset < store->bytes ? store->ready + FORWARD_LATENCY : 0);
 }
 
@@ -147,7 +167,8 @@ ALWAYS_INLINE uint64_t store(struct pipeline *core, struct flight *flight, guest
 {
     uint64_t *place = &core->committed[core->store_count++ % STORE_BUFFER], room = *place;
     uint64_t ready = MAX(data_ready, flight->address_ready);
-    uint64_t commit = MAX(MAX(ready, core->retire), core->last_commit + STORE_OCCUPANCY);
+    uint64_t commit = MAX(MAX(ready, core->retire),
+                          core->last_commit + (STORE_OCCUPANCY << splits(address, bytes)));
 
     if (UNLIKELY(!hierarchy_hits(&core->hierarchy, line))) {
         enum cycle_part own_cause = flight->cause;
@@ -270,17 +291,16 @@ __attribute__((noinline)) static uint64_t enter_line(struct pipeline *core, uint
 }
 
 /* `next` is where a taken branch went, and otherwise 0. Gives when the next op can issue. */
-ALWAYS_INLINE uint64_t run_branch(struct pipeline *core, const struct flight *flight,
-                                  guest_addr next, uint64_t done)
+ALWAYS_INLINE uint64_t run_branch(struct pipeline *core, const struct stretch *stretch,
+                                  struct op *op, guest_addr next, uint64_t issue, uint64_t done)
 {
-    struct op *op = flight->op;
-    uint32_t id = timed_id(flight->stretch, op);
+    uint32_t id = timed_id(stretch, op);
     struct branch_state *state = &learnt[id].branch;
-    uint64_t issue = flight->issue;
     bool is_missed = false;
 
     if (op->branch == BRANCH_CONDITIONAL)
-        is_missed = predictor_misses_direction(&core->path, state, id, next != 0);
+        is_missed = !predictor_is_sure(state, next != 0) &&
+                    predictor_misses_direction(&core->path, state, id, next != 0);
     else if (op->branch == BRANCH_INDIRECT_CALL || op->branch == BRANCH_INDIRECT_JUMP)
         is_missed = predictor_misses_target(&core->path, state, id, next);
     if (next) {
@@ -296,72 +316,112 @@ ALWAYS_INLINE uint64_t run_branch(struct pipeline *core, const struct flight *fl
     return issue;
 }
 
-/* `slot` is the stretch's, and `next` is as for `run_branch`. Gives when the next op can issue. */
+/* For an op that uses memory, or is rare. Gives when its result is there, and moves `issue` and the
+ * time of retirement on. */
+ALWAYS_INLINE uint64_t run_with_memory(struct pipeline *core, const struct span *span, size_t slot,
+                                       const struct stretch *stretch, struct op *op,
+                                       uint64_t *issue, uint64_t ready)
+{
+    const uint8_t *bases = op->timing.bases;
+    struct flight flight = {stretch, op, *issue,
+                            MAX(*issue, MAX(core->registers[bases[0]], core->registers[bases[1]])),
+                            CYCLES_DEPENDENCES};
+    uint64_t result, done;
+
+    if (UNLIKELY(op->timing.flags | op->form)) {
+        struct flight escaping = flight;
+
+        result = done = run_irregular(core, &escaping, span, slot, ready);
+        flight = escaping;
+    } else {
+        done = run_accesses(core, &flight, span, slot, ready, &result);
+    }
+    if (UNLIKELY(flight.cause != CYCLES_DEPENDENCES))
+        core->time[flight.cause] += done - MIN(done, core->retire);
+    core->retire = MAX(core->retire, done);
+    *issue = flight.issue;
+    return result;
+}
+
+/* `slot` is the stretch's. Gives when the op's result is there, and moves `issue` on. */
 ALWAYS_INLINE uint64_t run_op(struct pipeline *core, const struct span *span, size_t slot,
-                              const struct stretch *stretch, struct op *op, guest_addr next,
-                              uint64_t issue)
+                              const struct stretch *stretch, struct op *op, uint64_t *window_place,
+                              uint64_t *issue)
 {
     const struct op_timing *timing = &op->timing;
-    uint64_t *const registers = core->registers, *const window_place =
-                                                     &core->retired[core->count++ % WINDOW];
-    uint64_t line = cache_key_of(stretch->owner, stretch->address + op->offset) >> LINE_SHIFT,
-             result, done;
+    uint64_t *const registers = core->registers, result;
+    uint64_t ready = MAX(registers[timing->sources[0]], registers[timing->sources[1]]);
 
-    if (UNLIKELY(line != core->last_code_line))
-        issue = enter_line(core, line, issue);
+    if (UNLIKELY(timing->sources[2]))
+        ready = MAX(ready, MAX(registers[timing->sources[2]], registers[timing->sources[3]]));
     core->time[CYCLES_ISSUE] += timing->issue_time;
-
-    struct flight flight = {stretch, op, MAX(issue + timing->issue_time, *window_place), 0,
-                            CYCLES_DEPENDENCES};
-    uint64_t ready = MAX(MAX(registers[timing->sources[0]], registers[timing->sources[1]]),
-                         MAX(registers[timing->sources[2]], registers[timing->sources[3]]));
-
-    if (!(op->access_count | timing->flags)) {
-        result = done = execute(core, timing, flight.issue, ready);
+    *issue = MAX(*issue + timing->issue_time, *window_place);
+    if (op->access_count | timing->flags) {
+        result = run_with_memory(core, span, slot, stretch, op, issue, ready);
     } else {
-        flight.address_ready =
-            MAX(flight.issue, MAX(registers[timing->bases[0]], registers[timing->bases[1]]));
-        if (UNLIKELY(timing->flags | op->form))
-            result = done = run_irregular(core, &flight, span, slot, ready);
-        else
-            done = run_accesses(core, &flight, span, slot, ready, &result);
-        core->time[flight.cause] += done - MIN(done, core->retire);
+        result = execute(core, timing, *issue, ready);
+        core->retire = MAX(core->retire, result);
     }
     registers[timing->targets[0]] = registers[timing->targets[1]] = registers[timing->targets[2]] =
         result;
-    *window_place = core->retire = MAX(core->retire, done);
-    return op->branch ? run_branch(core, &flight, next, result) : flight.issue;
+    *window_place = core->retire;
+    return result;
+}
+
+ALWAYS_INLINE uint64_t follow_code(struct pipeline *core, const struct stretch *stretch,
+                                   const struct op *op, uint64_t issue)
+{
+    uint64_t line = cache_key_of(stretch->owner, stretch->address + op->offset) >> LINE_SHIFT;
+
+    return line == core->last_code_line ? issue : enter_line(core, line, issue);
+}
+
+/* Where the branch that ends the stretch at `slot` went, or 0 if it was not taken. */
+ALWAYS_INLINE guest_addr taken_target(const struct span *span, size_t slot,
+                                      const struct stretch *stretch)
+{
+    guest_addr next = span_address(span, slot + stretch->op_count);
+
+    return stretch->branch == BRANCH_CONDITIONAL && next == stretch->address + stretch->bytes
+               ? 0
+               : next;
 }
 
 ALWAYS_INLINE void run_span(const struct span *given, uint64_t weight, uint64_t *profile_before)
 {
     const struct span span = *given; /* which stays in registers */
     struct pipeline *core = running_pipeline();
-    uint64_t issue = core->issue, profiled = 0;
+    uint64_t issue = core->issue, count = core->count, profiled = 0;
 
     for (size_t slot = span.begin; slot < span.end;) {
         const struct stretch *stretch = word_stretch(span_word(&span, slot));
-        size_t end = slot + stretch->op_count;
-        guest_addr next = span_address(&span, end);
-        struct op *last = stretch->ops + stretch->op_count - 1;
+        struct op *op = stretch->ops, *end = op + stretch->op_count;
 
-        if (last->branch == BRANCH_CONDITIONAL && next == stretch->address + stretch->bytes)
-            next = 0;
-        for (struct op *op = stretch->ops; op <= last; op++) {
+        do {
             uint64_t retired = core->retire;
 
-            issue = run_op(core, &span, slot, stretch, op, op == last ? next : 0, issue);
+            if (op->may_enter_line)
+                issue = follow_code(core, stretch, op, issue);
+
+            uint64_t result =
+                run_op(core, &span, slot, stretch, op, &core->retired[count++ % WINDOW], &issue);
+
+            if (op->branch)
+                issue = run_branch(core, stretch, op,
+                                   op + 1 == end ? taken_target(&span, slot, stretch) : 0, issue,
+                                   result);
             if (weight) {
                 profile_before[slot + (op - stretch->ops)] = profiled;
                 profiled += (core->retire - retired) * weight;
                 op->timing.profiled += (core->retire - retired) * weight;
             }
-        }
-        slot = end;
+        } while (++op < end);
+        slot += stretch->op_count;
     }
     if (weight)
         profile_before[span.end] = profiled;
     core->issue = issue;
+    core->count = count;
 }
 
 void pipeline_run(const struct span *span, uint64_t weight, uint64_t *profile_before)

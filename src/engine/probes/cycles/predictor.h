@@ -41,6 +41,12 @@ static inline void path_follow(struct path *path, uint32_t id)
     path->histories[2] = (path->histories[2] << 2) + path_step(id);
 }
 
+/* Whether the branch has always gone this way, so that there is nothing to learn. */
+static inline bool predictor_is_sure(const struct branch_state *state, bool taken)
+{
+    return state->is_known & !state->has_varied & (!!state->confidence == taken);
+}
+
 /* These learn the outcome, and say whether it was mispredicted. */
 bool predictor_misses_direction(const struct path *path, struct branch_state *state, uint32_t id,
                                 bool taken);

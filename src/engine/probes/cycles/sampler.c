@@ -11,8 +11,8 @@
 enum {
     WHOLE_START = 6000000,
     AGE_PER_PERIOD = 64,
-    LONGEST_PERIOD = 4000000,
-    PERIOD_PER_WINDOW = 28,
+    LONGEST_PERIOD = 9000000,
+    PERIOD_PER_WINDOW = 64,
     SHORTEST_WINDOW = 80000, /* with its warm-up, which is two fifths */
     ENOUGH_TO_HOLD = 20000,  /* a smaller sample is blended with the last */
 
