@@ -61,7 +61,8 @@ static void set_budget(const struct option_use *use)
 
 #define OPTIONS struct compare_options
 static const struct option_row judging_rows[] = {
-    {"event", 'e', "LIST", "what to judge (instructions; wall time with --native)",
+    {"event", 'e', "LIST",
+     "what to judge (modelled time and instructions; wall time with --native)",
      CALLS_ON(events, option_join)},
     {"fail-above", 0, "[EVENT=]PERCENT", "exit with 1 if B is surely slower by more than this",
      CALLS_ON(plan.criteria, criteria_set_limit),

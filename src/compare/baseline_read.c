@@ -167,6 +167,10 @@ static void read_measurement(struct yaml_reader *yaml, struct measurement *measu
 
     result->command = copy_needed(yaml, entry, "command");
     read_counts(yaml, result, entry);
+    for (enum cycle_part part = 0; result->runs.count && part < CYCLE_PART_COUNT; part++)
+        result->runs.items[0].cycle_parts[part] = yaml_count(
+            yaml, yaml_find(yaml, yaml_find(yaml, entry, "cycle-parts"), cycle_part_key(part)),
+            "cycle-parts");
     read_facts(yaml, &result->settings, entry, "settings");
     read_facts(yaml, &result->inputs, entry, "inputs");
     read_caveats(yaml, result, yaml_find(yaml, entry, "caveats"));

@@ -68,6 +68,8 @@ static void add_measurement(json_t *entry, const struct measurement *measurement
     member(entry, "counts", json_object);
     for (size_t event = 0; event < result->events.count; event++)
         add_values(entry, result, event);
+    if (result_run_cycles(result->runs.items))
+        json_object_set_new(entry, "cycle-parts", result_cycle_parts_to_json(result->runs.items));
     json_object_set_new(entry, "settings", result_facts_to_json(&result->settings));
     json_object_set_new(entry, "inputs", result_facts_to_json(&result->inputs));
     if (!is_shard)
@@ -111,8 +113,8 @@ static json_t *entry_to_json(const struct baseline *baseline, const struct basel
 
 static void write_part(FILE *stream, json_t *part)
 {
-    static const char *const flow_keys[] = {"simulated", "higher-is-better", "units",
-                                            "settings",  "inputs",           NULL};
+    static const char *const flow_keys[] = {"simulated", "higher-is-better", "units", "settings",
+                                            "inputs",    "cycle-parts",      NULL};
 
     yaml_write(stream, part, flow_keys);
     json_decref(part);

@@ -119,6 +119,13 @@ static void choose_samples(const struct check *check, struct benchmark_plan *ben
         plan_set_samples(plan, STORED_NATIVE_RUNS, 0, 0, intervals);
 }
 
+/* So that naming one of a baseline's events does not change the machine under it. */
+static void adopt_clock(struct exact_options *exact, const struct result *stored)
+{
+    if (!exact->clock && result_find_fact(&stored->settings, "clock"))
+        exact->clock = CLOCK_BY_CYCLES;
+}
+
 /* The suite as a whole gets the 5% of false alarms, however it is sharded. */
 static void add_sweeps(struct check *check)
 {
@@ -134,6 +141,8 @@ static void add_sweeps(struct check *check)
         for (size_t j = 0; plan->has_harness && j < check->baseline.entries.count; j++)
             if (harness_rows_own(plan, &check->baseline.entries.items[j]))
                 add_to_fingerprint(check, benchmark, entry = &check->baseline.entries.items[j]);
+        if (entry && !request->updates && !plan->has_harness)
+            adopt_clock(&plan->exact, &entry->measurement.result);
         choose_samples(check, benchmark,
                        entry && !request->updates ? entry->measurement.result.runs.count
                                                   : SIZE_MAX);

@@ -1,10 +1,12 @@
 #include "compare/conclude.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/terminal.h"
+#include "compare/arbiter.h"
 #include "compare/explain.h"
 #include "compare/output_print.h"
 
@@ -33,23 +35,15 @@ static void doubt(struct comparison *comparison, const struct criteria *criteria
     free(text);
 }
 
-static bool has_simulated(const struct result *result)
-{
-    for (size_t i = 0; i < result->events.count; i++)
-        if (result->events.items[i].simulated)
-            return true;
-    return false;
-}
-
 /* Whether a setting or input says what the work is, and not how it was built or who ran it. */
 static bool defines_work(const struct measurement *sides, const char *name, bool is_setting)
 {
     const struct result *a = &sides[SIDE_A].result, *b = &sides[SIDE_B].result;
 
-    /* The models' settings come and go with their events. */
+    /* The caches' settings come and go with their events. */
     if (is_setting)
-        return has_simulated(a) == has_simulated(b) || strcmp(name, "function") == 0 ||
-               strcmp(name, "region") == 0 || strcmp(name, "only") == 0;
+        return fnmatch("@(I1|D1|LL|?TLB)", name, FNM_EXTMATCH) != 0 ||
+               (result_find_fact(&a->settings, name) && result_find_fact(&b->settings, name));
     if (strncmp(name, "env:", 4) == 0)
         return strcmp(result_find_fact(&b->settings, "portable") ?: "yes", "yes") == 0;
     /* Baselines without an output's print have neither of these. */
@@ -173,6 +167,11 @@ static void doubt_events(struct comparison *comparison, const struct criteria *c
         if (change->is_new)
             doubt(comparison, criteria, DOUBT_ADDED,
                   xasprintf("the baseline has no '%s' to compare with", change->event->name));
+        else if (change->is_undecided && comparison->hearing.outcome == HEARD_CONFLICT)
+            doubt(comparison, criteria, DOUBT_UNCLEAR,
+                  xasprintf("'%s' and modelled time disagree, and one is above the limit; measure "
+                            "it with --native",
+                            change->event->name));
         else if (change->is_undecided)
             doubt(comparison, criteria, DOUBT_UNCLEAR,
                   xasprintf("'%s' may be above the limit, as its interval reaches to both sides "
@@ -196,6 +195,8 @@ static int weight_of(const struct event_change *change)
 {
     if (change->over_limit || change->is_undecided)
         return change->over_limit ? 4 : 3;
+    if (change->is_overruled)
+        return 0;
     return change->verdict == VERDICT_SLOWER ? 2 : change->verdict == VERDICT_FASTER;
 }
 
@@ -204,9 +205,9 @@ static int weight_of(const struct event_change *change)
 static size_t choose_leading(const struct comparison *comparison)
 {
     const struct event_change *changes = comparison->changes.items;
-    size_t leading = 0;
+    size_t leading = hearing_decider(&comparison->hearing);
 
-    for (size_t i = 1; i < comparison->changes.count; i++)
+    for (size_t i = 0; i < comparison->changes.count; i++)
         if (weight_of(&changes[i]) > weight_of(&changes[leading]) &&
             (comparison->name || changes[i].over_limit || changes[i].is_undecided))
             leading = i;
@@ -236,6 +237,7 @@ void conclude_comparison(struct comparison *comparison, const struct criteria *c
     withhold_verdicts(comparison, criteria);
     comparison->leading = choose_leading(comparison);
     doubt_events(comparison, criteria);
+    arbiter_give_reason(comparison);
     explain_weaknesses(comparison);
 }
 

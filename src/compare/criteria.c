@@ -11,6 +11,14 @@ bool criteria_have_limit(const struct criteria *criteria)
     return !isnan(criteria->limit) || criteria->limits.count || criteria->is_strict;
 }
 
+const struct event_limit *criteria_name_limit(const struct criteria *criteria, const char *event)
+{
+    for (size_t i = criteria->limits.count; i-- > 0;)
+        if (strcmp(criteria->limits.items[i].event, event) == 0)
+            return &criteria->limits.items[i];
+    return NULL;
+}
+
 /* A limit for all events replaces those that came before it. */
 void criteria_set_limit(const struct option_use *use)
 {

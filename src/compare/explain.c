@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "compare/arbiter.h"
 
 enum {
     MOST_FUNCTIONS = 10,
@@ -171,7 +172,9 @@ static const char *sampling_warning(const struct comparison *comparison)
                            "compare over several seeds"
                          : NULL;
     if (has_moved && strcmp(comparison->sample_name, "layout") != 0 &&
-        (change->event->simulated || (!is_exact && fabs(change->estimate.change) < LAYOUT_CHANGE)))
+        ((change->event->simulated && !*change->event->unit &&
+          !event_is_modelled_time(change->event)) ||
+         (!is_exact && fabs(change->estimate.change) < LAYOUT_CHANGE)))
         return "the order of functions alone can cause such a change; to vary it, build with "
                "'steady link' for each seed";
     return NULL;

@@ -8,6 +8,7 @@
 
 #include "base/index_map.h"
 #include "base/macros.h"
+#include "compare/arbiter.h"
 
 #define FALSE_ALARMS 0.05
 #define EXACT_TOLERANCE 0.01
@@ -161,10 +162,15 @@ static struct change_estimate estimate(const struct event_change *change,
 
 static double limit_of(const struct criteria *criteria, const char *event)
 {
-    for (size_t i = criteria->limits.count; i-- > 0;)
-        if (strcmp(criteria->limits.items[i].event, event) == 0)
-            return criteria->limits.items[i].limit;
-    return criteria->limit;
+    const struct event_limit *own = criteria_name_limit(criteria, event);
+
+    return own ? own->limit : criteria->limit;
+}
+
+static bool has_margin(const struct criteria *criteria, const struct result_event *event)
+{
+    return criteria->hears_time && event_is_modelled_time(event) &&
+           !criteria_name_limit(criteria, event->name);
 }
 
 /* A suite's limits are its tolerances too. */
@@ -287,7 +293,7 @@ static void add_change(struct comparison *comparison, const struct criteria *cri
         change.limit = limit_of(criteria, change.event->name);
         change.verdict = verdict_of(&change, tolerance_of(comparison, criteria, change.event->name),
                                     change.limit);
-        hold_to_limit(&change, criteria->is_strict);
+        hold_to_limit(&change, criteria->is_strict && !has_margin(criteria, change.event));
     }
     VECTOR_PUSH(&comparison->changes, change);
 }
@@ -343,6 +349,7 @@ void judge_changes(struct comparison *comparison, const struct criteria *criteri
     comparison->state = a->runs.count ? COMPARISON_MADE : COMPARISON_ADDED;
     if (b->kind == RESULT_NATIVE)
         show_native_extras(comparison, criteria);
+    arbiter_weigh(comparison, criteria);
 }
 
 static bool is_settled(const struct event_change *change, double tolerance)
@@ -359,10 +366,16 @@ static bool is_settled(const struct event_change *change, double tolerance)
 
 bool judge_is_settled(const struct comparison *comparison, const struct criteria *criteria)
 {
+    const struct hearing *hearing = &comparison->hearing;
+
     for (size_t i = 0; !criteria->is_strict && i < comparison->changes.count; i++) {
         const struct event_change *change = &comparison->changes.items[i];
 
-        if (!is_settled(change, tolerance_of(comparison, criteria, change->event->name)))
+        if (change->is_overruled || (hearing->outcome == HEARD_CONFLICT && i == hearing->count))
+            continue;
+        if (hearing->outcome && i == hearing->time && has_margin(criteria, change->event)
+                ? !arbiter_time_is_settled(comparison)
+                : !is_settled(change, tolerance_of(comparison, criteria, change->event->name)))
             return false;
     }
     return true;
@@ -377,10 +390,11 @@ bool judge_is_enough_for_baseline(const struct result *result, const struct crit
     for (size_t event = 0; event < result->events.count; event++) {
         struct series series = result_series(result, event);
         struct interval interval = stats_mean_interval(series.values, series.count, 0.99);
+        const struct result_event *which = &result->events.items[event];
+        double width = fmax(limit_of(criteria, which->name) / 2,
+                            has_margin(criteria, which) ? TIME_MARGIN : NEGLIGIBLE_SHARE / 2);
 
-        is_enough &= interval.high - interval.low <=
-                     fmax(limit_of(criteria, result->events.items[event].name), NEGLIGIBLE_SHARE) /
-                         2 * fmax(interval.high, 0);
+        is_enough &= interval.high - interval.low <= width * fmax(interval.high, 0);
         free(series.values);
     }
     return is_enough;
@@ -393,6 +407,8 @@ uint64_t judge_typical_seed(const struct comparison *comparison)
     for (size_t i = comparison->changes.count; i-- > 0;)
         if (change_has_direction(&comparison->changes.items[i]))
             change = &comparison->changes.items[i];
+    if (comparison->hearing.outcome == HEARD_TIME)
+        change = &comparison->changes.items[comparison->hearing.time];
 
     const double *a = change->samples[SIDE_A].values, *b = change->samples[SIDE_B].values;
     double mean = change->typical[SIDE_B] - change->typical[SIDE_A];

@@ -14,6 +14,7 @@ struct criteria {
     string_list events;                /* to judge; if empty, the first event of B */
     double limit;                      /* a share, or NAN for none */
     VECTOR(struct event_limit) limits; /* that replace it for one event; the last holds */
+    bool hears_time;                   /* the user named no events, so see arbiter.h */
     bool is_strict;                    /* any difference is above the limit */
     unsigned allowed;                  /* doubts that do not count */
     bool has_baseline;                 /* A is one, which the user can update */
@@ -24,6 +25,9 @@ struct criteria {
 };
 
 bool criteria_have_limit(const struct criteria *criteria);
+
+/* The limit that is set for the event by name, or null. */
+const struct event_limit *criteria_name_limit(const struct criteria *criteria, const char *event);
 
 /* Handlers of options, on a `struct criteria`: PERCENT or EVENT=PERCENT, and a list of doubts. */
 void criteria_set_limit(const struct option_use *use);

@@ -34,12 +34,26 @@ void plan_check_exact_events(const struct plan *plan)
     }
 }
 
+/* A function, or some of the programs, have no elapsed time of their own. */
+static void add_modelled_time(struct exact_options *exact)
+{
+    bool can_be_elapsed =
+        exact->clock != CLOCK_BY_INSTRUCTIONS && !exact->only && !exact->probes.function;
+
+    exact_events_add(&exact->events, can_be_elapsed ? "duration_time" : "cycles");
+    exact->clock = can_be_elapsed ? CLOCK_BY_CYCLES : exact->clock;
+}
+
 void plan_choose_exact_events(struct plan *plan)
 {
     exact_events *events = &plan->exact.events;
 
-    if (events->count == 0)
+    plan->criteria.hears_time = !events->count || plan->has_harness;
+    if (!events->count) {
         exact_events_add(events, "instructions");
+        if (!plan->has_harness)
+            add_modelled_time(&plan->exact);
+    }
     for (size_t i = 0; i < events->count; i++)
         VECTOR_PUSH(&plan->criteria.events, xstrdup(events->items[i].name));
 }

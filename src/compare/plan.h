@@ -53,7 +53,7 @@ void plan_set_samples(struct plan *plan, size_t chosen, size_t first, size_t mos
 /* An event that is not exact, or is repeated, is fatal. */
 void plan_check_exact_events(const struct plan *plan);
 
-/* Takes the events to judge from `exact`, where the default is `instructions`. */
+/* Takes the events to judge from `exact`, where the default is instructions and modelled time. */
 void plan_choose_exact_events(struct plan *plan);
 
 bool plan_judges(const struct plan *plan, const char *event);

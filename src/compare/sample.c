@@ -268,7 +268,8 @@ static void keep_profile(const struct sample *sample, const struct exact_run *ru
                     costs_from_profile(profile, i, most,
                                        sample->is_for_storage ? total / SMALLEST_STORED_PART : 0,
                                        is_one_build(sample->comparison)));
-        if (total != first->values[event].count)
+        if (exact_profile_adds_up(&sample->profiled.items[i]) &&
+            total != first->values[event].count)
             result_add_caveat(&side->result, CAVEAT_UNREPEATED,
                               "a second run of one seed gave another count, so something changes "
                               "between runs; 'steady verify' names it");

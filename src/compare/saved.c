@@ -8,6 +8,7 @@
 
 #include "base/command_line.h"
 #include "base/macros.h"
+#include "compare/arbiter.h"
 #include "compare/baseline.h"
 #include "compare/conclude.h"
 #include "compare/harness_criteria.h"
@@ -66,6 +67,11 @@ static void warn_if_harness(struct result *result)
     command_line_free(&command);
 }
 
+static bool can_be_heard(const struct result *result)
+{
+    return result_find_event(result, "instructions") >= 0 && arbiter_find_time(result) >= 0;
+}
+
 static void compare_results(FILE *const *files, const char *const *paths, struct criteria criteria,
                             struct comparison *comparison)
 {
@@ -79,6 +85,16 @@ static void compare_results(FILE *const *files, const char *const *paths, struct
         comparison_fail(comparison,
                         "one of '%s' and '%s' holds exact counts, and the other timings",
                         paths[SIDE_A], paths[SIDE_B]);
+
+    const struct result *b = &comparison->sides[SIDE_B].result;
+    char *heard[] = {"instructions", NULL};
+
+    criteria.hears_time = !criteria.events.count && can_be_heard(b) &&
+                          can_be_heard(&comparison->sides[SIDE_A].result);
+    if (criteria.hears_time) {
+        heard[1] = b->events.items[arbiter_find_time(b)].name;
+        criteria.events = (string_list){heard, COUNT_OF(heard), COUNT_OF(heard)};
+    }
     criteria.chances = MAX(criteria.events.count, 1);
     conclude_comparison(comparison, &criteria);
 }
@@ -118,6 +134,7 @@ static struct comparison *compare_entries(struct baseline_entry *before,
     for (size_t i = 0; i < result->events.count; i++)
         if (result->kind == RESULT_EXACT || !i || result->events.items[i].is_metric)
             VECTOR_PUSH(&events, result->events.items[i].name);
+    criteria.hears_time = !criteria.events.count;
     criteria.events = criteria.events.count ? criteria.events : events;
     criteria = harness_criteria_copy(&criteria);
     harness_criteria_weigh(&criteria, comparison);

@@ -33,7 +33,9 @@ struct result exact_result_create(const struct exact_job *job)
         const struct exact_event *event = &job->options.events.items[i];
 
         result_add_event(&result, event->name, event->supported ? unit_of(event->counter) : "");
-        result.events.items[i].simulated = event->simulated;
+        result.events.items[i].simulated =
+            event->simulated || (event->supported && counter_is_time(event->counter) &&
+                                 job->options.clock == CLOCK_BY_CYCLES);
     }
     exact_options_describe(&job->options, &result.settings);
     return result;

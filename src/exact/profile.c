@@ -151,6 +151,11 @@ struct profile *exact_profile(const struct exact_run *run, bool with_lines)
     return builder.profile;
 }
 
+bool exact_profile_adds_up(const struct exact_event *event)
+{
+    return event->counter != COUNTER_DURATION && event->counter != COUNTER_PEAK_GROWTH;
+}
+
 bool exact_profile_takes(const struct exact_event *event)
 {
     return event->supported && event->counter != COUNTER_CONTEXT_SWITCHES &&

@@ -16,3 +16,6 @@ struct profile *exact_profile(const struct exact_run *run, bool with_lines);
 
 /* Whether the engine counts the event by instruction. */
 bool exact_profile_takes(const struct exact_event *event);
+
+/* Whether the profile's total is the run's. Threads overlap in time, and processes in memory. */
+bool exact_profile_adds_up(const struct exact_event *event);

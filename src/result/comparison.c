@@ -71,7 +71,8 @@ struct change_estimate comparison_report_mean(const struct comparison_report *re
             comparison->changes.items[0].verdict == VERDICT_CHANGED)
             continue;
 
-        struct change_estimate estimate = comparison->changes.items[0].estimate;
+        struct change_estimate estimate =
+            comparison->changes.items[hearing_decider(&comparison->hearing)].estimate;
 
         if (!isfinite(log1p(estimate.change)))
             continue;
@@ -111,6 +112,7 @@ void comparison_clear_changes(struct comparison *comparison)
         free(comparison->changes.items[i].seeds);
     }
     comparison->changes.count = 0;
+    comparison->hearing = (struct hearing){0};
 }
 
 void comparison_free(struct comparison *comparison)
@@ -123,6 +125,7 @@ void comparison_free(struct comparison *comparison)
     free(comparison->changes.items);
     free(comparison->functions.list.items);
     string_list_free(&comparison->advice);
+    free(comparison->reason);
     free(comparison->earlier_failure);
     free(comparison->name);
     free(comparison->failure);

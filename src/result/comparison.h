@@ -59,8 +59,27 @@ struct event_change {
     bool over_limit;   /* the whole interval is; or in strict mode, anything differs */
     bool is_undecided; /* the interval reaches to both sides of the limit */
     bool beats_limit;  /* it is surely better by more than the limit */
+    bool is_overruled; /* by modelled time, so its limit does not hold */
     bool is_new;       /* it is to be judged, but A lacks it */
 };
+
+/* How a count and a modelled time were weighed against each other. */
+struct hearing {
+    enum {
+        HEARD_NOTHING,
+        HEARD_COUNT,
+        HEARD_TIME,
+        HEARD_CONFLICT,
+    } outcome;
+    size_t count, time; /* among the changes */
+    double margin;
+};
+
+/* The change that speaks for the two; with no hearing, the first. */
+static inline size_t hearing_decider(const struct hearing *hearing)
+{
+    return hearing->outcome == HEARD_TIME ? hearing->time : hearing->count;
+}
 
 struct function_change {
     const char *name;        /* from `costs_keep_name` */
@@ -108,6 +127,8 @@ struct comparison {
     struct measurement sides[SIDES];
     const char *sample_name; /* "seed", "run" or "layout" */
     VECTOR(struct event_change) changes;
+    struct hearing hearing;
+    char *reason;   /* which of the two decided, and why; or null */
     size_t leading; /* the change that gives the verdict */
     bool is_gated;  /* there is a limit, so doubts count */
     bool is_strict;

@@ -100,11 +100,14 @@ json_t *compare_to_json(const struct comparison *comparison)
         if (comparison->doubts & 1U << i)
             json_array_append_new(doubts, json_string(doubt_names[i]));
     return json_pack(
-        "{so so so ss sb sb so so ss? so so so so so so so}", "name",
+        "{so so so ss so so sb sb so so ss? so so so so so so so}", "name",
         optional_text(comparison->name), "a",
         optional_text(comparison->sides[SIDE_A].result.command), "b",
         optional_text(is_measured ? comparison->sides[SIDE_B].result.command : NULL), "verdict",
-        comparison_outcome(comparison), "passed",
+        comparison_outcome(comparison), "decided_by",
+        optional_text(is_measured ? comparison->changes.items[comparison->leading].event->name
+                                  : NULL),
+        "reason", optional_text(comparison->reason), "passed",
         comparison_standing(comparison) == STANDING_PASSED, "over_limit",
         comparison_is_over_limit(comparison), "doubts", doubts, "limit",
         number(is_measured ? comparison->changes.items[comparison->leading].limit : NAN), "sample",
@@ -212,7 +215,7 @@ static json_t *collect(json_t *document, const struct comparison_report *report,
 
 static bool is_wall_time(const struct event_change *change)
 {
-    return strcmp(change->event->name, "duration_time") == 0;
+    return strcmp(change->event->name, "duration_time") == 0 && !change->event->simulated;
 }
 
 static struct summary summarise(const struct event_change *change, enum side side)

@@ -52,11 +52,14 @@ static struct phrase value_phrase(const struct event_change *change, enum side s
     return phrase;
 }
 
-static const char *change_label(const struct event_change *change)
+static const char *change_label(const struct comparison *comparison,
+                                const struct event_change *change)
 {
     if (strcmp(change->event->name, "duration_time") != 0)
         return change->event->name;
-    return change->event->is_metric ? "time" : "wall time";
+    if (change->event->is_metric || change->event->simulated)
+        return change->event->is_metric ? "time" : "modelled time";
+    return comparison->sides[SIDE_B].result.kind == RESULT_EXACT ? "virtual time" : "wall time";
 }
 
 static enum tone tone_of(const struct event_change *change)
@@ -68,7 +71,7 @@ static enum tone tone_of(const struct event_change *change)
         [VERDICT_CHANGED] = TONE_WARNING,
     };
 
-    return tones[change->verdict];
+    return change->is_overruled ? TONE_FAINT : tones[change->verdict];
 }
 
 static void add_change(struct table *table, const struct comparison *comparison,
@@ -76,8 +79,8 @@ static void add_change(struct table *table, const struct comparison *comparison,
 {
     enum tone tone = tone_of(change);
 
-    ADD_CELL(table, TONE_PLAIN, "%s%s", change_label(change),
-             change->event->simulated ? " (simulated)" : "");
+    ADD_CELL(table, TONE_PLAIN, "%s%s", change_label(comparison, change),
+             change->event->simulated && !*change->event->unit ? " (simulated)" : "");
     ADD_CELL(table, TONE_PLAIN, "%s", value_phrase(change, SIDE_A).text);
     ADD_CELL(table, TONE_PLAIN, "%s", value_phrase(change, SIDE_B).text);
     ADD_CELL(table, tone, "%s", percent(change->estimate.change, true).text);
@@ -87,7 +90,9 @@ static void add_change(struct table *table, const struct comparison *comparison,
     else
         ADD_CELL(table, TONE_FAINT, "%s", spread_phrase(change->spread[SIDE_A]).text);
     ADD_CELL(table, TONE_FAINT, "%s", spread_phrase(change->spread[SIDE_B]).text);
-    if (change->over_limit && comparison->is_strict)
+    if (change->is_overruled && change_has_direction(change))
+        ADD_CELL(table, tone, "%s; time decides", change->estimate.change > 0 ? "more" : "fewer");
+    else if (change->over_limit && comparison->is_strict)
         ADD_CELL(table, TONE_BAD, "DIFFERS");
     else if (change->over_limit)
         ADD_CELL(table, TONE_BAD, "%s, above %g%%", change->event->is_metric ? "WORSE" : "SLOWER",
@@ -106,18 +111,32 @@ static bool shows_differences(const struct comparison *comparison)
             comparison_is_over_limit(comparison));
 }
 
+static bool shows_reason(const struct comparison *comparison)
+{
+    return comparison->reason &&
+           (!comparison->name ||
+            comparison->changes.items[comparison->leading].verdict != VERDICT_SAME);
+}
+
+static char *as_sentence(const char *text)
+{
+    return xasprintf("%c%s.", toupper(*text), text + 1);
+}
+
 static void write_details(const struct outline *outline, const struct comparison *comparison,
                           bool may_draw)
 {
     bool has_pictures =
         may_draw && outline->medium->pictures && comparison->state == COMPARISON_MADE;
 
-    if (comparison->name &&
-        (has_pictures || comparison->failure || comparison->functions.list.count ||
-         shows_differences(comparison) || comparison->warnings.count || comparison->advice.count))
+    if (comparison->name && (has_pictures || comparison->failure || shows_reason(comparison) ||
+                             comparison->functions.list.count || shows_differences(comparison) ||
+                             comparison->warnings.count || comparison->advice.count))
         outline->medium->heading(outline->stream, comparison->name);
     if (comparison->failure)
         outline->medium->verbatim(outline->stream, comparison->failure);
+    if (shows_reason(comparison))
+        outline_line(outline, TONE_PLAIN, as_sentence(comparison->reason));
     outline_functions(outline, &comparison->functions, comparison->name ? "baseline" : "A",
                       comparison->name ? "now" : "B");
     if (shows_differences(comparison))
@@ -125,11 +144,8 @@ static void write_details(const struct outline *outline, const struct comparison
     for (size_t i = 0; i < comparison->warnings.count; i++)
         outline_line(outline, TONE_WARNING,
                      xasprintf("Warning: %s.", comparison->warnings.items[i]));
-    for (size_t i = 0; i < comparison->advice.count; i++) {
-        const char *advice = comparison->advice.items[i];
-
-        outline_line(outline, TONE_WARNING, xasprintf("%c%s.", toupper(*advice), advice + 1));
-    }
+    for (size_t i = 0; i < comparison->advice.count; i++)
+        outline_line(outline, TONE_WARNING, as_sentence(comparison->advice.items[i]));
     if (has_pictures)
         outline->medium->pictures(outline->stream, comparison);
 }
@@ -165,12 +181,12 @@ static void write_pair_verdict(const struct outline *outline, const struct compa
                                                             : "Within",
                change->limit * 100);
 
-    char *text = xasprintf("%s: %s %s (95%% interval %s; %zu %s%s).%s", claim(change).text,
-                           percent(change->estimate.change, true).text, change_label(change),
-                           isnan(change->estimate.interval.low)
-                               ? "unknown"
-                               : interval_phrase(change->estimate.interval).text,
-                           count, comparison->sample_name, count == 1 ? "" : "s", limit.text);
+    char *text = xasprintf(
+        "%s: %s %s (95%% interval %s; %zu %s%s).%s", claim(change).text,
+        percent(change->estimate.change, true).text, change_label(comparison, change),
+        isnan(change->estimate.interval.low) ? "unknown"
+                                             : interval_phrase(change->estimate.interval).text,
+        count, comparison->sample_name, count == 1 ? "" : "s", limit.text);
 
     outline->medium->verdict(
         outline->stream, comparison_is_over_limit(comparison) ? TONE_BAD : tone_of(change), text);
@@ -322,7 +338,7 @@ static void write_listing(const struct outline *outline, const struct comparison
             const struct event_change *change = &comparison->changes.items[event];
 
             ADD_CELL(&table, TONE_PLAIN, "%s", comparison->name);
-            ADD_CELL(&table, TONE_PLAIN, "%s", change_label(change));
+            ADD_CELL(&table, TONE_PLAIN, "%s", change_label(comparison, change));
             ADD_CELL(&table, TONE_PLAIN, "%s", value_phrase(change, SIDE_B).text);
             ADD_CELL(&table, TONE_FAINT, "%zu", change->samples[SIDE_B].count);
             ADD_CELL(&table, TONE_FAINT, "%s", spread_phrase(change->spread[SIDE_B]).text);
