@@ -14,6 +14,9 @@
 /* A few pages or lines that fall differently. This is the margin of a very short run. */
 #define LUCKY_CYCLES 10000.0
 
+/* One seed has no interval, and a short benchmark's samples may fall on a start or a collection. */
+#define ONE_SEED_HARNESS_MARGIN 0.10
+
 bool event_is_modelled_time(const struct result_event *event)
 {
     return (event->simulated && strcmp(event->name, "cycles") == 0) ||
@@ -43,6 +46,13 @@ static double in_cycles(const struct event_change *time, enum side side)
     return time->typical[side] * (*time->event->unit ? ENGINE_TICKS_PER_NS : 1);
 }
 
+static double margin_of(const struct event_change *time)
+{
+    if (time->event->is_metric)
+        return time->samples[SIDE_B].count > 1 ? TIME_MARGIN : ONE_SEED_HARNESS_MARGIN;
+    return fmax(TIME_MARGIN, LUCKY_CYCLES / in_cycles(time, SIDE_A));
+}
+
 static void overrule(struct event_change *change, const struct criteria *criteria)
 {
     if (criteria_name_limit(criteria, change->event->name))
@@ -51,9 +61,13 @@ static void overrule(struct event_change *change, const struct criteria *criteri
     change->over_limit = change->is_undecided = change->beats_limit = false;
 }
 
+/* A harness's benchmark has few windows, so its forecast is wide. It raises a doubt only if it is
+ * likelier to be beyond the margin than not. */
 static void hold_to_margin(struct event_change *time, double margin)
 {
-    struct interval interval = time->estimate.interval;
+    struct interval interval = time->event->is_metric
+                                   ? (struct interval){time->estimate.change, time->estimate.change}
+                                   : time->estimate.interval;
 
     time->verdict =
         interval.low >= -margin && interval.high <= margin ? VERDICT_SAME : VERDICT_UNCLEAR;
@@ -63,6 +77,8 @@ static void hold_to_margin(struct event_change *time, double margin)
 
 static bool contradicts(const struct event_change *time, const struct event_change *count)
 {
+    if (time->event->is_metric && time->samples[SIDE_B].count == 1)
+        return false;
     return count->verdict == VERDICT_SLOWER
                ? time->estimate.interval.high < -RELINK_NOISE
                : count->verdict == VERDICT_FASTER && time->estimate.interval.low > RELINK_NOISE;
@@ -80,10 +96,8 @@ void arbiter_weigh(struct comparison *comparison, const struct criteria *criteri
 
     if (!time || !count)
         return;
-    *hearing = (struct hearing){
-        HEARD_COUNT, count - comparison->changes.items, time - comparison->changes.items,
-        time->event->is_metric ? TIME_MARGIN
-                               : fmax(TIME_MARGIN, LUCKY_CYCLES / in_cycles(time, SIDE_A))};
+    *hearing = (struct hearing){HEARD_COUNT, count - comparison->changes.items,
+                                time - comparison->changes.items, margin_of(time)};
     if (change_has_direction(time) && fabs(time->estimate.change) > hearing->margin) {
         hearing->outcome = count->over_limit && criteria->is_strict ? HEARD_COUNT : HEARD_TIME;
         if (!criteria->is_strict)
@@ -110,35 +124,59 @@ bool arbiter_time_is_settled(const struct comparison *comparison)
     const struct event_change *time = &comparison->changes.items[hearing->time];
     struct interval interval = time->estimate.interval;
 
-    if (comparison->changes.items[hearing->count].over_limit && interval.low > -hearing->margin)
+    if (time->verdict == VERDICT_SAME ||
+        (comparison->changes.items[hearing->count].over_limit && interval.low > -hearing->margin))
         return true;
     return !time->is_undecided && (interval.high - interval.low) / 2 <=
                                       fmax(hearing->margin, fabs(time->estimate.change) / 4);
 }
 
-/* What accounts for the change of time, allocated; or null if a side has no breakdown. */
-static char *find_cause(const struct comparison *comparison, const struct event_change *time)
+/* The part that moved most in the direction of the time, and by what share of A's cycles. */
+static enum cycle_part leading_part(const struct comparison *comparison, double *share)
 {
     const struct result_run *a = comparison->sides[SIDE_A].result.runs.items;
     const struct result_run *b = comparison->sides[SIDE_B].result.runs.items;
-    double before = (double)result_run_cycles(a), after = (double)result_run_cycles(b), most = 0;
-    enum cycle_part cause = 0;
+    double direction = comparison->changes.items[comparison->hearing.time].estimate.change;
+    enum cycle_part leading = 0;
+
+    *share = 0;
+    for (enum cycle_part part = 0; part < CYCLE_PART_COUNT; part++) {
+        double moved = ((double)b->cycle_parts[part] - (double)a->cycle_parts[part]) /
+                       (double)result_run_cycles(a);
+
+        if (moved * direction > *share * direction) {
+            *share = moved;
+            leading = part;
+        }
+    }
+    return leading;
+}
+
+bool arbiter_blames_sharing(const struct comparison *comparison)
+{
+    double share = 0;
+
+    return comparison->hearing.outcome == HEARD_TIME &&
+           leading_part(comparison, &share) == CYCLES_SHARING;
+}
+
+/* What accounts for the change of time, allocated; or null if a side has no breakdown. */
+static char *find_cause(const struct comparison *comparison, const struct event_change *time)
+{
+    double before = (double)result_run_cycles(comparison->sides[SIDE_A].result.runs.items);
+    double after = (double)result_run_cycles(comparison->sides[SIDE_B].result.runs.items),
+           share = 0;
 
     if (!before || !after)
         return NULL;
     if (log(after / before) / log1p(time->estimate.change) < 0.5)
-        return xasprintf("waiting, or how much runs side by side: %.2f cores were busy, and are "
-                         "now %.2f",
-                         before / in_cycles(time, SIDE_A), after / in_cycles(time, SIDE_B));
-    for (enum cycle_part part = 0; part < CYCLE_PART_COUNT; part++) {
-        double moved = ((double)b->cycle_parts[part] - (double)a->cycle_parts[part]) / before;
+        return xasprintf(
+            "waiting, or how much runs side by side: %.2f cores were busy, and now %.2f",
+            before / in_cycles(time, SIDE_A), after / in_cycles(time, SIDE_B));
 
-        if (moved / time->estimate.change > most / time->estimate.change) {
-            most = moved;
-            cause = part;
-        }
-    }
-    return xasprintf("%s (%+.1f%% of the cycles)", cycle_part_label(cause), most * 100);
+    const char *label = cycle_part_label(leading_part(comparison, &share));
+
+    return xasprintf("%s (%+.1f%% of all cycles)", label, share * 100);
 }
 
 static char *reason_for_time(const struct comparison *comparison)

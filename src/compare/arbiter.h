@@ -24,5 +24,9 @@ void arbiter_weigh(struct comparison *comparison, const struct criteria *criteri
 /* Whether more seeds could hardly change what the time has to say. */
 bool arbiter_time_is_settled(const struct comparison *comparison);
 
+/* Whether time decides because of lines that bounce between cores. Moving data can cause that, but
+ * it is no luck that the next link undoes. */
+bool arbiter_blames_sharing(const struct comparison *comparison);
+
 /* Sets the comparison's reason, once its verdicts are final. */
 void arbiter_give_reason(struct comparison *comparison);

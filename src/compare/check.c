@@ -299,10 +299,6 @@ static bool conclude_all(struct check *check, struct comparison_report *report)
         die("--filter: no benchmark's name matches '%s'", check->request->suite.filter);
     for (size_t i = 0; i < check->measured.count; i++) {
         struct comparison *comparison = check->measured.items[i].comparison;
-
-        if (comparison->state != COMPARISON_REMOVED)
-            harness_criteria_weigh(&check->measured.items[i].criteria, comparison);
-
         struct criteria criteria = final_criteria(check, check->measured.items[i].criteria);
 
         if (comparison->state == COMPARISON_REMOVED) {

@@ -42,7 +42,7 @@ static bool defines_work(const struct measurement *sides, const char *name, bool
 
     /* The caches' settings come and go with their events. */
     if (is_setting)
-        return fnmatch("@(I1|D1|LL|?TLB)", name, FNM_EXTMATCH) != 0 ||
+        return fnmatch("@(I1|D1|LL)", name, FNM_EXTMATCH) != 0 ||
                (result_find_fact(&a->settings, name) && result_find_fact(&b->settings, name));
     if (strncmp(name, "env:", 4) == 0)
         return strcmp(result_find_fact(&b->settings, "portable") ?: "yes", "yes") == 0;
@@ -143,7 +143,8 @@ static void withhold_verdicts(struct comparison *comparison, const struct criter
             change->verdict = change->over_limit ? change->verdict : VERDICT_CHANGED;
             change->is_undecided = change->beats_limit = false;
         } else if ((change->verdict != VERDICT_SAME || change->is_undecided) &&
-                   !criteria->is_strict && !criteria->by_layout && only_moved(comparison, change)) {
+                   !criteria->is_strict && !criteria->by_layout &&
+                   !arbiter_blames_sharing(comparison) && only_moved(comparison, change)) {
             change->verdict = VERDICT_MOVED;
             change->over_limit = change->is_undecided = change->beats_limit = false;
             any_moved = true;

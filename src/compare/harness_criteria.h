@@ -3,10 +3,10 @@
  * modelled cycles, sees those but has a margin. */
 #pragma once
 
+#include "compare/arbiter.h"
 #include "compare/plan.h"
 
 #define FORECAST_EVENT "duration_time"
-#define INSTRUCTION_TIME_EVENT "instruction_time"
 #define ALLOCATIONS_EVENT "allocations"
 
 bool harness_rows_have_event(const char *name);
@@ -16,8 +16,4 @@ bool harness_rows_have_event(const char *name);
 struct criteria harness_criteria(const struct plan *plan, const struct result *result,
                                  size_t row_count);
 struct criteria harness_criteria_copy(const struct criteria *criteria);
-void harness_criteria_for_baseline(struct criteria *criteria, const struct result *result);
 void harness_criteria_free(struct criteria *criteria);
-
-/* Sets the limits of such a copy by what the two times say. Any other comparison keeps its own. */
-void harness_criteria_weigh(struct criteria *criteria, struct comparison *comparison);

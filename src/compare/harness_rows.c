@@ -242,9 +242,6 @@ bool harness_rows_need_seeds(struct harness_rows *rows, const struct plan *plan,
 
         struct criteria criteria = harness_criteria(plan, result, rows->list.count);
 
-        if (for_baseline)
-            harness_criteria_for_baseline(&criteria, result);
-        harness_criteria_weigh(&criteria, comparison);
         judge_changes(comparison, &criteria);
         needs_more = for_baseline ? !judge_is_enough_for_baseline(result, &criteria)
                                   : !judge_is_settled(comparison, &criteria);

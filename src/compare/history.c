@@ -233,12 +233,9 @@ static struct comparison *judge_step(const struct track *benchmark, const struct
                                      const struct measurement *b)
 {
     struct comparison *comparison = xcalloc(1, sizeof *comparison);
-    struct criteria criteria = harness_criteria_copy(&benchmark->criteria);
 
     *comparison = (struct comparison){.name = xstrdup(benchmark->name), .sides = {*a, *b}};
-    harness_criteria_weigh(&criteria, comparison);
-    conclude_comparison(comparison, &criteria);
-    harness_criteria_free(&criteria);
+    conclude_comparison(comparison, &benchmark->criteria);
     return comparison;
 }
 

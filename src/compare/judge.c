@@ -394,7 +394,10 @@ bool judge_is_enough_for_baseline(const struct result *result, const struct crit
         double width = fmax(limit_of(criteria, which->name) / 2,
                             has_margin(criteria, which) ? TIME_MARGIN : NEGLIGIBLE_SHARE / 2);
 
-        is_enough &= interval.high - interval.low <= width * fmax(interval.high, 0);
+        /* A harness's forecast would ask for every seed there is. If its noise matters later, the
+         * verdict is unclear, never a pass. */
+        is_enough &= (which->is_metric && has_margin(criteria, which)) ||
+                     interval.high - interval.low <= width * fmax(interval.high, 0);
         free(series.values);
     }
     return is_enough;

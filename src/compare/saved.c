@@ -11,7 +11,6 @@
 #include "compare/arbiter.h"
 #include "compare/baseline.h"
 #include "compare/conclude.h"
-#include "compare/harness_criteria.h"
 #include "compare/yaml_file.h"
 #include "harness/harness.h"
 #include "result/result_file.h"
@@ -136,10 +135,7 @@ static struct comparison *compare_entries(struct baseline_entry *before,
             VECTOR_PUSH(&events, result->events.items[i].name);
     criteria.hears_time = !criteria.events.count;
     criteria.events = criteria.events.count ? criteria.events : events;
-    criteria = harness_criteria_copy(&criteria);
-    harness_criteria_weigh(&criteria, comparison);
     conclude_comparison(comparison, &criteria);
-    harness_criteria_free(&criteria);
     free(events.items);
     return comparison;
 }

@@ -46,8 +46,8 @@ const struct option_row suite_harness_rows[] = {
 };
 
 const struct option_row suite_limit_rows[] = {
-    {"event", 'e', "LIST", "what to count (instructions)", CALLS_ON(plan, add_events),
-     .alias = "events", .traits = OPTION_LIST},
+    {"event", 'e', "LIST", "what to judge (modelled time and instructions)",
+     CALLS_ON(plan, add_events), .alias = "events", .traits = OPTION_LIST},
     {"fail-above", 0, "[EVENT=]PERCENT", "the limit of all events (1%; 5% native), or of one",
      CALLS_ON(plan.criteria, criteria_set_limit),
      .traits = OPTION_LIST | OPTION_MAP | OPTION_ADDS_UP},

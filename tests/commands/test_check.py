@@ -162,7 +162,7 @@ def test_suites_as_people_type_them(project, retyped):
     ("fail-above: 1%", "command: x", "line 7: the key 'command' is repeated"),
     ("1%", "1,5%", "line 7: fail-above needs a percentage"),
     ("1%", "", "line 7: 'fail-above' has no value"),
-    ("fail-above: 1%", "events: cycles", "line 7: 'cycles' has no exact count"),
+    ("fail-above: 1%", "events: ref-cycles", "line 7: 'ref-cycles' has no exact count"),
     ("fail-above: 1%", "timeout: 30", "line 7: timeout needs a unit"),
     ("fail-above: 1%", "cpu: v9", "line 7: --cpu takes"),
     ("    command: ./planted\n", "", "line 3: 'work' has no command"),

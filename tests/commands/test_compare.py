@@ -43,9 +43,9 @@ class TestExact:
     def test_a_threaded_program_equals_itself(self, tmp_path):
         program = build(tmp_path, "spinning")
         result = compare("--fail-above", "0", program, program)
-        event = result["events"][0]
         assert result["verdict"] == "no difference" and result["warnings"] == []
-        assert event["a"]["spread"] > 0.01 and event["low"] == event["high"] == 0
+        for event in result["events"]:
+            assert event["a"]["spread"] > 0.001 and event["low"] == event["high"] == 0
 
     def test_a_relinked_address_hash_is_not_slower(self, tmp_path):
         build(tmp_path, "address_hash", name="a")
@@ -117,7 +117,7 @@ def test_a_failure_is_an_error_and_never_a_win(mode, words, status, message):
 
 @pytest.mark.parametrize("words, message", [
     (("true",), "there must be two commands"),
-    (("-e", "cycles", "true", "true"), "'cycles' has no exact count"),
+    (("-e", "ref-cycles", "true", "true"), "'ref-cycles' has no exact count"),
     (("--native", "--portable", "true", "true"), "--portable is for exact counts"),
     (("--pin", "0", "true", "true"), "--pin goes with --native"),
     (("--fail-above", "much", "true", "true"), "needs a percentage"),
