@@ -24,7 +24,8 @@ def count_run(context: Any, line: str) -> Any:
         command.arguments.insert(place, "--benchmark_min_time=0.02")
     if Path(command.executable).name not in ("timeit", "timeit-target"):
         command.wrap(TIMEIT, ["--summary", context.tmpBase + ".steady"])
-    context.steady_summaries.append(Path(command.arguments[command.arguments.index("--summary") + 1]))
+    summary = command.arguments[command.arguments.index("--summary") + 1]
+    context.steady_summaries.append(Path(summary))
     command.executable = TIMEIT
     command.wrap("env", ["STEADY_TIMEIT=" + context.litConfig.params.get("steady_mode", "exact")])
     return command.toCommandline()

@@ -71,8 +71,11 @@ static char *without_infinities(const char *text, size_t length)
 
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         for (char *at = copy; (at = strstr(at, words[i])); at++)
-            if (at > copy && at[-1] == '"')
-                memcpy(at + 2, "[]       ", strlen(words[i]) - 2);
+            if (at > copy && at[-1] == '"') {
+                memset(at + 2, ' ', strlen(words[i]) - 2);
+                at[2] = '[';
+                at[3] = ']';
+            }
     return copy;
 }
 

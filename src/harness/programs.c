@@ -257,5 +257,5 @@ void harness_programs_free(struct harness_programs *programs)
     }
     free(programs->store);
     free(programs->list.items);
-    *programs = (struct harness_programs){0};
+    memset(programs, 0, sizeof *programs);
 }

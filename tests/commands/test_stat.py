@@ -72,7 +72,8 @@ def test_sleeping_takes_no_time_and_repeats():
 
 
 def test_runs_that_differ_are_called_so(tmp_path):
-    grow = ["--write", ".", "--", "sh", "-c", "echo line >>log; while read -r line; do :; done <log"]
+    grow = ["--write", ".", "--", "sh", "-c",
+            "echo line >>log; while read -r line; do :; done <log"]
     assert "Not repeatable: the 3 runs differ" in stat("-r3", *grow, cwd=tmp_path).stderr
     assert "steady: Not repeatable" in stat("-r3", "-x,", *grow, cwd=tmp_path).stderr
     reset = stat("-r3", "--pre", "rm log", "--post", "echo done", *grow, cwd=tmp_path)

@@ -44,7 +44,7 @@ struct place;
 long fs_open_directory(const struct place *place, struct file **file);
 
 /* Opens a regular file for a call that natively opens nothing, so that no watch is told of it. */
-long fs_open_quietly(const struct place *place, int flags, struct file **file);
+long fs_open_quietly(const struct place *place, int flags, struct file **opened);
 
 /* The entries of an open directory of any kind, for a read. */
 struct listing;
