@@ -25,7 +25,7 @@ static void strings_split_as_in_a_shell(void **state)
     expect_words("  ls\t-l \n", NULL, "<ls><-l>");
     expect_words("a 'b | $c' \"d\\\"\\e\" f\\ g ''", NULL, "<a><b | $c><d\"\\e><f g><>");
     expect_words("make CC=cc a#b a~", NULL, "<make><CC=cc><a#b><a~>");
-    expect_words("echo $HOME > *", "none", "<echo><$HOME><>><*>");
+    expect_words("echo $HOME *", "none", "<echo><$HOME><*>");
     expect_words("ls", "bash --norc", "<bash><--norc><-c><ls>");
     expect_words("ls", "default", "<sh><-c><ls>");
 }

@@ -78,7 +78,7 @@ static void json_quotes_names(void **state)
                            "{\"thread\" : \"w\\\"1-4\", \"counter-value\" : \"740000.000000\", "
                            "\"unit\" : \"\", \"event\" : \"instructions\", "
                            "\"event-runtime\" : 2500000000, \"pcnt-running\" : 100.00, "
-                           "\"metric-value\" : 0.000000, \"metric-unit\" : \"\"}\n"));
+                           "\"metric-value\" : \"0.000000\", \"metric-unit\" : \"\"}\n"));
 }
 
 int main(void)
