@@ -75,7 +75,8 @@ def failing(rows):
 
 @pytest.mark.parametrize("name", HARNESSES)
 def test_more_work_fails_one_benchmark_and_a_rebuild_none(tmp_path, name):
-    project = Project(tmp_path, name)
+    # With one seed, a pause of V8's that falls in another benchmark moves its mean by 1%.
+    project = Project(tmp_path, name, **({"fail-above": "2%"} if name == "vitest" else {}))
     assert len(project.check("--update")) == 10
     project.add_work(0)
     # vitest reads the new mtime of the source, which moves its collector a little.
