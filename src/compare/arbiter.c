@@ -98,7 +98,11 @@ void arbiter_weigh(struct comparison *comparison, const struct criteria *criteri
         return;
     *hearing = (struct hearing){HEARD_COUNT, count - comparison->changes.items,
                                 time - comparison->changes.items, margin_of(time)};
-    if (change_has_direction(time) && fabs(time->estimate.change) > hearing->margin) {
+
+    /* One seed's forecast of a JIT's code can be off by half, so it excuses no added work. */
+    bool is_weak = time->event->is_metric && time->samples[SIDE_B].count == 1 && count->over_limit;
+
+    if (!is_weak && change_has_direction(time) && fabs(time->estimate.change) > hearing->margin) {
         hearing->outcome = count->over_limit && criteria->is_strict ? HEARD_COUNT : HEARD_TIME;
         if (!criteria->is_strict)
             overrule(count, criteria);
