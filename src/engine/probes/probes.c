@@ -333,7 +333,7 @@ void probes_charge_actively(struct engine_row *row, enum counter counter, uint64
 
 uint64_t probes_budget(void)
 {
-    return sampler_budget(thread_of(probes_running_row));
+    return sampler_plan_piece(thread_of(probes_running_row));
 }
 
 uint64_t probes_instructions_in(uint64_t cycles)

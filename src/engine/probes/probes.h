@@ -34,6 +34,7 @@ extern struct engine_row *probes_running_row;
 extern struct probes_running {
     uint32_t core;
     bool shares_memory; /* with another busy core */
+    uint64_t ticks;     /* on the core, as the piece that is running began */
 } probes_running;
 
 extern bool probes_model_cycles;

@@ -105,6 +105,7 @@ static void run_freely(struct thread *thread, const struct quantum *quantum, boo
         cpu_run(cpu, UNLIKELY(probes_model_cycles) ? MIN(budget, probes_budget()) : budget, stop);
         count(thread, stop, taken);
         cpu_setting.ticks += stop->instructions;
+        probes_running.ticks = quantum->start_ticks + taken->user_ticks + taken->system_ticks;
         stop->reading_ticks = reading_ticks = MAX(reading_ticks, stop->reading_ticks);
     } while (UNLIKELY(probes_model_cycles) && stop->reason == STOP_BUDGET &&
              taken->user_ticks + taken->system_ticks < quantum->budget_ticks);
@@ -130,7 +131,8 @@ static void run_quantum(enum manner manner, struct stop *stop)
 
     quantum_begin(&quantum);
     probes_running_row = thread->schedule.row;
-    probes_running = (struct probes_running){thread_core(thread), quantum.shares_memory};
+    probes_running =
+        (struct probes_running){thread_core(thread), quantum.shares_memory, quantum.start_ticks};
     cpu_setting = (struct cpu_setting){
         quantum.start_ticks, quantum.shares_memory || !clock_is_plain, thread_core(thread)};
     if (LIKELY(manner == RUN_FREELY)) {

@@ -130,6 +130,21 @@ struct line_arrival hierarchy_miss(struct hierarchy *hierarchy, guest_addr addre
     return arrival;
 }
 
+static void drop_from_set(uint64_t *set, unsigned ways, uint64_t line)
+{
+    for (unsigned way = 0; way < ways; way++)
+        set[way] = set[way] == line ? 0 : set[way];
+}
+
+void hierarchy_drop(struct hierarchy *hierarchy, uint64_t line)
+{
+    const struct ordered_cache *second = &hierarchy->second;
+
+    drop_from_set(hierarchy->data[line % FIRST_LEVEL_SETS], FIRST_LEVEL_WAYS, line);
+    drop_from_set(&second->lines[cache_first_way(&second->shape, physical_line(line))],
+                  second->shape.ways, physical_line(line));
+}
+
 uint64_t hierarchy_fetch(struct hierarchy *hierarchy, cache_key key, bool is_next_line)
 {
     uint64_t line = key >> LINE_SHIFT;

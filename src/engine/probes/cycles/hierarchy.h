@@ -68,5 +68,8 @@ struct line_arrival hierarchy_miss(struct hierarchy *hierarchy, guest_addr addre
                                    struct stride *stride, uint64_t issued, uint64_t start,
                                    unsigned weight);
 
+/* Takes the line out of the core's own caches. */
+void hierarchy_drop(struct hierarchy *hierarchy, uint64_t line);
+
 /* How long fetching from another line holds up the instructions. */
 uint64_t hierarchy_fetch(struct hierarchy *hierarchy, cache_key key, bool is_next_line);

@@ -40,8 +40,9 @@ struct pipeline {
     uint64_t last_commit, store_count;
     enum cycle_part commit_cause;
 
-    uint64_t taken_retire;          /* as of `pipeline_take` */
-    uint64_t time[USER_PART_COUNT]; /* since then; but for dependences, which are the rest */
+    uint64_t slot_offset; /* with a slot of the span: the instructions since `pipeline_take` */
+    uint64_t taken_count, taken_retire; /* as of `pipeline_take` */
+    uint64_t time[USER_PART_COUNT];     /* since then; but for dependences, which are the rest */
 
     uint64_t retired[WINDOW], committed[STORE_BUFFER];
     struct recent_store {
@@ -120,12 +121,21 @@ ALWAYS_INLINE uint64_t wait_for_line(struct pipeline *core, struct flight *fligh
     return arrival.time;
 }
 
-/* A line that is taken away also undoes the loads that ran ahead, so nothing overlaps with it. */
-__attribute__((noinline)) static void share_line(struct pipeline *core, uint64_t line, bool writes)
+/* A line that is taken away also undoes the loads that ran ahead, so nothing overlaps with it.
+ * `slot` is the stretch's. */
+__attribute__((noinline)) static void share_line(struct pipeline *core, size_t slot, uint64_t line,
+                                                 bool writes)
 {
     uint64_t now = MAX(core->retire, core->last_commit);
+    uint64_t progress = probe_settings->clock_follows_cycles
+                            ? (now - MIN(now, core->taken_retire)) / CYCLE
+                            : core->slot_offset + slot;
+    enum sharing_effect effect = sharing_use(
+        (struct line_use){line, now, probes_running.ticks + progress, probes_running.core, writes});
 
-    if (!sharing_bounces(line, probes_running.core, writes, now, probe_ticks()))
+    if (effect == SHARING_MOVES)
+        hierarchy_drop(&core->hierarchy, line);
+    if (effect != SHARING_BOUNCES)
         return;
     core->time[CYCLES_SHARING] += now + BOUNCE_LATENCY - core->retire;
     core->retire = core->load_free = core->last_commit = now + BOUNCE_LATENCY;
@@ -244,12 +254,14 @@ __attribute__((noinline)) static uint64_t run_irregular(struct pipeline *core,
     for (const struct reference *one = references.items; one < references.items + references.count;
          one++) {
         if (probes_running.shares_memory)
-            share_line(core, line_of(one->address), one->access->stores);
+            share_line(core, slot, line_of(one->address), one->access->stores);
         ready = MAX(ready, load(core, flight, one->address, line_of(one->address), 0));
     }
     done = execute(core, &op->timing, flight->issue, ready);
-    if (op->timing.flags & TIMING_LOCKS)
+    if (op->timing.flags & TIMING_LOCKS) {
         core->load_free = core->last_commit = done += LOCK_LATENCY;
+        sharing_note_locked(probes_running.core);
+    }
     if (op->timing.flags & TIMING_DRAINS)
         flight->issue = done;
     return done;
@@ -265,7 +277,7 @@ ALWAYS_INLINE uint64_t run_accesses(struct pipeline *core, struct flight *flight
     uint64_t line = line_of(address);
 
     if (UNLIKELY(probes_running.shares_memory))
-        share_line(core, line, access->stores);
+        share_line(core, slot, line, access->stores);
     if (access->loads)
         ready = MAX(ready, load(core, flight, address, line, access->bytes));
     *result = execute(core, &op->timing, flight->issue, ready);
@@ -393,6 +405,7 @@ ALWAYS_INLINE void run_span(const struct span *given, uint64_t weight, uint64_t 
     struct pipeline *core = running_pipeline();
     uint64_t issue = core->issue, count = core->count, profiled = 0;
 
+    core->slot_offset = count - core->taken_count - span.begin;
     for (size_t slot = span.begin; slot < span.end;) {
         const struct stretch *stretch = word_stretch(span_word(&span, slot));
         struct op *op = stretch->ops, *end = op + stretch->op_count;
@@ -445,4 +458,5 @@ void pipeline_take(struct spent *spent)
     spent->time[CYCLES_DEPENDENCES] = rest - spent->time[CYCLES_ISSUE];
     memset(core->time, 0, sizeof core->time);
     core->taken_retire = core->retire;
+    core->taken_count = core->count;
 }

@@ -28,6 +28,8 @@ enum {
     FRACTION_BITS = 16,
     WEIGHT_ONE = 16,
     USUAL_BYTES_PER_CYCLE = 12,
+    USUAL_BYTES = 65536, /* how much that guess weighs against what is measured */
+    STRING_WINDOWS = 8,
     SAMPLING_STREAM = 103,
 };
 
@@ -40,13 +42,18 @@ enum phase {
 struct context {
     uint64_t key, age;
     struct spent held, fresh;
+    uint64_t string_time,
+        string_bytes; /* of the last several windows, since one may have hardly any */
     uint64_t rates[USER_PART_COUNT]; /* for an instruction; for strings, for a byte */
 };
 
 struct sampler {
     enum phase phase;
     int64_t left;
-    uint64_t next_gap, window, weight;
+    uint64_t window, weight;
+    uint64_t passed;        /* instructions since the last window ended */
+    uint64_t meeting_ticks; /* when a gap ends, in place of `left`; or 0 */
+    bool is_whole;
     bool is_forced; /* to measure, since the context is young */
     struct context contexts[CONTEXTS], *context;
     unsigned context_count;
@@ -55,6 +62,7 @@ struct sampler {
 };
 
 static RUN_SHARED struct random choices;
+static RUN_SHARED uint64_t meeting_seed;
 static RUN_SHARED uint64_t age, forced_count, profiled_total;
 static RUN_SHARED struct context latest; /* of any thread, for one that has nothing of its own */
 static RUN_SHARED uint64_t *profile_before;
@@ -62,6 +70,7 @@ static RUN_SHARED uint64_t *profile_before;
 void sampler_init(uint64_t seed)
 {
     choices = random_from_seed(seed, SAMPLING_STREAM);
+    meeting_seed = random_next(&choices);
     latest.rates[CYCLES_ISSUE] = CYCLE << FRACTION_BITS;
     latest.rates[CYCLES_STRINGS] = (CYCLE << FRACTION_BITS) / USUAL_BYTES_PER_CYCLE;
     if (probe_settings->profile)
@@ -69,38 +78,65 @@ void sampler_init(uint64_t seed)
     pipeline_init();
 }
 
-/* Chooses the next window, and the gap that follows it. */
-static void plan(struct sampler *sampler)
+/* From one window to the next; 0 while all is seen. */
+static uint64_t present_period(void)
 {
-    uint64_t period = age < WHOLE_START || probe_settings->is_unsampled
-                          ? 0
-                          : MIN(age / AGE_PER_PERIOD, LONGEST_PERIOD);
-    uint64_t window = MAX(period / PERIOD_PER_WINDOW, SHORTEST_WINDOW),
-             gap = period - MIN(period, window);
+    uint64_t period = MIN(age / AGE_PER_PERIOD, LONGEST_PERIOD);
 
-    sampler->next_gap = gap ? gap / 2 + random_below(&choices, gap) : 0;
-    sampler->window = window;
-    sampler->weight =
-        gap ? (sampler->next_gap + window) * WEIGHT_ONE / (window - window * 2 / 5) : WEIGHT_ONE;
+    return age < WHOLE_START || probe_settings->is_unsampled ? 0 : period;
 }
 
-static void begin_phase(struct sampler *sampler, enum phase phase)
+static uint64_t warming_length(const struct sampler *sampler)
 {
-    uint64_t warming = sampler->next_gap ? sampler->window * 2 / 5 : 0;
-
-    sampler->phase = phase == PHASE_WARMING && !warming ? PHASE_MEASURING : phase;
-    sampler->left =
-        (int64_t)(sampler->phase == PHASE_WARMING ? warming : sampler->window - warming);
+    return sampler->is_whole ? 0 : sampler->window * 2 / 5;
 }
 
-static void begin_gap(struct sampler *sampler, uint64_t length)
+static void begin_measuring(struct sampler *sampler)
 {
-    if (length) {
-        sampler->phase = PHASE_GAP;
-        sampler->left = (int64_t)length;
-    } else {
-        plan(sampler);
-        begin_phase(sampler, PHASE_WARMING);
+    sampler->phase = PHASE_MEASURING;
+    sampler->left = (int64_t)(sampler->window - warming_length(sampler));
+    sampler->weight = (sampler->passed + sampler->left) * WEIGHT_ONE / sampler->left;
+}
+
+static void begin_window(struct sampler *sampler)
+{
+    sampler->phase = PHASE_WARMING;
+    sampler->left = (int64_t)warming_length(sampler);
+    sampler->meeting_ticks = 0;
+    if (!sampler->left)
+        begin_measuring(sampler);
+}
+
+/* The gap is `1 / part` of a usual one. */
+static void begin_gap(struct sampler *sampler, unsigned part)
+{
+    uint64_t period = present_period();
+
+    sampler->window = MAX(period / PERIOD_PER_WINDOW, SHORTEST_WINDOW);
+    sampler->is_whole = period <= sampler->window;
+    sampler->phase = PHASE_GAP;
+    sampler->passed = 0;
+    if (sampler->is_whole)
+        begin_window(sampler);
+    else
+        sampler->left = (int64_t)((period - sampler->window) / 2 +
+                                  random_below(&choices, period - sampler->window)) /
+                            part +
+                        1;
+}
+
+/* Threads that share memory have their windows at the same virtual times, or none would see a line
+ * bounce. Time is cut into slots, with one such meeting in each. */
+static uint64_t next_meeting(uint64_t ticks)
+{
+    uint64_t length = 1ULL << (63 - __builtin_clzl(present_period() * 3 / 2));
+
+    for (uint64_t slot = ticks / length;; slot++) {
+        struct random place = random_from_seed(meeting_seed + slot, SAMPLING_STREAM);
+        uint64_t meeting = slot * length + random_below(&place, length);
+
+        if (meeting > ticks)
+            return meeting;
     }
 }
 
@@ -115,8 +151,7 @@ static struct sampler *sampler_of(struct probe_thread *thread)
     sampler->context = sampler->contexts;
     sampler->context_count = 1;
     memcpy(sampler->context->rates, latest.rates, sizeof latest.rates);
-    plan(sampler);
-    begin_gap(sampler, sampler->next_gap ? random_below(&choices, sampler->next_gap / 4 + 1) : 0);
+    begin_gap(sampler, 8);
     return sampler;
 }
 
@@ -137,13 +172,6 @@ bool sampler_wants_log(struct probe_thread *thread)
     return sampler->is_forced || sampler->phase != PHASE_GAP;
 }
 
-uint64_t sampler_budget(struct probe_thread *thread)
-{
-    const struct sampler *sampler = sampler_of(thread);
-
-    return sampler->is_forced ? YOUNG_STEP : MAX(sampler->left, 1);
-}
-
 uint64_t sampler_instructions_in(struct probe_thread *thread, uint64_t cycles)
 {
     const struct context *context = sampler_of(thread)->context;
@@ -154,6 +182,31 @@ uint64_t sampler_instructions_in(struct probe_thread *thread, uint64_t cycles)
     if (context->held.instructions)
         rate += (context->held.time[CYCLES_STRINGS] << FRACTION_BITS) / context->held.instructions;
     return (cycles * CYCLE << FRACTION_BITS) / MAX(rate, ISSUE_SLOT << FRACTION_BITS);
+}
+
+uint64_t sampler_plan_piece(struct probe_thread *thread)
+{
+    struct sampler *sampler = sampler_of(thread);
+    uint64_t now = probes_running.ticks;
+
+    if (sampler->is_forced)
+        return YOUNG_STEP;
+    /* One that was not running at its meeting waits for the next, unless it has waited too long. */
+    if (sampler->meeting_ticks && now >= sampler->meeting_ticks) {
+        if (now - sampler->meeting_ticks < sampler->window || sampler->left <= 0)
+            begin_window(sampler);
+        sampler->meeting_ticks = 0;
+    }
+    if (sampler->phase == PHASE_GAP && probes_running.shares_memory &&
+        sampler->context->held.instructions)
+        sampler->meeting_ticks = sampler->meeting_ticks ?: next_meeting(now);
+    else
+        sampler->meeting_ticks = 0;
+    if (!sampler->meeting_ticks)
+        return MAX(sampler->left, 1);
+    return 1 + (probe_settings->clock_follows_cycles
+                    ? sampler_instructions_in(thread, sampler->meeting_ticks - now)
+                    : sampler->meeting_ticks - now);
 }
 
 static uint64_t copied_bytes(const struct span *span)
@@ -215,14 +268,18 @@ static void hold(struct context *context)
 
     if (!fresh->instructions)
         return;
+    context->string_time += fresh->time[CYCLES_STRINGS];
+    context->string_bytes += fresh->copied_bytes;
+    context->rates[CYCLES_STRINGS] =
+        ((context->string_time + USUAL_BYTES * CYCLE / USUAL_BYTES_PER_CYCLE) << FRACTION_BITS) /
+        (context->string_bytes + USUAL_BYTES);
+    context->string_time -= context->string_time / STRING_WINDOWS;
+    context->string_bytes -= context->string_bytes / STRING_WINDOWS;
     if (fresh->instructions < ENOUGH_TO_HOLD && context->held.instructions)
         add_spent(fresh, &context->held, MIN(ENOUGH_TO_HOLD, context->held.instructions),
                   context->held.instructions);
     for (enum cycle_part part = 0; part < CYCLES_STRINGS; part++)
         context->rates[part] = (fresh->time[part] << FRACTION_BITS) / fresh->instructions;
-    if (fresh->copied_bytes)
-        context->rates[CYCLES_STRINGS] =
-            (fresh->time[CYCLES_STRINGS] << FRACTION_BITS) / fresh->copied_bytes;
     context->held = *fresh;
     *fresh = (struct spent){0};
 }
@@ -233,11 +290,11 @@ static void advance(struct sampler *sampler)
         for (unsigned i = 0; i < MIN(sampler->context_count, CONTEXTS); i++)
             hold(&sampler->contexts[i]);
         latest = *sampler->context;
-        begin_gap(sampler, sampler->next_gap);
+        begin_gap(sampler, 1);
     } else if (sampler->phase == PHASE_GAP) {
-        begin_gap(sampler, 0);
+        begin_window(sampler);
     } else {
-        begin_phase(sampler, PHASE_MEASURING);
+        begin_measuring(sampler);
     }
 }
 
@@ -283,8 +340,11 @@ uint64_t sampler_settle(struct probe_thread *thread, uint64_t key, uint64_t coun
     if (sampler->is_forced) {
         forced_count += piece->instructions;
         hold(context);
-    } else if ((sampler->left -= (int64_t)piece->instructions) <= 0) {
-        advance(sampler);
+    } else {
+        sampler->passed += piece->instructions;
+        sampler->left -= (int64_t)piece->instructions;
+        if (sampler->left <= 0 && !sampler->meeting_ticks)
+            advance(sampler);
     }
     if (key != context->key)
         enter_context(sampler, key);

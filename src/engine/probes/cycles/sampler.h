@@ -15,10 +15,10 @@
 void sampler_init(uint64_t seed);
 void sampler_end_thread(struct probe_thread *thread);
 
-/* Whether the thread's next instructions have to be logged, and how many may run before it is
- * settled. */
+/* How many instructions the thread may run before it is settled; and then, whether they have to be
+ * logged. */
+uint64_t sampler_plan_piece(struct probe_thread *thread);
 bool sampler_wants_log(struct probe_thread *thread);
-uint64_t sampler_budget(struct probe_thread *thread);
 
 /* About how many instructions the thread runs in so many cycles. */
 uint64_t sampler_instructions_in(struct probe_thread *thread, uint64_t cycles);

@@ -2,53 +2,101 @@
 
 #include "base/macros.h"
 #include "engine/memory/shared.h"
+#include "protocol/engine.h"
 
 enum {
     TABLE_BITS = 16,
     HOLD_TIME = 60 * CYCLE, /* for which a core keeps a line that it has got */
-    TICKS_SHIFT = 20,
-    LASTING = 48, /* in such units: credits that are older are of another phase of the program */
+
+    /* Of two quanta that overlap, the first to run cannot see that. So a line counts as contended
+     * for so many changes of hands after it was seen to be. */
+    CONTENDED_HANDS = 3,
+};
+
+/* What one core has done to a line since it took it over. */
+struct tenure {
+    uint64_t first_ticks, last_ticks;
+    uint32_t credits;
+    bool has_written; /* reads cost only a writer anything */
 };
 
 static RUN_SHARED struct shared_line {
     uint64_t line;
     uint64_t next_time; /* of its present core: before this, nothing counts again */
-    uint32_t earned, owed, when;
-    uint16_t core;
-    bool earned_by_reads, owed_for_reads; /* which cost only a writer anything */
+    struct tenure present, last;
+    uint32_t open_credits, lock_count; /* since that core's last locked instruction */
+    uint16_t core, contended_hands;
 } * lines;
+static RUN_SHARED uint32_t lock_counts[ENGINE_MAX_CORES];
 
 void sharing_init(void)
 {
     lines = shared_alloc(sizeof *lines << TABLE_BITS);
 }
 
-bool sharing_bounces(uint64_t line, uint32_t core, bool writes, uint64_t time, uint64_t ticks)
+void sharing_note_locked(uint32_t core)
 {
-    struct shared_line *entry = &lines[line * 0x9e3779b97f4a7c15ULL >> (64 - TABLE_BITS)];
-    uint32_t now = ticks >> TICKS_SHIFT;
+    lock_counts[core]++;
+}
 
-    if (entry->line != line) {
-        if (writes)
-            *entry = (struct shared_line){line, time + HOLD_TIME, .earned = 1, .when = now,
-                                          .core = core};
-        return false;
+static void close_credits_if_locked(struct shared_line *entry)
+{
+    if (entry->lock_count == lock_counts[entry->core])
+        return;
+    entry->present.credits += entry->open_credits > 0;
+    entry->open_credits = 0;
+    entry->lock_count = lock_counts[entry->core];
+}
+
+static void earn(struct shared_line *entry, struct line_use use, uint64_t delay)
+{
+    close_credits_if_locked(entry);
+    entry->open_credits++;
+    entry->present.last_ticks = use.ticks;
+    entry->present.has_written |= use.writes;
+    entry->next_time = use.time + HOLD_TIME + delay;
+}
+
+static void change_hands(struct shared_line *entry, struct line_use use)
+{
+    close_credits_if_locked(entry);
+    entry->present.credits += entry->open_credits;
+    *entry = (struct shared_line){
+        .line = use.line,
+        .present.first_ticks = use.ticks,
+        .last = entry->present,
+        .core = use.core,
+        .contended_hands = entry->contended_hands - (entry->contended_hands > 0),
+    };
+}
+
+enum sharing_effect sharing_use(struct line_use use)
+{
+    struct shared_line *entry = &lines[use.line * 0x9e3779b97f4a7c15ULL >> (64 - TABLE_BITS)];
+    enum sharing_effect effect = SHARING_NONE;
+
+    if (entry->line != use.line) {
+        if (!use.writes)
+            return SHARING_NONE;
+        *entry = (struct shared_line){use.line, .present.first_ticks = use.ticks, .core = use.core};
+    } else if (entry->core != use.core) {
+        change_hands(entry, use);
+        effect = entry->last.has_written ? SHARING_MOVES : SHARING_NONE;
     }
-    if (entry->core != core)
-        *entry = (struct shared_line){
-            line, .owed = now - entry->when > LASTING ? MIN(entry->earned, 1) : entry->earned,
-            .core = core, .earned_by_reads = true, .owed_for_reads = entry->earned_by_reads};
-    if (time < entry->next_time)
-        return false;
-
-    bool bounces = entry->owed && (writes || !entry->owed_for_reads);
-
-    if (!bounces && !writes)
-        return false;
-    entry->earned = (now - entry->when > LASTING ? 0 : entry->earned) + 1;
-    entry->earned_by_reads &= !writes;
-    entry->owed -= bounces;
-    entry->when = now;
-    entry->next_time = time + HOLD_TIME + (bounces ? BOUNCE_LATENCY : 0);
-    return bounces;
+    if (use.time < entry->next_time) {
+        entry->present.has_written |= use.writes;
+        return SHARING_NONE;
+    }
+    if (entry->last.credits && (use.writes || entry->last.has_written)) {
+        if (entry->last.first_ticks <= use.ticks && use.ticks <= entry->last.last_ticks)
+            entry->contended_hands = CONTENDED_HANDS;
+        if (entry->contended_hands) {
+            entry->last.credits--;
+            earn(entry, use, BOUNCE_LATENCY);
+            return SHARING_BOUNCES;
+        }
+    }
+    if (use.writes)
+        earn(entry, use, 0);
+    return effect;
 }

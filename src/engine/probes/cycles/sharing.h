@@ -1,6 +1,10 @@
-/* Lines that bounce between cores. Cores take turns by quanta and are sampled at different moments,
- * so no bounce is ever seen. Instead each write leaves a credit on its line, and another core that
- * uses the line pays for one bounce with each, no more often than a line can travel. */
+/* Lines that bounce between cores. Cores take turns by quanta, so a line that two of them write
+ * changes hands only once a quantum. Instead each write leaves a credit on its line. Another core
+ * that uses the line at the same virtual time pays for one bounce with each, no more often than a
+ * line can travel.
+ *
+ * Writes that are followed by a locked instruction may have been under a lock, so together they
+ * leave only one credit. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,8 +15,19 @@ enum {
     BOUNCE_LATENCY = 110 * CYCLE
 };
 
-void sharing_init(void);
+enum sharing_effect {
+    SHARING_NONE,
+    SHARING_MOVES, /* another core wrote it earlier, so this one's copies are stale */
+    SHARING_BOUNCES,
+};
 
-/* `time` is the core's own; `ticks` is the virtual clock. Gives whether the access has to fetch the
- * line. */
-bool sharing_bounces(uint64_t line, uint32_t core, bool writes, uint64_t time, uint64_t ticks);
+struct line_use {
+    uint64_t line;
+    uint64_t time, ticks; /* the core's own, and the virtual clock */
+    uint32_t core;
+    bool writes;
+};
+
+void sharing_init(void);
+enum sharing_effect sharing_use(struct line_use use);
+void sharing_note_locked(uint32_t core);
