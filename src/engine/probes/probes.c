@@ -341,11 +341,13 @@ uint64_t probes_instructions_in(uint64_t cycles)
     return sampler_instructions_in(thread_of(probes_running_row), cycles);
 }
 
-struct settled_cycles probes_settle(void)
+struct settled_cycles probes_settle(guest_addr budget_end)
 {
     struct probe_thread *thread = thread_of(probes_running_row);
 
     settle(thread, thread->function_stack != 0);
+    if (budget_end)
+        sampler_look_at(thread, budget_end);
 
     struct settled_cycles settled = {thread->unclocked_user, thread->unclocked_kernel};
 

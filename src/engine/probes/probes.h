@@ -95,7 +95,7 @@ struct settled_cycles {
 };
 uint64_t probes_budget(void);
 uint64_t probes_instructions_in(uint64_t cycles);
-struct settled_cycles probes_settle(void);
+struct settled_cycles probes_settle(guest_addr budget_end); /* where it ran out, or 0 */
 void probes_count_copied(uint64_t bytes);
 
 /* Takes `residence_news`, for the running thread at `address`. */

@@ -74,7 +74,7 @@ static void count(struct thread *thread, const struct stop *stop, struct taken *
     if (stop->reason == STOP_SYSCALL)
         rows_count(thread, COUNTER_SYSCALLS, 1);
     if (UNLIKELY(probes_model_cycles)) {
-        cycles = probes_settle();
+        cycles = probes_settle(stop->reason == STOP_BUDGET ? cpu_address(thread_cpu(thread)) : 0);
         probes_charge(row, COUNTER_KERNEL_CYCLES, enters_kernel ? KERNEL_ENTRY_CYCLES : 0);
     }
     if (UNLIKELY(settings->probes.clock_follows_cycles)) {

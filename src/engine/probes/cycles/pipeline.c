@@ -35,6 +35,7 @@ struct pipeline {
     uint64_t issue, retire, fetch, count;
     uint64_t registers[TIMED_REGISTERS], unit_free[UNIT_COUNT], load_free;
     uint64_t last_code_line;
+    struct footprint *footprint;
     struct path path;
 
     uint64_t last_commit, store_count;
@@ -384,7 +385,9 @@ ALWAYS_INLINE uint64_t follow_code(struct pipeline *core, const struct stretch *
                                    const struct op *op, uint64_t issue)
 {
     uint64_t line = cache_key_of(stretch->owner, stretch->address + op->offset) >> LINE_SHIFT;
+    size_t bit = footprint_bit(stretch->address + op->offset);
 
+    core->footprint->bits[bit / 64] |= 1ULL << bit % 64;
     return line == core->last_code_line ? issue : enter_line(core, line, issue);
 }
 
@@ -437,8 +440,10 @@ ALWAYS_INLINE void run_span(const struct span *given, uint64_t weight, uint64_t 
     core->count = count;
 }
 
-void pipeline_run(const struct span *span, uint64_t weight, uint64_t *profile_before)
+void pipeline_run(const struct span *span, struct footprint *footprint, uint64_t weight,
+                  uint64_t *profile_before)
 {
+    running_pipeline()->footprint = footprint;
     if (weight)
         run_span(span, weight, profile_before);
     else

@@ -11,11 +11,22 @@ struct spent {
     uint64_t time[USER_PART_COUNT];
 };
 
+/* The lines of code that ran, as bits that several may share. */
+struct footprint {
+    uint64_t bits[32];
+};
+
+static inline size_t footprint_bit(guest_addr address)
+{
+    return (address >> 6 ^ address >> 17) % (8 * sizeof(struct footprint));
+}
+
 void pipeline_init(void);
 
 /* Runs the span on the running thread's core. With a `weight`, each op's time goes to its profile
  * so many times over, and `profile_before` gets the sum ahead of each slot. */
-void pipeline_run(const struct span *span, uint64_t weight, uint64_t *profile_before);
+void pipeline_run(const struct span *span, struct footprint *footprint, uint64_t weight,
+                  uint64_t *profile_before);
 
 /* Sets the time that the core has spent since this was last called. */
 void pipeline_take(struct spent *spent);

@@ -10,11 +10,17 @@
 /* In instructions. */
 enum {
     WHOLE_START = 6000000,
-    AGE_PER_PERIOD = 64,
-    LONGEST_PERIOD = 9000000,
-    PERIOD_PER_WINDOW = 64,
-    SHORTEST_WINDOW = 80000, /* with its warm-up, which is two fifths */
-    ENOUGH_TO_HOLD = 20000,  /* a smaller sample is blended with the last */
+    AGE_PER_PERIOD = 32,
+    LONGEST_PERIOD = 14000000,
+    WINDOW = 160000,
+    WARM_UP = 96000, /* of that */
+
+    /* A small loop says nothing about what follows it, so its gap ends when the thread is found
+     * elsewhere. */
+    SMALL_LOOP_LINES = 128,
+    LOOK_STEP = 500000,
+
+    ENOUGH_TO_HOLD = 20000, /* a smaller sample is blended with the last */
 
     /* A part of interest is seen whole at first, as far as an allowance for the run goes. */
     YOUNG_CONTEXT = 2000000,
@@ -50,10 +56,11 @@ struct context {
 struct sampler {
     enum phase phase;
     int64_t left;
-    uint64_t window, weight;
-    uint64_t passed;        /* instructions since the last window ended */
-    uint64_t meeting_ticks; /* when a gap ends, in place of `left`; or 0 */
-    bool is_whole;
+    uint64_t weight;
+    uint64_t passed;            /* instructions since the last window ended */
+    uint64_t meeting_ticks;     /* when a gap ends, in place of `left`; or 0 */
+    struct footprint footprint; /* of the last window */
+    bool is_whole, is_in_small_loop;
     bool is_forced; /* to measure, since the context is young */
     struct context contexts[CONTEXTS], *context;
     unsigned context_count;
@@ -88,13 +95,13 @@ static uint64_t present_period(void)
 
 static uint64_t warming_length(const struct sampler *sampler)
 {
-    return sampler->is_whole ? 0 : sampler->window * 2 / 5;
+    return sampler->is_whole ? 0 : WARM_UP;
 }
 
 static void begin_measuring(struct sampler *sampler)
 {
     sampler->phase = PHASE_MEASURING;
-    sampler->left = (int64_t)(sampler->window - warming_length(sampler));
+    sampler->left = (int64_t)(WINDOW - warming_length(sampler));
     sampler->weight = (sampler->passed + sampler->left) * WEIGHT_ONE / sampler->left;
 }
 
@@ -103,6 +110,7 @@ static void begin_window(struct sampler *sampler)
     sampler->phase = PHASE_WARMING;
     sampler->left = (int64_t)warming_length(sampler);
     sampler->meeting_ticks = 0;
+    sampler->footprint = (struct footprint){0};
     if (!sampler->left)
         begin_measuring(sampler);
 }
@@ -112,17 +120,14 @@ static void begin_gap(struct sampler *sampler, unsigned part)
 {
     uint64_t period = present_period();
 
-    sampler->window = MAX(period / PERIOD_PER_WINDOW, SHORTEST_WINDOW);
-    sampler->is_whole = period <= sampler->window;
+    sampler->is_whole = period <= WINDOW;
     sampler->phase = PHASE_GAP;
     sampler->passed = 0;
     if (sampler->is_whole)
         begin_window(sampler);
     else
-        sampler->left = (int64_t)((period - sampler->window) / 2 +
-                                  random_below(&choices, period - sampler->window)) /
-                            part +
-                        1;
+        sampler->left =
+            (int64_t)((period - WINDOW) / 2 + random_below(&choices, period - WINDOW)) / part + 1;
 }
 
 /* Threads that share memory have their windows at the same virtual times, or none would see a line
@@ -193,7 +198,7 @@ uint64_t sampler_plan_piece(struct probe_thread *thread)
         return YOUNG_STEP;
     /* One that was not running at its meeting waits for the next, unless it has waited too long. */
     if (sampler->meeting_ticks && now >= sampler->meeting_ticks) {
-        if (now - sampler->meeting_ticks < sampler->window || sampler->left <= 0)
+        if (now - sampler->meeting_ticks < WINDOW || sampler->left <= 0)
             begin_window(sampler);
         sampler->meeting_ticks = 0;
     }
@@ -203,10 +208,20 @@ uint64_t sampler_plan_piece(struct probe_thread *thread)
     else
         sampler->meeting_ticks = 0;
     if (!sampler->meeting_ticks)
-        return MAX(sampler->left, 1);
+        return MIN(MAX(sampler->left, 1), sampler->is_in_small_loop ? LOOK_STEP : INT64_MAX);
     return 1 + (probe_settings->clock_follows_cycles
                     ? sampler_instructions_in(thread, sampler->meeting_ticks - now)
                     : sampler->meeting_ticks - now);
+}
+
+void sampler_look_at(struct probe_thread *thread, guest_addr address)
+{
+    struct sampler *sampler = sampler_of(thread);
+    size_t bit = footprint_bit(address);
+
+    if (sampler->phase == PHASE_GAP && sampler->is_in_small_loop && !sampler->meeting_ticks &&
+        sampler->passed >= LOOK_STEP && !(sampler->footprint.bits[bit / 64] >> bit % 64 & 1))
+        begin_window(sampler);
 }
 
 static uint64_t copied_bytes(const struct span *span)
@@ -234,7 +249,7 @@ void sampler_observe(struct probe_thread *thread, const struct span *span, struc
 
     sampler_pass(thread, span->end - span->begin, copied_bytes(span));
     if (sampler_wants_log(thread))
-        pipeline_run(span, weight, profile_before);
+        pipeline_run(span, &sampler->footprint, weight, profile_before);
     if (weight) {
         tally->cycles_before = profile_before;
         profiled_total += profile_before[span->end];
@@ -284,12 +299,22 @@ static void hold(struct context *context)
     *fresh = (struct spent){0};
 }
 
+static unsigned count_lines(const struct footprint *footprint)
+{
+    unsigned count = 0;
+
+    for (size_t i = 0; i < COUNT_OF(footprint->bits); i++)
+        count += __builtin_popcountl(footprint->bits[i]);
+    return count;
+}
+
 static void advance(struct sampler *sampler)
 {
     if (sampler->phase == PHASE_MEASURING) {
         for (unsigned i = 0; i < MIN(sampler->context_count, CONTEXTS); i++)
             hold(&sampler->contexts[i]);
         latest = *sampler->context;
+        sampler->is_in_small_loop = count_lines(&sampler->footprint) <= SMALL_LOOP_LINES;
         begin_gap(sampler, 1);
     } else if (sampler->phase == PHASE_GAP) {
         begin_window(sampler);

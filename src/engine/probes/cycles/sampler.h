@@ -20,6 +20,9 @@ void sampler_end_thread(struct probe_thread *thread);
 uint64_t sampler_plan_piece(struct probe_thread *thread);
 bool sampler_wants_log(struct probe_thread *thread);
 
+/* Where the thread was when its budget ran out, after it was settled. */
+void sampler_look_at(struct probe_thread *thread, guest_addr address);
+
 /* About how many instructions the thread runs in so many cycles. */
 uint64_t sampler_instructions_in(struct probe_thread *thread, uint64_t cycles);
 
