@@ -317,6 +317,7 @@ ALWAYS_INLINE uint64_t run_branch(struct pipeline *core, const struct stretch *s
     else if (op->branch == BRANCH_INDIRECT_CALL || op->branch == BRANCH_INDIRECT_JUMP)
         is_missed = predictor_misses_target(&core->path, state, id, next);
     if (next) {
+        core->footprint->bits[footprint_bit(next) / 64] |= 1ULL << footprint_bit(next) % 64;
         path_follow(&core->path, id);
         core->fetch = MAX(core->fetch, issue - MIN(issue, FETCH_LEAD)) + TAKEN_OCCUPANCY;
         issue = MAX(issue, core->fetch);
@@ -385,9 +386,7 @@ ALWAYS_INLINE uint64_t follow_code(struct pipeline *core, const struct stretch *
                                    const struct op *op, uint64_t issue)
 {
     uint64_t line = cache_key_of(stretch->owner, stretch->address + op->offset) >> LINE_SHIFT;
-    size_t bit = footprint_bit(stretch->address + op->offset);
 
-    core->footprint->bits[bit / 64] |= 1ULL << bit % 64;
     return line == core->last_code_line ? issue : enter_line(core, line, issue);
 }
 

@@ -11,14 +11,14 @@ struct spent {
     uint64_t time[USER_PART_COUNT];
 };
 
-/* The lines of code that ran, as bits that several may share. */
+/* Where taken branches went, as bits that several may share. */
 struct footprint {
     uint64_t bits[32];
 };
 
 static inline size_t footprint_bit(guest_addr address)
 {
-    return (address >> 6 ^ address >> 17) % (8 * sizeof(struct footprint));
+    return (address ^ address >> 11) % (8 * sizeof(struct footprint));
 }
 
 void pipeline_init(void);

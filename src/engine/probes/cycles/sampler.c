@@ -17,8 +17,8 @@ enum {
 
     /* A small loop says nothing about what follows it, so its gap ends when the thread is found
      * elsewhere. */
-    SMALL_LOOP_LINES = 128,
-    LOOK_STEP = 500000,
+    SMALL_LOOP_TARGETS = 128,
+    LOOKS_PER_PERIOD = 16,
 
     ENOUGH_TO_HOLD = 20000, /* a smaller sample is blended with the last */
 
@@ -91,6 +91,11 @@ static uint64_t present_period(void)
     uint64_t period = MIN(age / AGE_PER_PERIOD, LONGEST_PERIOD);
 
     return age < WHOLE_START || probe_settings->is_unsampled ? 0 : period;
+}
+
+static int64_t look_step(void)
+{
+    return (int64_t)MAX(present_period() / LOOKS_PER_PERIOD, WINDOW / 2);
 }
 
 static uint64_t warming_length(const struct sampler *sampler)
@@ -208,7 +213,7 @@ uint64_t sampler_plan_piece(struct probe_thread *thread)
     else
         sampler->meeting_ticks = 0;
     if (!sampler->meeting_ticks)
-        return MIN(MAX(sampler->left, 1), sampler->is_in_small_loop ? LOOK_STEP : INT64_MAX);
+        return MIN(MAX(sampler->left, 1), sampler->is_in_small_loop ? look_step() : INT64_MAX);
     return 1 + (probe_settings->clock_follows_cycles
                     ? sampler_instructions_in(thread, sampler->meeting_ticks - now)
                     : sampler->meeting_ticks - now);
@@ -220,7 +225,8 @@ void sampler_look_at(struct probe_thread *thread, guest_addr address)
     size_t bit = footprint_bit(address);
 
     if (sampler->phase == PHASE_GAP && sampler->is_in_small_loop && !sampler->meeting_ticks &&
-        sampler->passed >= LOOK_STEP && !(sampler->footprint.bits[bit / 64] >> bit % 64 & 1))
+        sampler->passed >= (uint64_t)look_step() &&
+        !(sampler->footprint.bits[bit / 64] >> bit % 64 & 1))
         begin_window(sampler);
 }
 
@@ -299,7 +305,7 @@ static void hold(struct context *context)
     *fresh = (struct spent){0};
 }
 
-static unsigned count_lines(const struct footprint *footprint)
+static unsigned count_targets(const struct footprint *footprint)
 {
     unsigned count = 0;
 
@@ -314,7 +320,7 @@ static void advance(struct sampler *sampler)
         for (unsigned i = 0; i < MIN(sampler->context_count, CONTEXTS); i++)
             hold(&sampler->contexts[i]);
         latest = *sampler->context;
-        sampler->is_in_small_loop = count_lines(&sampler->footprint) <= SMALL_LOOP_LINES;
+        sampler->is_in_small_loop = count_targets(&sampler->footprint) <= SMALL_LOOP_TARGETS;
         begin_gap(sampler, 1);
     } else if (sampler->phase == PHASE_GAP) {
         begin_window(sampler);
