@@ -157,7 +157,8 @@ const struct option_row exact_option_rows[] = {
 static uint32_t debug_from_environment(void)
 {
     /* In the order of the bits of `enum engine_debug`. */
-    static const char *const names[] = {"single", "flush", "syscalls", "paired", "vendor", NULL};
+    static const char *const names[] = {"single", "flush",   "syscalls", "paired",
+                                        "vendor", "flights", NULL};
     const char *value = getenv("STEADY_DEBUG");
     char *list = xstrdup(value ? value : ""), *position = NULL;
     uint32_t debug = 0;

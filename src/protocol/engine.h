@@ -120,6 +120,7 @@ enum engine_debug {
     DEBUG_SYSCALLS = 1 << 2,       /* "syscalls": log each system call to stderr */
     DEBUG_PAIRED_RETURNS = 1 << 3, /* "paired": calls and returns as in a large program */
     DEBUG_OTHER_VENDOR = 1 << 4,   /* "vendor": trust no result that differs by vendor */
+    DEBUG_FLIGHTS = 1 << 5,        /* "flights": run processes at once wherever that is allowed */
 };
 
 /* A pipe of the host's; or zeroes. */

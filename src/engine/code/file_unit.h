@@ -27,5 +27,5 @@ uint64_t file_unit_page_hash(guest_addr page);
 /* Of `struct file_unit` by `in_run`. */
 struct list *file_units_all(void);
 
-/* Safe at any time: no other thread of any process stands inside translated code. */
+/* When no process stands inside translated code. */
 void file_units_flush(void);

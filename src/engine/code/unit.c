@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "engine/code/file_unit.h"
+#include "engine/code/gate.h"
 #include "engine/code/page_unit.h"
 #include "engine/code/table.h"
 #include "engine/machine/settings.h"
@@ -14,7 +15,8 @@ enum {
     SHARED_TABLE_ENTRIES = 1 << 20, /* bounds the memory of a run of very many programs */
 };
 
-uint64_t units_generation;
+uint64_t units_own_generation;
+RUN_SHARED uint64_t units_shared_generation;
 enum code_form units_form;
 
 static RUN_SHARED size_t shared_table_entries;
@@ -28,7 +30,7 @@ bool units_pair_returns(void)
 
 void units_start_generation(void)
 {
-    units_generation++;
+    units_own_generation++;
     last_unit = NULL;
 }
 
@@ -52,6 +54,8 @@ void units_init(void)
 
 static void flush_shared(void)
 {
+    gate_await_empty();
+    units_shared_generation++;
     file_units_flush();
     shared_table_entries = 0;
 }

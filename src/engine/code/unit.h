@@ -24,8 +24,13 @@ struct unit {
     bool pairs_returns; /* see calls.c */
 };
 
+extern uint64_t units_own_generation, units_shared_generation;
+
 /* Changes whenever translations are thrown away or put out of reach. */
-extern uint64_t units_generation;
+static inline uint64_t units_generation(void)
+{
+    return units_own_generation + units_shared_generation;
+}
 
 void units_start_generation(void);
 

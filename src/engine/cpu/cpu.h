@@ -58,6 +58,7 @@ extern struct cpu_setting {
     uint64_t ticks;
     uint64_t stops_for_clock; /* or else an instruction takes a tick */
     uint64_t core;
+    bool has_company; /* other processes may be running guests on the host */
 } cpu_setting;
 
 /* Returns null, or the first feature of the model that the host lacks. */

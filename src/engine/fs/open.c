@@ -15,6 +15,7 @@
 #include "engine/io/directories.h"
 #include "engine/io/inotify.h"
 #include "engine/io/pipe.h"
+#include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
 
 /* O_TMPFILE includes O_DIRECTORY. */
@@ -67,6 +68,8 @@ static long open_node(const struct place *place, int flags, struct file **opened
     long result = flags & (O_ACCMODE | O_TRUNC) ? attributes_check_not_running(place) : 0;
     int host_fd = -1;
 
+    if (flags & O_TRUNC)
+        backing_file_will_change(MODEL_DISK_DEVICE, node->inode);
     if (!result && node->is_real)
         result = host_fd = (int)open_on_host(place, flags & ~O_CREAT, 0);
     else if (!result)

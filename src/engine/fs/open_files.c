@@ -128,6 +128,7 @@ void host_file_prepare_change(struct host_file *host, bool keeps_data)
     char path[HOST_FD_PATH_BYTES];
     int copy_fd;
 
+    backing_file_will_change(MODEL_DISK_DEVICE, node->inode);
     if (node->is_real || node->contents)
         return;
 

@@ -9,6 +9,7 @@
 
 #include "engine/io/perf_source.h"
 #include "engine/machine/outcome.h"
+#include "engine/memory/backing.h"
 #include "engine/memory/shared.h"
 
 enum {
@@ -96,6 +97,8 @@ static void publish(const struct event *event)
         .size = offsetof(struct perf_event_mmap_page, __reserved),
     };
 
+    if (event->page_fd >= 0)
+        backing_prepare_change();
     if (event->page_fd >= 0 && pwrite(event->page_fd, &page, page.size, 0) != page.size)
         die_errno("cannot update the page of a perf event");
 }

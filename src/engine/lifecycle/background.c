@@ -6,6 +6,7 @@
 #include "engine/machine/model.h"
 #include "engine/machine/outcome.h"
 #include "engine/memory/shared.h"
+#include "engine/sched/flight.h"
 #include "engine/task/family.h"
 
 static RUN_SHARED struct alarm time_limit;
@@ -28,6 +29,7 @@ void background_cut_off(void)
 {
     char *names = outcome->cut_off;
 
+    flights_land_all();
     LIST_FOR_EACH(struct process, process, process_list(), in_run) {
         size_t used = strlen(names), room = sizeof outcome->cut_off - used;
 

@@ -12,6 +12,7 @@
 #include "engine/lifecycle/lifecycle.h"
 #include "engine/loader/image.h"
 #include "engine/memory/shared.h"
+#include "engine/sched/flight.h"
 #include "engine/task/family.h"
 #include "engine/task/process_timers.h"
 #include "engine/task/rows.h"
@@ -67,6 +68,8 @@ static struct thread *copy_thread(int tid, struct process *process,
     thread->process = process_hold(process);
     thread->start_ns = clock_monotonic_ns();
     thread->policy = inherit_policy(current->policy);
+    if (flags & CLONE_FILES && !(flags & CLONE_VM))
+        flights_forbid();
     thread->descriptors = flags & CLONE_FILES ? descriptors_hold(current->descriptors)
                                               : descriptors_copy(current->descriptors);
     thread->directories = flags & CLONE_FS ? directories_hold(current->directories)

@@ -12,6 +12,7 @@
 #include "engine/linux/handlers.h"
 #include "engine/machine/outcome.h"
 #include "engine/machine/settings.h"
+#include "engine/sched/flight.h"
 #include "engine/task/process.h"
 
 enum {
@@ -73,6 +74,9 @@ static long set_status_flags(struct file *file, int fd, int flags)
 
     if (flags & O_DIRECT && !S_ISREG(file->mode) && !S_ISFIFO(file->mode))
         return -EINVAL;
+    if (changed & O_APPEND) /* which decides whether the calls that end flights are local */
+        flights_land_all();
+
     long error = host && changed & O_APPEND ? host_file_set_append(host, flags & O_APPEND) : 0;
 
     if (error)

@@ -13,6 +13,23 @@
 #include "engine/memory/shared.h"
 
 static RUN_SHARED struct shared_map by_inode;
+static void (*settle_others)(void);
+
+void backings_init(void (*settle)(void))
+{
+    settle_others = settle;
+}
+
+void backing_prepare_change(void)
+{
+    settle_others();
+}
+
+void backing_file_will_change(uint64_t device, uint64_t inode)
+{
+    if (backing_is_mapped(device, inode))
+        backing_prepare_change();
+}
 
 static char *host_path_of(int host_fd)
 {
@@ -83,6 +100,7 @@ void backing_file_moved(uint64_t device, uint64_t inode, const char *host_path)
 
     if (!backing)
         return;
+    backing_prepare_change();
     if (backing->last_move)
         close(backing->moved_fd);
     if ((backing->moved_fd = open(host_path, O_RDWR | O_CLOEXEC)) < 0 &&

@@ -32,6 +32,13 @@ struct backing {
     size_t watched_count;
 };
 
+/* `settle` returns once no other process is running, for those that might see a change. */
+void backings_init(void (*settle)(void));
+
+/* Ahead of a change to the contents, or to the way that they are watched. */
+void backing_prepare_change(void);
+void backing_file_will_change(uint64_t device, uint64_t inode);
+
 struct backing *backing_for_file(const struct map_source *source);
 struct backing *backing_for_anonymous(void);
 

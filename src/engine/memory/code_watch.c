@@ -212,6 +212,8 @@ void code_watch_new_view(const struct mapping *mapping)
     if (!writes_through(mapping))
         return;
     if (!mapping->backing->mapped_writable) {
+        if (mapping->backing->path)
+            backing_prepare_change();
         writable_backings += mapping->backing->path != NULL;
         mapping->backing->mapped_writable = true;
         code_watch_backing_changed(mapping->backing);

@@ -2,7 +2,7 @@
  *
  * A watched page is write-protected on the host in each writable view of it, in every process.
  * Processes learn of each other's watches and writes from a shared log, which they read when they
- * get the baton: no other process runs in between. */
+ * get the baton. A change that could concern a process in flight first waits for it. */
 #pragma once
 
 #include "engine/memory/space.h"

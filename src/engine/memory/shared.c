@@ -8,6 +8,7 @@
 #include "base/macros.h"
 #include "engine/memory/guest.h"
 #include "engine/memory/reserve.h"
+#include "engine/memory/shared_lock.h"
 
 #define HEAP_BYTES (64 * GIB)
 #define RETURN_TO_HOST_BYTES (256 * KIB)
@@ -24,6 +25,7 @@ struct block {
 
 extern char run_shared_start[], run_shared_end[];
 
+static RUN_SHARED struct shared_lock heap_lock;
 static RUN_SHARED char *heap_next, *heap_end;
 static RUN_SHARED struct block *free_blocks[SIZE_CLASSES];
 
@@ -68,9 +70,12 @@ void *shared_alloc(size_t size)
     size_t whole = MAX(size + sizeof(struct block), SMALLEST_BYTES);
     whole = ALIGN_UP(whole, 1UL << quarter_shift(whole));
 
+    shared_lock_take(&heap_lock);
+
     struct block **list = free_list(whole), *block = *list;
     if (block) {
         *list = block->next_free;
+        shared_lock_release(&heap_lock);
         if (whole < RETURN_TO_HOST_BYTES)
             clear((char *)(block + 1), whole - sizeof *block);
         return block + 1;
@@ -79,6 +84,7 @@ void *shared_alloc(size_t size)
         die("the run's kernel objects and buffers outgrew %llu GiB", HEAP_BYTES / GIB);
     block = (struct block *)heap_next;
     heap_next += whole;
+    shared_lock_release(&heap_lock);
     block->size = whole;
     return block + 1;
 }
@@ -91,8 +97,10 @@ void shared_free(void *memory)
     struct block *block = (struct block *)memory - 1, **list = free_list(block->size);
     if (block->size >= RETURN_TO_HOST_BYTES)
         clear(memory, block->size - sizeof *block);
+    shared_lock_take(&heap_lock);
     block->next_free = *list;
     *list = block;
+    shared_lock_release(&heap_lock);
 }
 
 void *shared_realloc(void *old, size_t size)

@@ -2,7 +2,8 @@
  *
  * Every host process is a fork of the supervisor, so pointers to this memory, to functions and to
  * constants hold everywhere. Pointers to the stack, `malloc` memory or other globals do not. Only
- * the holder of the baton runs, so nothing here needs a lock. */
+ * the holder of the baton uses it, so it needs no locks; but for the heap and the code cache, which
+ * a process in flight uses too (see sched/flight.h). */
 #pragma once
 
 #include <stddef.h>

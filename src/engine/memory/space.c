@@ -310,6 +310,7 @@ static long advise_part(const struct mapping *mapping, guest_addr start, guest_a
         mappings_change(start, end, set_not_inherited, advice == MADV_DONTFORK);
         break;
     case MADV_REMOVE:
+        backing_prepare_change();
         if (mapping->backing)
             code_watch_backing_changed(mapping->backing);
         /* fall through */

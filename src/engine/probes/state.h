@@ -5,7 +5,6 @@
 #include "engine/probes/memory.h"
 #include "engine/probes/probes.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COUNTER_BIT(name) (1ULL << COUNTER_##name)
 
 extern const struct probe_settings *probe_settings;

@@ -57,11 +57,7 @@ static bool read_counter(uint32_t number, uint64_t *value)
 
 static void note_beyond_model(const char *instruction)
 {
-    caveat(
-        CAVEAT_BEYOND_CPU,
-        "'%s' ran %s, an instruction that the virtual CPU lacks, so it needs a host that has it; "
-        "choose --cpu x86-64-v4 or --cpu host",
-        running_thread->process->image->name, instruction);
+    instruction_beyond_model = instruction_beyond_model ?: instruction;
 }
 
 static void end_run_early(void)

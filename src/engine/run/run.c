@@ -11,12 +11,14 @@
 #include "engine/machine/prices.h"
 #include "engine/machine/settings.h"
 #include "engine/memory/space.h"
+#include "engine/sched/flight.h"
 #include "engine/sched/quantum.h"
 #include "engine/sched/spin.h"
 #include "engine/task/rows.h"
 #include "engine/task/signal.h"
 
 struct thread *running_thread;
+const char *instruction_beyond_model;
 
 static bool is_within_its_file(guest_addr address)
 {
@@ -88,6 +90,21 @@ static void count(struct thread *thread, const struct stop *stop, struct taken *
     }
 }
 
+/* Gives whether it then looked for spinning, with `look` as that run's end. */
+static bool look_for_spin(struct thread *thread, bool may_be_waiting, const struct stop *stop,
+                          struct stop *look)
+{
+    struct cpu *cpu = thread_cpu(thread);
+
+    if (stop->reason != STOP_BUDGET || !may_be_waiting ||
+        !spin_deserves_look(thread, cpu_address(cpu), cpu_hash(cpu)))
+        return false;
+    cpu_look_for_spin(cpu, MODEL_SPIN_INSTRUCTIONS, look);
+    look->reading_ticks = MAX(look->reading_ticks, stop->reading_ticks);
+    look->only_spun = false;
+    return true;
+}
+
 /* The processor model cuts a quantum into pieces. Each ends at a stopping point, so the last ends
  * where the whole would have. */
 static void run_freely(struct thread *thread, const struct quantum *quantum, bool may_be_waiting,
@@ -95,6 +112,7 @@ static void run_freely(struct thread *thread, const struct quantum *quantum, boo
 {
     struct cpu *cpu = thread_cpu(thread);
     uint64_t reading_ticks = 0;
+    struct stop look;
 
     do {
         uint64_t budget = (quantum->budget_ticks - taken->user_ticks - taken->system_ticks) >>
@@ -109,13 +127,40 @@ static void run_freely(struct thread *thread, const struct quantum *quantum, boo
         stop->reading_ticks = reading_ticks = MAX(reading_ticks, stop->reading_ticks);
     } while (UNLIKELY(probes_model_cycles) && stop->reason == STOP_BUDGET &&
              taken->user_ticks + taken->system_ticks < quantum->budget_ticks);
-    if (stop->reason != STOP_BUDGET || !may_be_waiting ||
-        !spin_deserves_look(thread, cpu_address(cpu), cpu_hash(cpu)))
-        return;
-    cpu_look_for_spin(cpu, MODEL_SPIN_INSTRUCTIONS, stop);
+    if (look_for_spin(thread, may_be_waiting, stop, &look)) {
+        *stop = look;
+        count(thread, stop, taken);
+    }
+}
+
+/* As `run_freely`, but nothing is counted until the baton is back. */
+static void fly(struct thread *thread, const struct quantum *quantum, struct stop *stop,
+                struct taken *taken)
+{
+    struct stop look;
+
+    cpu_setting.has_company = true;
+    cpu_run(thread_cpu(thread), quantum->budget_ticks >> settings->half_speed, stop);
+    cpu_setting.ticks += stop->instructions;
+
+    bool has_looked = look_for_spin(thread, true, stop, &look);
+
+    flight_land(quantum);
     count(thread, stop, taken);
-    stop->reading_ticks = MAX(reading_ticks, stop->reading_ticks);
-    stop->only_spun = false;
+    if (has_looked) {
+        *stop = look;
+        count(thread, stop, taken);
+    }
+}
+
+static void warn_beyond_model(const struct thread *thread)
+{
+    caveat(
+        CAVEAT_BEYOND_CPU,
+        "'%s' ran %s, an instruction that the virtual CPU lacks, so it needs a host that has it; "
+        "choose --cpu x86-64-v4 or --cpu host",
+        thread->process->image->name, instruction_beyond_model);
+    instruction_beyond_model = NULL;
 }
 
 /* Returns once the event that ends it is due. */
@@ -129,13 +174,19 @@ static void run_quantum(enum manner manner, struct stop *stop)
     struct quantum quantum;
     struct taken taken = {0};
 
+    if (manner == RUN_REQUEST) /* it may turn probes on */
+        flights_land_all();
     quantum_begin(&quantum);
     probes_running_row = thread->schedule.row;
     probes_running =
         (struct probes_running){thread_core(thread), quantum.shares_memory, quantum.start_ticks};
-    cpu_setting = (struct cpu_setting){
-        quantum.start_ticks, quantum.shares_memory || !clock_is_plain, thread_core(thread)};
-    if (LIKELY(manner == RUN_FREELY)) {
+    cpu_setting =
+        (struct cpu_setting){quantum.start_ticks, quantum.shares_memory || !clock_is_plain,
+                             thread_core(thread), flights_are_airborne()};
+    quantum.has_flown = manner == RUN_FREELY && flight_take_off(&quantum);
+    if (quantum.has_flown) {
+        fly(thread, &quantum, stop, &taken);
+    } else if (LIKELY(manner == RUN_FREELY)) {
         run_freely(thread, &quantum, may_be_waiting, stop, &taken);
     } else {
         if (manner == RUN_LOOKING)
@@ -146,6 +197,8 @@ static void run_quantum(enum manner manner, struct stop *stop)
             cpu_run_request(cpu, stop);
         count(thread, stop, &taken);
     }
+    if (UNLIKELY(instruction_beyond_model))
+        warn_beyond_model(thread);
     quantum_end(&quantum, stop,
                 stop->reason == STOP_SYSCALL ? syscall_is_local(thread)
                                              : stop->reason == STOP_BUDGET,

@@ -6,3 +6,6 @@ _Noreturn void run_thread(void);
 
 /* The one whose quantum this process runs. */
 extern struct thread *running_thread;
+
+/* The first that it met in that quantum, or null. A caveat has to wait for the baton. */
+extern const char *instruction_beyond_model;

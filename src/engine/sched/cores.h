@@ -13,6 +13,7 @@ struct core {
     uint64_t slice_end_ticks;
     uint64_t user_ticks, system_ticks; /* over all its threads */
     uint64_t nudged_ticks;             /* when its spinner has to look again; 0 if it has none */
+    bool is_flying;                    /* see flight.h */
     bool is_parked;                    /* see spin.h */
 };
 

@@ -23,6 +23,7 @@ enum {
 enum {
     ANY_CORE = -1,
     PASSES_WHILE_PINNED = 1024,
+    PASSES_WHILE_SPREAD = 16,
     LONG_TURNS_WHILE_PINNED = 32
 };
 
@@ -34,7 +35,7 @@ static RUN_SHARED pid_t pids[SLOT_COUNT];
 static RUN_SHARED size_t slots_used;
 
 static RUN_SHARED struct host_process *ordered_ahead;
-static RUN_SHARED uint64_t passes;
+static RUN_SHARED uint64_t passes, spread_until_pass;
 static RUN_SHARED struct visit {
     void (*errand)(void *argument);
     void *argument;
@@ -166,7 +167,7 @@ static void pin(struct host_process *host, int core)
     pid_t pid = __atomic_load_n(host->pid, __ATOMIC_RELAXED);
     cpu_set_t cores = allowed_cores;
 
-    if (host->pinned_core == core + 1 || pid <= 0 || CPU_COUNT(&allowed_cores) < 2)
+    if (host->pinned_core == core + 1 || pid <= 0 || !hosts_have_several_cores())
         return;
     if (core != ANY_CORE) {
         CPU_ZERO(&cores);
@@ -174,6 +175,17 @@ static void pin(struct host_process *host, int core)
     }
     sched_setaffinity(pid, sizeof cores, &cores); /* only for speed */
     host->pinned_core = core + 1;
+}
+
+bool hosts_have_several_cores(void)
+{
+    return CPU_COUNT(&allowed_cores) > 1;
+}
+
+void hosts_spread_out(void)
+{
+    spread_until_pass = passes + PASSES_WHILE_SPREAD;
+    pin(this_host, ANY_CORE);
 }
 
 void host_note_long_turn(void)
@@ -187,26 +199,35 @@ void host_note_long_turn(void)
  */
 void host_give_baton(struct host_process *host)
 {
-    pin(host, ++passes % PASSES_WHILE_PINNED ? sched_getcpu() : ANY_CORE);
+    pin(host,
+        ++passes % PASSES_WHILE_PINNED && passes > spread_until_pass ? sched_getcpu() : ANY_CORE);
     __atomic_store_n(&host->has_baton, true, __ATOMIC_RELEASE);
     syscall(SYS_futex, &host->has_baton, FUTEX_WAKE, 1, 0, 0, 0);
 }
 
-void host_await_baton(void)
+void host_take_baton(void)
 {
-    for (;;) {
-        while (!__atomic_exchange_n(&this_host->has_baton, false, __ATOMIC_ACQUIRE))
-            syscall(SYS_futex, &this_host->has_baton, FUTEX_WAIT, false, 0, 0, 0);
-        code_watch_catch_up();
-        if (LIKELY(!visit.errand))
-            return;
+    while (!__atomic_exchange_n(&this_host->has_baton, false, __ATOMIC_ACQUIRE))
+        syscall(SYS_futex, &this_host->has_baton, FUTEX_WAIT, false, 0, 0, 0);
+    code_watch_catch_up();
+}
 
+void host_serve_visits(void)
+{
+    while (UNLIKELY(visit.errand)) {
         struct visit taken = visit;
 
         visit.errand = NULL;
         taken.errand(taken.argument);
         host_give_baton(taken.visitor);
+        host_take_baton();
     }
+}
+
+void host_await_baton(void)
+{
+    host_take_baton();
+    host_serve_visits();
 }
 
 void host_visit(struct host_process *host, void (*errand)(void *argument), void *argument)

@@ -41,6 +41,14 @@ struct host_process *host_fork(void);
 void host_give_baton(struct host_process *host);
 void host_await_baton(void);
 
+/* The two halves of that: the baton may come only with another process's errand. */
+void host_take_baton(void);
+void host_serve_visits(void);
+
+/* For a while, the baton is not kept on one of the host's cores. */
+void hosts_spread_out(void);
+bool hosts_have_several_cores(void);
+
 /* Runs `errand` in another host process, which may not block. `argument` lies in shared memory. */
 void host_visit(struct host_process *host, void (*errand)(void *argument), void *argument);
 

@@ -118,9 +118,12 @@ void quantum_end(const struct quantum *quantum, const struct stop *stop, bool is
 
     if (stop->reading_ticks)
         note_reading(schedule, stop->reading_ticks);
-    if (!quantum->is_alone && !stop->only_spun)
+    if (!quantum->is_alone && !stop->only_spun && !quantum->has_flown)
         spin_nudge_others(quantum->thread, quantum->start_ticks + 1 + user_ticks / 2);
-    core->nudged_ticks = stop->reason == STOP_SPINNING ? UINT64_MAX : 0;
+    if (stop->reason != STOP_SPINNING || !quantum->has_flown)
+        core->nudged_ticks = stop->reason == STOP_SPINNING ? UINT64_MAX : 0;
+    if (!quantum->lease_end_ticks)
+        schedule->usual_quantum_ticks = (schedule->usual_quantum_ticks + user_ticks) / 2;
     if (!is_local_call || end > quantum->lease_end_ticks || stop->reading_ticks) {
         /* What it sends must not arrive before the time that it may have read. */
         core->due_ticks = is_local && !quantum->is_alone && !quantum->shares_memory
@@ -128,6 +131,10 @@ void quantum_end(const struct quantum *quantum, const struct stop *stop, bool is
                               : end;
         core->owed_user_ticks = user_ticks;
         core->owed_system_ticks = system_ticks;
+        if (quantum->has_flown) {
+            host_serve_visits();
+            current = quantum->thread;
+        }
         turn_await();
         core->owed_user_ticks = core->owed_system_ticks = 0;
         lease_holder = stop->reason == STOP_SYSCALL ? current : NULL;

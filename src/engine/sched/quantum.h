@@ -19,8 +19,7 @@ struct quantum {
     struct thread *thread;
     uint64_t start_ticks, budget_ticks;
     bool shares_memory; /* with another busy core, so reading the clock has to end it */
-
-    /* The rest is private. */
+    bool has_flown;     /* see flight.h */
     bool is_alone;
     uint64_t lease_end_ticks; /* or 0 */
 };

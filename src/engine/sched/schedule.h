@@ -26,8 +26,9 @@ struct schedule {
     const uint64_t *affinity; /* a bit for each core */
     struct core *core;        /* or null */
     uint32_t last_core;
-    uint64_t ready_ticks;   /* off a core: the earliest time at which it can go on */
-    uint64_t reading_ticks; /* when it last read the clock */
+    uint64_t ready_ticks;         /* off a core: the earliest time at which it can go on */
+    uint64_t reading_ticks;       /* when it last read the clock */
+    uint64_t usual_quantum_ticks; /* lately; only for speed */
     struct spin spin;
 
     struct list waits;

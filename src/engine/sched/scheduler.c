@@ -11,6 +11,7 @@
 #include "engine/probes/probes.h"
 #include "engine/sched/activity.h"
 #include "engine/sched/context.h"
+#include "engine/sched/flight.h"
 #include "engine/sched/host_process.h"
 #include "engine/sched/outside.h"
 #include "engine/sched/quantum.h"
@@ -195,6 +196,7 @@ void scheduler_start(struct thread *first, const uint64_t *affinity, void (*begi
     cores_init();
     turn_init(&hooks);
     hosts_init(begin_empty_host);
+    flights_init();
     current = first;
     schedule_of(first)->affinity = affinity;
     cores_admit(first, false);

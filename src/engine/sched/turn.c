@@ -103,6 +103,16 @@ static void choose_next(void)
     }
 }
 
+bool turn_choose_other_core(void)
+{
+    const struct core *first = first_due();
+
+    if (first->thread == current || first->due_ticks >= clock_next_alarm_ticks())
+        return false;
+    choose_next();
+    return true;
+}
+
 void turn_resume_current(void)
 {
     hooks->resume(current);

@@ -14,6 +14,9 @@ void turn_init(const struct scheduler_hooks *hooks);
 void turn_await(void);
 _Noreturn void turn_leave(void);
 
+/* Makes another core's thread the current one, if its event is the very next. */
+bool turn_choose_other_core(void);
+
 /* Gives the baton to the current thread's host process, which need not be this one. */
 void turn_follow_current(void);
 

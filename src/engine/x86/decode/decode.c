@@ -10,7 +10,8 @@
 #include "engine/memory/shared.h"
 #include "engine/x86/decode/classify.h"
 
-struct form {
+/* Processes share these with no lock, so each is read and written whole. */
+struct __attribute__((aligned(2))) form {
     uint8_t known : 1, has_modrm : 1, fuses : 1, kind : 5;
     uint8_t immediate_bytes;
 };
@@ -122,8 +123,9 @@ static void learn_form(struct form *form, const struct instruction *instruction,
     bool has_modrm = zydis->attributes & ZYDIS_ATTRIB_HAS_MODRM;
     int immediate_bytes = has_modrm ? (zydis->raw.imm[0].size + zydis->raw.imm[1].size) / 8
                                     : zydis->length - instruction->opcode_at - 1;
+    struct form learnt = {true, has_modrm, instruction->fuses, instruction->kind, immediate_bytes};
 
-    *form = (struct form){true, has_modrm, instruction->fuses, instruction->kind, immediate_bytes};
+    __atomic_store(form, &learnt, __ATOMIC_RELAXED);
 }
 
 static uint8_t extension_bits(const ZydisDecodedInstruction *zydis)

@@ -12,8 +12,9 @@ void builder_close(struct builder *b)
 
 static void add_site(struct builder *b, guest_addr rip, enum reg borrowed, bool copies)
 {
-    b->arena->sites[b->arena->site_count++] = (struct site){
+    b->arena->sites[b->arena->site_count] = (struct site){
         (uintptr_t)b->out.at, b->lag, rip, borrowed, b->holds_r11, CHECK_NONE, copies, false};
+    __atomic_store_n(&b->arena->site_count, b->arena->site_count + 1, __ATOMIC_RELEASE);
 }
 
 void builder_site(struct builder *b, guest_addr rip, enum reg borrowed)

@@ -29,6 +29,7 @@ enum exit_kind {
 struct __attribute__((packed)) exit {
     uint8_t code[13];
     uint8_t kind;
+    bool is_linked; /* another process may have left by it just before that */
     int32_t lag;
     uint32_t patch;
     guest_addr target;

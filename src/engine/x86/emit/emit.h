@@ -4,13 +4,15 @@
 
 #include <string.h>
 
+#include "base/macros.h"
 #include "engine/x86/decode/decode.h"
 
 enum {
     JUMP_BYTES = 5,
     MOVE_BYTES = 3,
     LONGEST_CHARGE_BYTES = 7,
-    SIB_RSP = 0x24
+    SIB_RSP = 0x24,
+    HOST_LINE_BYTES = 64,
 };
 
 struct emitter {
@@ -62,7 +64,41 @@ static inline void patch_32(uint8_t *end, const void *target)
 {
     int32_t distance = (int32_t)((const uint8_t *)target - end);
 
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     memcpy(end - sizeof distance, &distance, sizeof distance);
+}
+
+/* Another processor sees a store whole only if it lies within a line of the cache. */
+static inline bool crosses_line(const void *start, size_t size)
+{
+    return (uintptr_t)start % HOST_LINE_BYTES + size > HOST_LINE_BYTES;
+}
+
+/* Ahead of a branch of `size` bytes, whose displacement may be patched while it runs. The prefixes
+ * mean nothing. */
+static inline void emit_keep_patchable(struct emitter *e, size_t size)
+{
+    while (UNLIKELY(crosses_line(e->at + size - 4, 4)))
+        EMIT(e, 0x2e);
+}
+
+/* nop, of up to 9 bytes */
+static inline void emit_nop(struct emitter *e, size_t size)
+{
+    static const uint8_t FORMS[][16] = {
+        {0},
+        {0x90},
+        {0x66, 0x90},
+        {0x0f, 0x1f, 0},
+        {0x0f, 0x1f, 0x40},
+        {0x0f, 0x1f, 0x44},
+        {0x66, 0x0f, 0x1f, 0x44},
+        {0x0f, 0x1f, 0x80},
+        {0x0f, 0x1f, 0x84},
+        {0x66, 0x0f, 0x1f, 0x84},
+    };
+
+    emit_bytes(e, FORMS[size], size);
 }
 
 static inline void emit_distance(struct emitter *e, const void *target)

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+#include "engine/code/gate.h"
 #include "engine/code/table.h"
 #include "engine/machine/settings.h"
 #include "engine/memory/reserve.h"
@@ -67,7 +68,7 @@ static void enter(struct run *run, const uint8_t *code, int32_t lag)
     if (instrument_watch & WATCH_STRETCHES)
         instrument_enter_code(counter, run->stop->instructions);
     run->counter_at_zero = counter - run->stop->instructions;
-    run->generation = units_generation;
+    run->generation = units_generation();
     SLOTS->guest_r10 = cpu->regs[R10];
     SLOTS->guest_r11 = cpu->regs[R11];
     SLOTS->x87_rip = cpu->x87_rip;
@@ -102,7 +103,8 @@ static void flush_for_debugging(void)
     }
 }
 
-static enum next run_translated(struct run *run, enum next how)
+/* Null if there is no code there. */
+static const struct entry *find_entry(const struct run *run, enum next how)
 {
     guest_addr rip = run->cpu->rip;
 
@@ -110,18 +112,33 @@ static enum next run_translated(struct run *run, enum next how)
         flush_for_debugging();
 
     struct unit *unit = unit_for(rip);
-    struct entry *entry;
     if (!unit)
+        return NULL;
+    if (how == NEXT_LINK && run->generation == units_generation())
+        return link_exit(unit, run->exit);
+    if (how == NEXT_PUBLISH)
+        return link_indirect(unit, rip);
+    return how == NEXT_PUBLISH_RETURN ? link_return(unit, rip) : link_nothing(unit, rip);
+}
+
+static enum next run_translated(struct run *run, enum next how)
+{
+    gate_close();
+
+    bool resumes = how == NEXT_RESUME && run->generation == units_generation();
+    const struct entry *entry = resumes ? NULL : find_entry(run, how);
+    if (!resumes && !entry) {
+        gate_open();
         return NEXT_STEP;
-    if (how == NEXT_LINK && run->generation == units_generation)
-        entry = link_exit(unit, run->exit);
-    else if (how == NEXT_PUBLISH)
-        entry = link_indirect(unit, rip);
-    else if (how == NEXT_PUBLISH_RETURN)
-        entry = link_return(unit, rip);
-    else
-        entry = link_nothing(unit, rip);
-    return run_code(run, entry_code(entry), entry->lag);
+    }
+
+    const uint8_t *code = cache_pointer(resumes ? run->site->translation : entry->translation);
+    int32_t lag = resumes ? run->site->lag : entry->lag;
+    gate_enter();
+
+    enum next next = run_code(run, code, lag);
+    gate_leave();
+    return next;
 }
 
 static void accept_beyond_model(const struct instruction *instruction)
@@ -130,9 +147,11 @@ static void accept_beyond_model(const struct instruction *instruction)
 
     decode_full(instruction, &full);
     machine.beyond_model(ZydisMnemonicGetString(full.zydis.mnemonic));
-    classify_accept_extension(&full);
-    xstate_widen();
+    gate_close();
     units_flush();
+    xstate_widen();
+    classify_accept_extension(&full);
+    gate_open();
 }
 
 static enum next step_natively(struct run *run, const struct instruction *instruction)
@@ -268,8 +287,6 @@ void cpu_run(struct cpu *cpu, uint64_t budget, struct stop *stop)
         if (next == NEXT_STEP || next == NEXT_STEP_TO_BRANCH ||
             UNLIKELY(cpu->flags & (FLAG_TRAP | FLAG_ALIGNMENT)))
             next = run_stepped(&run, next);
-        else if (next == NEXT_RESUME && run.generation == units_generation)
-            next = run_code(&run, cache_pointer(run.site->translation), run.site->lag);
         else
             next = run_translated(&run, next);
     }

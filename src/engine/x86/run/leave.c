@@ -36,7 +36,7 @@ static void arrive(struct run *run, guest_addr rip, uint64_t counter, int32_t la
 
 static enum next after_exit(struct run *run)
 {
-    const struct exit *exit = run->exit = (const struct exit *)switch_frame.scratch;
+    const struct exit *exit = run->exit = (struct exit *)switch_frame.scratch;
 
     arrive(run, exit->target, switch_frame.counter, exit->lag);
     switch (exit->kind) {

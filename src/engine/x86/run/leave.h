@@ -22,7 +22,7 @@ struct run {
     bool takes_request;
     uint64_t counter_at_zero; /* the counter's value, lag included, less the instructions done */
     uint64_t generation;      /* of the code that `exit` and `site` belong to */
-    const struct exit *exit;
+    struct exit *exit;
     const struct site *site;
 };
 

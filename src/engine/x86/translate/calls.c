@@ -96,6 +96,7 @@ static void emit_paired_call(struct superblock *block, int index)
     }
     builder_site(b, call->address, REG_COUNT);
     b->lag++;
+    emit_keep_patchable(&b->out, JUMP_BYTES);
     emit_call_to(&b->out, is_near ? direct_callee(block, call->target) : b->out.at);
     if (!is_near) {
         op->branch_end = b->out.at;
@@ -121,16 +122,24 @@ void emit_call(struct superblock *block, int index)
     if (index + 1 == block->count)
         return;
 
-    const uint8_t *landing = b->out.at;
     if (is_paired(block))
         emit_landing(&b->out, next);
+    entries_set(&block->unit->entries, next, b->out.at, 0)->call_bytes =
+        is_paired(block) ? call->length : 0;
+    block->landings[block->landing_count++] = next;
+}
 
-    struct entry *entry = entries_set(&block->unit->entries, next, b->out.at, 0);
-    if (is_paired(block)) {
-        entry->call_bytes = call->length;
-        unit_publish_return(block->unit, next, entry, landing);
-    } else {
-        unit_publish(block->unit, next, entry);
+void publish_landings(struct superblock *block)
+{
+    for (int i = 0; i < block->landing_count; i++) {
+        guest_addr address = block->landings[i];
+        struct entry *entry = entries_get(&block->unit->entries, address);
+
+        if (is_paired(block))
+            unit_publish_return(block->unit, address, entry,
+                                entry_code(entry) - landing_bytes(address));
+        else
+            unit_publish(block->unit, address, entry);
     }
 }
 

@@ -15,6 +15,9 @@ void emit_return(struct superblock *block, const struct instruction *instruction
 /* At the end of the superblock. */
 void emit_call_thunks(struct superblock *block);
 
+/* Lets returns reach the superblock, once it is whole. */
+void publish_landings(struct superblock *block);
+
 /* What a paired call runs first, and what a paired return to `address` does. */
 void emit_prologue(struct emitter *e);
 void emit_landing(struct emitter *e, guest_addr address);

@@ -1,5 +1,6 @@
 #include "engine/x86/translate/link.h"
 
+#include "engine/code/gate.h"
 #include "engine/x86/translate/calls.h"
 #include "engine/x86/translate/translate.h"
 
@@ -40,44 +41,60 @@ static struct entry *link_call(struct unit *unit, const struct exit *exit, uint8
 
 static struct entry *link_branch(struct unit *unit, const struct exit *exit, uint8_t *patch)
 {
-    const struct entry *entry = entries_find(&unit->entries, exit->target);
+    struct entry *entry = entries_find(&unit->entries, exit->target);
     struct builder b = builder_open(unit->arena, exit->lag);
+    const uint8_t *way = b.out.at;
 
     if (entry && entry->lag == exit->lag && exit->kind == EXIT_BRANCH) {
         patch_32(patch, entry_code(entry));
-    } else {
-        patch_32(patch, b.out.at);
-        if (exit->kind == EXIT_UNCHECKED_BRANCH)
-            builder_check_budget(&b, exit->target, 0);
-        builder_close(&b);
-        if (entry && !translate_short_tail(unit, exit->target, exit->lag)) {
-            emit_goto_entry(&b, entry);
-            builder_close(&b);
-        }
+        return entry;
     }
-    return find_or_translate(unit, exit->target, exit->lag);
+    if (exit->kind == EXIT_UNCHECKED_BRANCH)
+        builder_check_budget(&b, exit->target, 0);
+    builder_close(&b);
+    if (entry && !translate_short_tail(unit, exit->target, exit->lag)) {
+        emit_goto_entry(&b, entry);
+        builder_close(&b);
+    }
+    entry = find_or_translate(unit, exit->target, exit->lag);
+    patch_32(patch, way);
+    return entry;
+}
+
+/* The old jump lies within the first word, so that goes last. */
+static void replace_jump(uint8_t *patch, int32_t lag, const struct entry *entry)
+{
+    uint8_t code[JUMP_BYTES + LONGEST_CHARGE_BYTES] = {0};
+    struct builder b = {.out = {code}, .lag = lag};
+
+    builder_set_lag(&b, entry->lag);
+    emit_jump(&b.out, entry_code(entry) + ((uintptr_t)code - (uintptr_t)patch));
+    memcpy(patch + sizeof(uint64_t), code + sizeof(uint64_t), sizeof code - sizeof(uint64_t));
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    memcpy(patch, code, sizeof(uint64_t));
 }
 
 static struct entry *link_jump(struct unit *unit, const struct exit *exit, uint8_t *patch)
 {
     /* If the jump is the last thing made, a new target takes its place. */
-    if (patch + JUMP_BYTES + LONGEST_CHARGE_BYTES == unit->arena->code &&
+    if (patch + JUMP_BYTES + LONGEST_CHARGE_BYTES == unit->arena->code && !gate_has_company() &&
         !entries_find(&unit->entries, exit->target)) {
         unit->arena->code = patch;
         return translate_superblock(unit, exit->target, exit->lag);
     }
 
     struct entry *entry = find_or_translate(unit, exit->target, exit->lag);
-    struct builder b = builder_open(unit->arena, exit->lag);
-    b.out.at = patch;
-    emit_goto_entry(&b, entry);
+    replace_jump(patch, exit->lag, entry);
     return entry;
 }
 
-struct entry *link_exit(struct unit *unit, const struct exit *exit)
+struct entry *link_exit(struct unit *unit, struct exit *exit)
 {
     uint8_t *patch = cache_pointer(exit->patch);
 
+    if (exit->is_linked)
+        return link_nothing(unit, exit->target);
+    exit->is_linked = true;
     if (exit->kind == EXIT_BRANCH || exit->kind == EXIT_UNCHECKED_BRANCH)
         return link_branch(unit, exit, patch);
     return exit->kind == EXIT_CALL ? link_call(unit, exit, patch) : link_jump(unit, exit, patch);
@@ -102,9 +119,11 @@ struct entry *link_return(struct unit *unit, guest_addr address)
         unit_publish_return(unit, address, entry, entry_code(entry) - landing_bytes(address));
         return entry;
     }
-    unit_publish_return(unit, address, entry, b.out.at);
+
+    const uint8_t *landing = b.out.at;
     emit_landing(&b.out, address);
     emit_goto_entry(&b, entry);
     builder_close(&b);
+    unit_publish_return(unit, address, entry, landing);
     return entry;
 }

@@ -6,7 +6,7 @@
 #include "engine/x86/emit/builder.h"
 
 /* For a direct branch that left by `exit`. */
-struct entry *link_exit(struct unit *unit, const struct exit *exit);
+struct entry *link_exit(struct unit *unit, struct exit *exit);
 
 /* For an address that the table of jumps, or of returns, lacks. */
 struct entry *link_indirect(struct unit *unit, guest_addr address);

@@ -30,7 +30,7 @@ static bool continues_after(const struct superblock *block, const struct instruc
 static void start(struct superblock *block, struct unit *unit, guest_addr address)
 {
     block->unit = unit;
-    block->count = 0;
+    block->count = block->landing_count = 0;
     block->end = address;
     block->first_far_call = NO_OP;
 }

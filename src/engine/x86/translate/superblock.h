@@ -27,6 +27,8 @@ struct superblock {
     int count;
     guest_addr end;
     int first_far_call; /* the calls that wait for a thunk, by `next_waiting` */
+    int landing_count;
+    guest_addr landings[MOST_INSTRUCTIONS]; /* where its calls return */
     struct block_op ops[MOST_INSTRUCTIONS];
 };
 

@@ -9,9 +9,11 @@
 #include "engine/code/table.h"
 
 #include <sys/mman.h>
+#include <x86intrin.h>
 
 #include "base/error.h"
 #include "engine/code/arena.h"
+#include "engine/code/gate.h"
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 #include "engine/x86/emit/emit.h"
@@ -74,19 +76,55 @@ void table_use(enum code_form form)
     switch_use_table(base_of(form));
 }
 
-static void put_jump(char *entry, const uint8_t *translation)
+/* A load across two lines takes them one after the other. None takes as long as this. */
+static void outlast_split_loads(void)
 {
-    memcpy(entry, &translation, sizeof translation);
+    enum {
+        TICKS = 4000
+    };
+
+    _mm_mfence();
+    for (uint64_t start = __rdtsc(); __rdtsc() - start < TICKS;)
+        continue;
+}
+
+static void put_last_bytes(volatile char *entry, size_t size, size_t count, char byte)
+{
+    for (; count > 0; count--, entry += JUMP_STRIDE)
+        entry[size - 1] = byte;
+}
+
+/* Sets `count` entries of jumps, or one of returns. Another process may be reading them, and must
+ * find the old value, the new one, or one that faults, as any does with this last byte. */
+ALWAYS_INLINE void put_entries(char *first, size_t size, size_t count, uint64_t value)
+{
+    bool is_delicate = gate_has_company();
+    bool is_split = is_delicate && (count > 1 || crosses_line(first, size));
+
+    if (is_delicate)
+        put_last_bytes(first, size, count, 0x40);
+    if (is_split)
+        outlast_split_loads();
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    for (char *entry = first; entry < first + count * JUMP_STRIDE; entry += JUMP_STRIDE)
+        if (is_delicate)
+            memcpy(entry, &value, size - 1);
+        else
+            memcpy(entry, &value, size);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (is_split)
+        outlast_split_loads();
+    if (is_delicate)
+        put_last_bytes(first, size, count, (char)(value >> 8 * (size - 1)));
 }
 
 /* Entries that lie across two pages are left out: they belong to neither. */
 static void fill_page_around(char *entry)
 {
-    char *page = (char *)ALIGN_DOWN((uintptr_t)entry, PAGE_BYTES);
+    size_t offset = (uintptr_t)entry % PAGE_BYTES;
 
-    for (entry = page + (entry - page) % JUMP_STRIDE; entry + JUMP_STRIDE <= page + PAGE_BYTES;
-         entry += JUMP_STRIDE)
-        put_jump(entry, switch_miss);
+    put_entries(entry - offset + offset % JUMP_STRIDE, sizeof(uint64_t),
+                (PAGE_BYTES - offset % JUMP_STRIDE) / JUMP_STRIDE, (uintptr_t)switch_miss);
 }
 
 void table_set_jump(enum code_form form, guest_addr address, const uint8_t *translation)
@@ -102,7 +140,7 @@ void table_set_jump(enum code_form form, guest_addr address, const uint8_t *tran
     memcpy(&old, entry, sizeof old);
     if (!old && (uintptr_t)entry % PAGE_BYTES <= PAGE_BYTES - JUMP_STRIDE)
         fill_page_around(entry);
-    put_jump(entry, translation ? translation : switch_miss);
+    put_entries(entry, sizeof old, 1, (uintptr_t)(translation ?: switch_miss));
 }
 
 void table_set_return(guest_addr address, const uint8_t *translation)
@@ -110,7 +148,7 @@ void table_set_return(guest_addr address, const uint8_t *translation)
     uint64_t entry = translation ? (uintptr_t)translation : TABLE_RETURN_MISS;
 
     if (table_covers(address))
-        memcpy(returns_of(address, address + 1).start, &entry, RETURN_STRIDE);
+        put_entries(returns_of(address, address + 1).start, RETURN_STRIDE, 1, entry);
 }
 
 char *table_new_slice(guest_addr start, guest_addr end)

@@ -18,7 +18,7 @@ static bool is_short_way(const struct superblock *block, int from, int to)
 {
     enum {
         MOST_FOR_A_JOIN = 2 * LONGEST_CHARGE_BYTES,
-        MOST_FOR_OTHERS = 80
+        MOST_FOR_OTHERS = 90
     };
     int bytes = MOST_FOR_A_JOIN;
 
@@ -77,6 +77,8 @@ void emit_goto(struct superblock *block, guest_addr target)
     } else {
         struct exit *exit = builder_exit(b, EXIT_JUMP, target);
 
+        if (crosses_line(b->out.at, sizeof(uint64_t)))
+            emit_nop(&b->out, -(uintptr_t)b->out.at % HOST_LINE_BYTES);
         exit->patch = (uintptr_t)b->out.at;
         emit_jump(&b->out, exit->code);
         b->out.at += LONGEST_CHARGE_BYTES;
@@ -133,10 +135,16 @@ static void emit_condition(struct builder *b, const struct instruction *instruct
     if (instruction->kind == KIND_LOOP) {
         if (instruction->short_address)
             EMIT(&b->out, 0x67);
-        EMIT(&b->out, opcode, 2, 0xeb, JUMP_BYTES, 0xe9, 0, 0, 0, 0);
+        EMIT(&b->out, opcode, 2, 0xeb, 0);
+
+        uint8_t *jump = b->out.at;
+        emit_keep_patchable(&b->out, JUMP_BYTES);
+        EMIT(&b->out, 0xe9, 0, 0, 0, 0);
+        jump[-1] = b->out.at - jump;
     } else if (is_short) {
         EMIT(&b->out, 0x70 | (opcode & 0x0f), 0);
     } else {
+        emit_keep_patchable(&b->out, JUMP_BYTES + 1);
         EMIT(&b->out, 0x0f, 0x80 | (opcode & 0x0f), 0, 0, 0, 0);
     }
 }
@@ -324,6 +332,7 @@ static void emit_superblock(struct superblock *block, struct arena *arena, int32
     emit_call_thunks(block);
     instrument_end_superblock();
     builder_close(&block->b);
+    publish_landings(block);
 }
 
 static struct superblock the_block;
