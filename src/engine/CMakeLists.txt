@@ -6,6 +6,8 @@ set(shared_script ${CMAKE_CURRENT_SOURCE_DIR}/memory/shared.ld)
 # Translating is many small calls between these files, and every run starts with it.
 file(GLOB_RECURSE translator_sources code/*.c x86/*.c)
 set_source_files_properties(${translator_sources} PROPERTIES COMPILE_OPTIONS -flto)
+set_source_files_properties(x86/state/estimates.c PROPERTIES
+  COMPILE_OPTIONS "-mgeneral-regs-only;-fno-stack-protector")
 
 add_executable(steady-engine ${engine_sources})
 # So that a handler with no row in syscalls.def fails the build.

@@ -20,7 +20,7 @@ class Program:
         self.path = directory / "program"
         self.mark = random.Random(str(directory)).getrandbits(62) | 1 << 62
 
-    def build(self, step):
+    def build(self, step, *flags):
         source = self.path.with_suffix(".c")
         source.write_text(f"""
             #include <stdio.h>
@@ -30,10 +30,10 @@ class Program:
                         : "+r"(sum) : : "rdx");
                 printf("%ld", sum);
             }}""")
-        compile_program(source, self.path)
+        compile_program(source, self.path, *flags)
 
-    def run(self, *flags):
-        measured = measure(self.path, flags=flags)
+    def run(self, *flags, arguments=()):
+        measured = measure(self.path, *arguments, flags=flags)
         return measured.stdout, measured.instructions
 
     def saved_files(self):
@@ -67,6 +67,69 @@ def test_saved_translations_are_used_and_change_nothing(program):
         assert program.run() == expected
         assert saved.stat().st_ino == inode
     assert CACHE.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize("linking", ["-pie", "-no-pie"])
+def test_other_commands_and_seeds_use_the_same_file(program, linking):
+    program.build(1, linking)
+    program.run()
+    [saved] = program.saved_files()
+    with saved.open("rb") as first:
+        for seed in range(1, 4):
+            flags, arguments = ["--seed", str(seed)], ["x"] * seed
+            assert program.run(*flags, arguments=arguments) == program.run(
+                "--no-cache", *flags, arguments=arguments)
+            assert program.saved_files() == [saved]
+            assert os.path.samestat(saved.stat(), os.fstat(first.fileno()))
+
+
+def test_modelled_time_is_the_same_from_saved_translations(program):
+    def counts(*flags):
+        return measure(program.path, flags=["-e", "cycles", *flags]).counts
+
+    assert counts() == counts() == counts("--no-cache")
+
+
+MOVING = r"""
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <ucontext.h>
+static sigjmp_buf back;
+static long double table[64];
+static void on_fault(int number, siginfo_t *info, void *context) {
+    mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
+    printf("%p %llx %lx\n", info->si_addr, state->gregs[REG_RIP], state->fpregs->rip);
+    siglongjmp(back, number);
+}
+static int order(const void *one, const void *other) {
+    return (*(long double *)one > *(long double *)other) * 2 - 1;
+}
+int main(int count, char **arguments) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, 0);
+    __asm__(".rept 1000; lea 0(%%rip), %%r10; .endr" : : : "r10");
+    for (int i = 0; i < 64; i++)
+        table[i] = i * 37 % 64 / 3.0L;
+    if (count > 2)
+        qsort(table, 64, sizeof *table, order);
+    if (!sigsetjmp(back, 1))
+        __asm__ volatile("fld1; fstp %st; movb $1, main(%rip)");
+    printf("%p %p %La %s\n", main, __builtin_return_address(0), table[count], arguments[count - 1]);
+}"""
+
+
+def test_translations_follow_their_code_to_other_addresses(build_c):
+    """Each run adds paths to what the one before it saved, at another place."""
+    program = build_c(MOVING, "-D_GNU_SOURCE", "-pie", "-fPIE")
+    outputs = set()
+    for seed in range(5):
+        saved, fresh = (
+            measure(program, *["x"] * seed, flags=["--seed", str(seed), *flags])
+            for flags in ([], ["--no-cache"]))
+        assert (saved.status, saved.stdout, saved.counts) == (0, fresh.stdout, fresh.counts)
+        outputs.add(saved.stdout.split()[1])
+    assert len(outputs) == 5
 
 
 def test_a_rebuilt_program_is_translated_anew(program):

@@ -25,7 +25,15 @@ int main(void) {
         SHOW(_mm256_set_m128(_mm_rcp_ss(low), _mm_rsqrt_ss(low)));
         __asm__("rsqrtps %0, %0; rcpss %1, %0" : "+x"(low) : "m"(x));
         SHOW(_mm256_set_m128(low, low));
-        puts("");
+        static __m128 far;
+        unsigned char carry, overflow;
+        far = _mm256_castps256_ps128(x);
+        __asm__("lea %3, %%r10; mov $0x7f, %%al; add $0x7f, %%al; stc; vmovaps %0, %%xmm12;"
+                "vrsqrtss (%%r10), %%xmm12, %%xmm11; rcpps %3, %%xmm12; rcpss (%%r10), %%xmm12;"
+                "vxorps %%xmm11, %%xmm12, %0; setc %1; seto %2"
+                : "+x"(low), "=q"(carry), "=q"(overflow) : "m"(far) : "rax", "r10", "xmm11", "xmm12");
+        SHOW(_mm256_set_m128(low, low));
+        printf("%d %d\n", carry, overflow);
     }
 }"""
 

@@ -1,6 +1,7 @@
 /* Decoding by remembered forms must agree with Zydis, whichever instruction taught the form. */
 // sources: engine/x86/decode/decode.c engine/x86/decode/classify.c
-// sources: engine/x86/state/estimates.c engine/machine/settings.c
+// sources: engine/x86/state/estimates.c engine/x86/state/host_estimates.c
+// sources: engine/machine/settings.c
 #include "unit.h"
 
 #include "base/random.h"

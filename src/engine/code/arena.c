@@ -1,6 +1,7 @@
 #include "engine/code/arena.h"
 
 #include <sys/mman.h>
+#include <string.h>
 
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
@@ -20,8 +21,16 @@
 #define HUGE_PAGE_WORTHY_BYTES (512 * KIB)
 #define SUPERBLOCK_ROOM_BYTES (256 * KIB)
 
+#define CARVING_BYTES (2 * SUPERBLOCK_ROOM_BYTES)
+#define UNCARVED_BYTES (64 * MIB)
+
 RUN_SHARED struct arena shared_arena;
 struct arena private_arena, step_arena;
+
+/* A carved arena has the same part of the shared one's code, of its exits, of its sites and of these
+ * references. */
+static struct code_reference *shared_references;
+static RUN_SHARED struct arena *carved[SHARED_ARENA_BYTES / 2 / CARVING_BYTES];
 
 static void arena_init(struct arena *arena, uintptr_t start, size_t size, int sharing)
 {
@@ -50,13 +59,67 @@ void arenas_init(void)
     arena_init(&step_arena, STEP_ARENA, STEP_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&private_arena, PRIVATE_ARENA, PRIVATE_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&shared_arena, SHARED_ARENA, SHARED_ARENA_BYTES, MAP_SHARED);
+    shared_references = reserve_memory(0, SHARED_ARENA_BYTES / 2, PROT_READ | PROT_WRITE,
+                                       MAP_SHARED, GUARD_HIDDEN);
+}
+
+static void end_shared_arena_at(size_t bytes)
+{
+    shared_arena.code_end = shared_arena.code_start + bytes;
+    shared_arena.cold_end = shared_arena.cold_start + bytes;
+    shared_arena.site_capacity = bytes / sizeof(struct site);
+}
+
+struct arena *arena_carve(size_t bytes)
+{
+    const struct arena *whole = &shared_arena;
+    size_t end = whole->code_end - whole->code_start;
+    size_t used = MAX((size_t)MAX(whole->code - whole->code_start, whole->cold - whole->cold_start),
+                      whole->site_count * sizeof(struct site));
+    size_t kept = MAX(used + HUGE_PAGE_BYTES, UNCARVED_BYTES);
+
+    bytes += SUPERBLOCK_ROOM_BYTES;
+    if (end < kept + CARVING_BYTES)
+        return NULL;
+    bytes = MIN(bytes, (end - kept) / 3);
+
+    size_t start = ALIGN_DOWN(end - bytes, bytes > HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : CARVING_BYTES);
+    struct arena *arena = shared_alloc(sizeof *arena);
+
+    *arena = (struct arena){
+        .code_start = whole->code_start + start,
+        .code_end = whole->code_end,
+        .cold_start = whole->cold_start + start,
+        .cold_end = whole->cold_end,
+        .sites = whole->sites + start / sizeof(struct site),
+        .site_capacity = (end - start) / sizeof(struct site),
+        .references = shared_references + start / sizeof(struct code_reference),
+    };
+    arena_clear(arena);
+    for (size_t at = start; at < end; at += CARVING_BYTES)
+        carved[at / CARVING_BYTES] = arena;
+    end_shared_arena_at(start);
+    return arena;
+}
+
+void arenas_clear_shared(void)
+{
+    for (size_t i = 0; i < COUNT_OF(carved); i++) {
+        if (i + 1 == COUNT_OF(carved) || carved[i + 1] != carved[i])
+            shared_free(carved[i]);
+        carved[i] = NULL;
+    }
+    end_shared_arena_at(SHARED_ARENA_BYTES / 2);
+    arena_clear(&shared_arena);
 }
 
 bool arena_has_room(const struct arena *arena)
 {
     return arena->code + SUPERBLOCK_ROOM_BYTES < arena->code_end &&
            arena->cold + SUPERBLOCK_ROOM_BYTES < arena->cold_end &&
-           arena->site_count + SUPERBLOCK_ROOM_BYTES / sizeof(struct site) < arena->site_capacity;
+           arena->site_count + SUPERBLOCK_ROOM_BYTES / sizeof(struct site) < arena->site_capacity &&
+           arena->reference_count * sizeof(struct code_reference) + SUPERBLOCK_ROOM_BYTES <
+               arena->site_capacity * sizeof(struct site);
 }
 
 static void prepare(void *start, size_t used, size_t *ready)
@@ -78,8 +141,10 @@ static void prepare_huge_pages(struct arena *arena, size_t code_bytes)
         COLLAPSE = 25
     };
 
-    for (; arena == &shared_arena && code_bytes >= HUGE_PAGE_WORTHY_BYTES &&
-           arena->huge_bytes <= code_bytes;
+    if (code_bytes < HUGE_PAGE_WORTHY_BYTES || (uintptr_t)arena->code_start < SHARED_ARENA ||
+        (uintptr_t)arena->code_start % HUGE_PAGE_BYTES)
+        return;
+    for (; arena->huge_bytes <= code_bytes;
          arena->huge_bytes += HUGE_PAGE_BYTES) {
         madvise(arena->code_start + arena->huge_bytes, PAGE_BYTES, MADV_POPULATE_WRITE);
         madvise(arena->code_start + arena->huge_bytes, HUGE_PAGE_BYTES, COLLAPSE);
@@ -98,15 +163,41 @@ void arena_clear(struct arena *arena)
 {
     arena->code = arena->code_start;
     arena->cold = arena->cold_start;
-    arena->site_count = 0;
+    arena->site_count = arena->reference_count = 0;
 }
 
-void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count)
+void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count,
+                size_t reference_count)
 {
-    prepare_huge_pages(arena, code_bytes);
     arena->code = arena->code_start + code_bytes;
     arena->cold = arena->cold_start + cold_bytes;
     arena->site_count = site_count;
+    arena->reference_count = reference_count;
+    if (arena_has_room(arena))
+        prepare_huge_pages(arena, code_bytes);
+}
+
+bool arena_relocate(struct arena *arena, int32_t cache_shift, int32_t guest_shift)
+{
+    uint32_t guest_bits = 0;
+
+    if (!cache_shift && !guest_shift)
+        return true;
+    for (size_t i = 0; i < arena->reference_count; i++) {
+        struct code_reference reference = arena->references[i];
+        bool is_guest = reference.kind == REFERS_TO_GUEST;
+        uint32_t value;
+
+        memcpy(&value, arena->code_start + reference.offset, sizeof value);
+        value += is_guest ? guest_shift : -cache_shift;
+        guest_bits |= is_guest ? value : 0;
+        memcpy(arena->code_start + reference.offset, &value, sizeof value);
+    }
+    for (struct site *site = arena->sites; site < arena->sites + arena->site_count; site++) {
+        site->translation += cache_shift;
+        site->address += guest_shift;
+    }
+    return guest_bits <= INT32_MAX;
 }
 
 static const struct site *find_site(const struct arena *arena, uintptr_t translation)
@@ -128,7 +219,9 @@ static const struct site *find_site(const struct arena *arena, uintptr_t transla
 
 const struct site *arenas_find_site(uintptr_t translation)
 {
-    return find_site(translation >= SHARED_ARENA    ? &shared_arena
+    size_t carving = (translation - SHARED_ARENA) / CARVING_BYTES;
+
+    return find_site(carving < COUNT_OF(carved)     ? carved[carving] ?: &shared_arena
                      : translation >= PRIVATE_ARENA ? &private_arena
                                                     : &step_arena,
                      translation);

@@ -28,11 +28,24 @@ struct site {
     uint64_t counts : 1;   /* begins a stretch, by adding to its executions: see instrument.h */
 };
 
+/* What a field of 32 bits in translated code depends on, besides the code around it. */
+enum reference_kind {
+    REFERS_TO_SLOT,  /* a distance to something that stays where it is */
+    REFERS_TO_GUEST, /* an address that moves with the guest's code, below 2 GiB */
+};
+
+struct code_reference {
+    uint32_t offset : 31; /* from `code_start` */
+    uint32_t kind : 1;
+};
+
 struct arena {
     uint8_t *code_start, *code, *code_end;
     uint8_t *cold_start, *cold, *cold_end; /* exits, away from the code that runs */
     struct site *sites;
     size_t site_count, site_capacity;
+    struct code_reference *references; /* null unless its code can be moved */
+    size_t reference_count;
     size_t code_ready, cold_ready, sites_ready; /* bytes that have their pages */
     size_t huge_bytes;
 };
@@ -43,6 +56,18 @@ extern struct arena step_arena;    /* for one instruction at a time */
 
 void arenas_init(void);
 
+/* A part of the shared arena, for code that can be saved and moved. Null if there is no room. It
+ * lasts until `arenas_clear_shared`. */
+struct arena *arena_carve(size_t bytes);
+void arenas_clear_shared(void);
+
+static inline void arena_note(struct arena *arena, const uint8_t *field, enum reference_kind kind)
+{
+    if (arena->references)
+        arena->references[arena->reference_count++] =
+            (struct code_reference){field - arena->code_start, kind};
+}
+
 /* Whether the largest superblock fits. */
 bool arena_has_room(const struct arena *arena);
 
@@ -52,7 +77,12 @@ void arena_prepare(struct arena *arena);
 void arena_clear(struct arena *arena);
 
 /* Takes this much of the arena, for the caller to fill. */
-void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count);
+void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count,
+                size_t reference_count);
+
+/* For contents that were made this many bytes lower in the cache, from guest code that lay that many
+ * lower. False if an address no longer fits, which ruins them. */
+bool arena_relocate(struct arena *arena, int32_t cache_shift, int32_t guest_shift);
 
 /* The site in force at `translation`, or null if that is not translated code. */
 const struct site *arenas_find_site(uintptr_t translation);

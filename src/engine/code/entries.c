@@ -8,12 +8,12 @@
 
 struct entry *entries_get(const struct entries *entries, guest_addr address)
 {
-    uint32_t key = address;
+    uint32_t offset = address - entries->start;
 
-    for (uint32_t home = key * 0x9e3779b97f4a7c15 >> 32;; home++) {
+    for (uint32_t home = offset * 0x9e3779b97f4a7c15 >> 32;; home++) {
         struct entry *entry = &entries->slots[home & (entries->capacity - 1)];
 
-        if (!entry->translation || entry->key == key)
+        if (!entry->translation || entry->offset == offset)
             return entry;
     }
 }
@@ -28,40 +28,58 @@ static void release(const struct entries *entries, void *memory)
     (entries->shared ? shared_free : free)(memory);
 }
 
-void entries_reserve(struct entries *entries, size_t count)
+void entries_allocate(struct entries *entries, uint32_t capacity)
 {
-    struct entries old = *entries;
-
-    if (count * 4 < (size_t)entries->capacity * 3)
-        return;
     if (!entries->present)
         entries->present = allocate(entries, entries->span / 8);
-    entries->capacity = MAX(32, MIN(entries->span / 1024, 4096));
-    while (count * 4 >= (size_t)entries->capacity * 3)
-        entries->capacity *= 2;
-    entries->slots = allocate(entries, entries->capacity * sizeof *entries->slots);
+    entries->capacity = capacity;
+    entries->slots = allocate(entries, capacity * sizeof *entries->slots);
+}
+
+static void grow(struct entries *entries)
+{
+    struct entries old = *entries;
+    uint32_t least = entries->span > MIB ? 2048 : entries->span > 64 * KIB ? 256 : 32;
+
+    entries_allocate(entries, MAX(2 * old.capacity, least));
     for (uint32_t i = 0; i < old.capacity; i++)
         if (old.slots[i].translation)
-            *entries_get(entries, old.slots[i].key) = old.slots[i];
+            *entries_get(entries, entries->start + old.slots[i].offset) = old.slots[i];
     release(entries, old.slots);
 }
 
-struct entries entries_for(size_t unit_bytes, bool shared)
+static void mark_present(struct entries *entries, uint32_t offset)
 {
-    return (struct entries){.shared = shared, .span = 2UL << (63 - __builtin_clzl(unit_bytes - 1))};
+    entries->present[offset / 8] |= 1 << offset % 8;
+    entries->count++;
+}
+
+void entries_adopt(struct entries *entries, int32_t cache_shift)
+{
+    for (struct entry *entry = entries->slots; entry < entries->slots + entries->capacity; entry++)
+        if (entry->translation) {
+            entry->translation += cache_shift;
+            mark_present(entries, entry->offset);
+        }
+}
+
+struct entries entries_for(guest_addr start, size_t span, bool shared)
+{
+    return (struct entries){.shared = shared, .start = start, .span = span};
 }
 
 struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *translation,
                           int32_t lag)
 {
-    entries_reserve(entries, entries->count + 1);
+    if ((entries->count + 1UL) * 4 >= entries->capacity * 3UL)
+        grow(entries);
 
     struct entry *entry = entries_get(entries, address);
-    size_t bit = address & (entries->span - 1);
+    uint32_t offset = address - entries->start;
 
-    entries->present[bit / 8] |= 1 << bit % 8;
-    entries->count += !entry->translation;
-    *entry = (struct entry){address,         (uintptr_t)translation, lag, 0, false,
+    if (!entry->translation)
+        mark_present(entries, offset);
+    *entry = (struct entry){offset,         (uintptr_t)translation, lag, 0, false,
                             entry->in_jumps, entry->in_returns};
     return entry;
 }
@@ -70,5 +88,5 @@ void entries_clear(struct entries *entries)
 {
     release(entries, entries->slots);
     release(entries, entries->present);
-    *entries = entries_for(entries->span, entries->shared);
+    *entries = entries_for(entries->start, entries->span, entries->shared);
 }

@@ -4,7 +4,7 @@
 #include "engine/code/arena.h"
 
 struct entry {
-    uint32_t key; /* the guest address's low half: the rest is the same throughout a unit */
+    uint32_t offset; /* in the unit */
     uint32_t translation;
     int32_t lag; /* the true count less the counter, on entering */
     uint8_t
@@ -17,9 +17,9 @@ struct entries {
     struct entry *slots;
     uint32_t count, capacity;
     bool shared;
-    size_t span; /* a power of two that is no less than the unit's size */
-    uint8_t
-        *present; /* a bit an address: most look-ups find nothing, and this saves their misses */
+    guest_addr start;
+    size_t span;      /* the unit's size */
+    uint8_t *present; /* by offset: most look-ups find nothing, and this bit saves their misses */
 };
 
 static inline uint8_t *entry_code(const struct entry *entry)
@@ -27,7 +27,7 @@ static inline uint8_t *entry_code(const struct entry *entry)
     return cache_pointer(entry->translation);
 }
 
-struct entries entries_for(size_t unit_bytes, bool shared);
+struct entries entries_for(guest_addr start, size_t span, bool shared);
 
 /* Pointers to entries hold until the next `entries_set`. This gives an empty slot if there is none.
  */
@@ -35,7 +35,7 @@ struct entry *entries_get(const struct entries *entries, guest_addr address);
 
 static inline struct entry *entries_find(const struct entries *entries, guest_addr address)
 {
-    size_t bit = address & (entries->span - 1);
+    size_t bit = address - entries->start;
 
     return entries->present && entries->present[bit / 8] & 1 << bit % 8
                ? entries_get(entries, address)
@@ -44,5 +44,10 @@ static inline struct entry *entries_find(const struct entries *entries, guest_ad
 
 struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *translation,
                           int32_t lag);
-void entries_reserve(struct entries *entries, size_t count);
+
+/* Gives empty entries this many slots, for the caller to fill with a copy of others'. Those were
+ * made so many bytes lower in the cache. */
+void entries_allocate(struct entries *entries, uint32_t capacity);
+void entries_adopt(struct entries *entries, int32_t cache_shift);
+
 void entries_clear(struct entries *entries);

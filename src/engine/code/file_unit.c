@@ -5,9 +5,13 @@
 #include "base/alloc.h"
 #include "base/fingerprint.h"
 #include "engine/code/page_unit.h"
-#include "engine/code/saved.h"
+#include "engine/code/store.h"
 #include "engine/code/table.h"
 #include "engine/memory/shared.h"
+
+#ifndef CHUNK_BYTES
+#define CHUNK_BYTES (4 * KIB)
+#endif
 
 static RUN_SHARED struct shared_map by_place; /* by backing, start and form of returns */
 static RUN_SHARED struct list all;
@@ -45,19 +49,71 @@ static void forget_translations(struct file_unit *file)
 {
     entries_clear(&file->unit.entries);
     shared_free(file->page_hashes);
-    file->page_hashes = shared_alloc(unit_page_count(&file->unit) * sizeof *file->page_hashes);
-    file->translated_bytes = 0;
+    shared_free(file->unpublished);
+    file->unit.arena = NULL;
+    file->page_hashes = NULL;
+    file->unpublished = NULL;
+    file->translated_bytes = file->loaded_bytes = file->saved_name = 0;
 }
 
 void file_units_flush(void)
 {
     LIST_FOR_EACH(struct file_unit, file, &all, in_run)
-        if (file->translated_bytes)
-            forget_translations(file);
-    saved_forget();
+        forget_translations(file);
     table_clear_slices();
-    arena_clear(&shared_arena);
+    arenas_clear_shared();
     units_start_generation();
+}
+
+/* A unit that may be saved starts in an arena of its own, and goes on in the common one if it fills
+ * that. Seldom is half of a file's code run, and its translation is about twice as long. */
+void file_unit_make_room(struct unit *unit)
+{
+    struct file_unit *file = CONTAINER_OF(unit, struct file_unit, unit);
+    size_t bytes = unit->end - unit->start;
+
+    if (unit->arena) {
+        unit->arena = &shared_arena;
+        return;
+    }
+    file->page_hashes = shared_alloc(unit_page_count(unit) * sizeof *file->page_hashes);
+    file->saved_name = unit->end <= INT32_MAX ? store_name(file) : 0;
+    unit->arena = file->saved_name ? arena_carve(2 * bytes + 256 * KIB) : NULL;
+    if (!unit->arena) {
+        unit->arena = &shared_arena;
+        file->saved_name = 0;
+    } else if (store_load(file)) {
+        file->unpublished = shared_alloc(bytes / CHUNK_BYTES + 1);
+        memset(file->unpublished, UNPUBLISHED_JUMPS | UNPUBLISHED_RETURNS, bytes / CHUNK_BYTES + 1);
+    }
+}
+
+static void publish_loaded(struct unit *unit, guest_addr address, enum unpublished table)
+{
+    struct entry *entry = entries_get(&unit->entries, address);
+
+    if (table == UNPUBLISHED_JUMPS && entry->in_jumps && entry->lag == 0)
+        unit_publish(unit, address, entry);
+    if (table == UNPUBLISHED_RETURNS && entry->call_bytes)
+        unit_publish_return(unit, address, entry, entry_code(entry) - landing_bytes(address));
+}
+
+void file_unit_publish_around(struct unit *unit, guest_addr address, enum unpublished table)
+{
+    uint8_t *unpublished = CONTAINER_OF(unit, struct file_unit, unit)->unpublished;
+    size_t start = ALIGN_DOWN(address - unit->start, CHUNK_BYTES);
+    size_t end = MIN(start + CHUNK_BYTES, unit->end - unit->start);
+
+    if (!unpublished || !(unpublished[start / CHUNK_BYTES] & table))
+        return;
+    unpublished[start / CHUNK_BYTES] &= ~table;
+    for (size_t offset = start; offset < end; offset += 64) {
+        uint64_t present;
+
+        memcpy(&present, &unit->entries.present[offset / 8], sizeof present);
+        for (; present; present &= present - 1)
+            publish_loaded(unit, unit->start + offset + __builtin_ctzl(present), table);
+    }
 }
 
 static bool is_unchanged_file(const struct mapping *mapping)
@@ -83,15 +139,15 @@ static struct file_unit *create(const struct mapping *mapping)
         .unit = {.start = mapping->start,
                  .end = mapping->end,
                  .readable_end = mapping->end,
-                 .arena = &shared_arena,
-                 .entries = entries_for(mapping->end - mapping->start, true),
+                 .is_shared = true,
+                 .entries = entries_for(mapping->start, mapping->end - mapping->start, true),
                  .form = units_form,
                  .pairs_returns = units_pair_returns()},
+        .backing = mapping->backing,
         .version = mapping->version,
         .offset = mapping->offset,
         .table_slice = slice,
     };
-    forget_translations(file);
     list_append(&all, &file->in_run);
     return file;
 }
@@ -128,10 +184,8 @@ struct unit *file_unit_attach(const struct mapping *mapping)
                        file->unit.pairs_returns);
     mapping->backing->holds_code = true;
     VECTOR_PUSH(&attached, &file->unit);
-    if (is_new) {
+    if (is_new)
         shared_map_set(&by_place, (uintptr_t)mapping->backing, key, file);
-        saved_adopt(file);
-    }
     return &file->unit;
 }
 

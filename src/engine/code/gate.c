@@ -39,3 +39,8 @@ void gate_await_empty(void)
     while (__atomic_load_n(&inside, __ATOMIC_ACQUIRE))
         sched_yield();
 }
+
+bool gate_is_stuck(void)
+{
+    return shared_lock_is_taken(&lock);
+}

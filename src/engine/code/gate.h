@@ -23,3 +23,6 @@ void gate_open(void);
 
 /* With the gate closed. */
 void gate_await_empty(void);
+
+/* Whether a process was ended while it changed the cache. */
+bool gate_is_stuck(void);

@@ -40,7 +40,7 @@ static void suspend_page(struct page_unit *page)
     list_remove(&page->in_state);
     for (uint32_t i = 0; i < page->unit.entries.capacity; i++) {
         struct entry *entry = &page->unit.entries.slots[i];
-        guest_addr address = page->unit.start + entry->key % PAGE_BYTES;
+        guest_addr address = page->unit.start + entry->offset;
 
         if (entry->in_jumps)
             table_set_jump(page->unit.form, address, NULL);
@@ -155,7 +155,7 @@ struct unit *page_unit_for(guest_addr start)
                                    .end = start + PAGE_BYTES,
                                    .arena = &private_arena,
                                    .form = units_form,
-                                   .entries = entries_for(PAGE_BYTES, false),
+                                   .entries = entries_for(start, PAGE_BYTES, false),
                                    .pairs_returns = units_pair_returns() && table_covers(start)};
         shared_map_set(&page_units, start, units_form, page);
         list_append(&all_pages, &page->in_process);

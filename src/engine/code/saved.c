@@ -1,218 +1,142 @@
-/* The file is a header, the three parts of the shared arena, and for each unit a `saved_unit`, its
- * page hashes and its entries. Translations refer to no address of the engine's, only to the
- * cache's and the guest's, which are the same in every run. */
+/* The file is a header, the hashes of the unit's pages, the four parts of its arena, and its entries.
+ * Translations refer to no address of the engine's, and the arena's references name every one of
+ * the cache's or the guest's. */
 #include "engine/code/saved.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/fingerprint.h"
-#include "engine/code/table.h"
-#include "engine/memory/shared.h"
-
-/* Less guest code than this is translated about as fast as it is saved. */
-#define WORTH_SAVING_BYTES (128 * KIB)
+#include "base/random.h"
 
 struct header {
     uint64_t checksum; /* of all that follows it */
-    uint64_t code_bytes, cold_bytes, site_count;
-    uint64_t translated_bytes; /* also of units that have been dropped, whose code is still there */
-    uint64_t unit_count;
+    uint32_t guest_start, cache_start, translated_bytes;
+    uint32_t code_bytes, cold_bytes, site_count, reference_count, entry_capacity;
 };
 
-struct saved_unit {
-    guest_addr start, end;
-    uint64_t pairs_returns, translated_bytes, entry_count;
+enum part {
+    PART_HEADER,
+    PART_HASHES,
+    PART_CODE,
+    PART_COLD,
+    PART_SITES,
+    PART_REFERENCES,
+    PART_ENTRIES,
+    PART_COUNT
 };
 
-static const char *saved_units;
-static struct header loaded;
-static RUN_SHARED bool *adopted;
-static RUN_SHARED uint64_t adopted_bytes;
-static RUN_SHARED bool is_forgotten;
-
-static size_t padded(size_t size)
+/* Says where in memory each part of the file belongs, and gives the file's size. */
+static size_t list_parts(const struct file_unit *file, struct header *header,
+                         struct iovec parts[PART_COUNT])
 {
-    return ALIGN_UP(size, sizeof(uint64_t));
+    const struct arena *arena = file->unit.arena;
+    size_t size = 0;
+
+    parts[PART_HEADER] = (struct iovec){header, sizeof *header};
+    parts[PART_HASHES] =
+        (struct iovec){file->page_hashes, unit_page_count(&file->unit) * sizeof(uint64_t)};
+    parts[PART_CODE] = (struct iovec){arena->code_start, header->code_bytes};
+    parts[PART_COLD] = (struct iovec){arena->cold_start, header->cold_bytes};
+    parts[PART_SITES] = (struct iovec){arena->sites, header->site_count * sizeof(struct site)};
+    parts[PART_REFERENCES] =
+        (struct iovec){arena->references, header->reference_count * sizeof(struct code_reference)};
+    parts[PART_ENTRIES] =
+        (struct iovec){file->unit.entries.slots, header->entry_capacity * sizeof(struct entry)};
+    for (int part = 0; part < PART_COUNT; part++)
+        size += parts[part].iov_len;
+    return size;
 }
 
-static uint64_t checksum_of(const char *file, size_t size)
+static uint64_t checksum_of(const struct iovec parts[PART_COUNT])
 {
-    return fingerprint_bulk(file + sizeof(uint64_t), size - sizeof(uint64_t));
+    struct header header = *(const struct header *)parts[PART_HEADER].iov_base;
+
+    header.checksum = 0;
+
+    uint64_t checksum = fingerprint_add(0, &header, sizeof header);
+    for (int part = PART_HASHES; part < PART_COUNT; part++)
+        checksum = random_mix(checksum) ^ fingerprint_bulk(parts[part].iov_base, parts[part].iov_len);
+    return checksum;
 }
 
-static const char *restore(void *to, const char *from, size_t size)
+static bool read_part(int host_fd, struct iovec part)
 {
-    madvise(to, size, MADV_POPULATE_WRITE); /* only for speed */
-    memcpy(to, from, size);
-    return from + padded(size);
+    uintptr_t start = ALIGN_DOWN((uintptr_t)part.iov_base, PAGE_BYTES);
+
+    /* Only for speed. */
+    madvise((void *)start, (uintptr_t)part.iov_base + part.iov_len - start, MADV_POPULATE_WRITE);
+    return read(host_fd, part.iov_base, part.iov_len) == (ssize_t)part.iov_len;
 }
 
-void saved_load(int host_fd)
+static bool has_same_pages(const struct file_unit *file)
 {
-    struct stat status;
-    struct arena *arena = &shared_arena;
-
-    if (fstat(host_fd, &status) || (size_t)status.st_size < sizeof loaded)
-        return;
-
-    char *file = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, host_fd, 0);
-    if (file == MAP_FAILED)
-        return;
-    if (((const struct header *)file)->checksum != checksum_of(file, status.st_size)) {
-        munmap(file, status.st_size);
-        return;
-    }
-    loaded = *(const struct header *)file;
-    arena_fill(arena, loaded.code_bytes, loaded.cold_bytes, loaded.site_count);
-
-    const char *next = restore(arena->code_start, file + sizeof loaded, loaded.code_bytes);
-    next = restore(arena->cold_start, next, loaded.cold_bytes);
-    saved_units = restore(arena->sites, next, loaded.site_count * sizeof *arena->sites);
-    adopted = shared_alloc(loaded.unit_count);
-    munmap(file, ALIGN_DOWN((size_t)(saved_units - file), PAGE_BYTES));
-}
-
-static const uint64_t *hashes_of(const struct saved_unit *saved)
-{
-    return (const uint64_t *)(saved + 1);
-}
-
-static const struct entry *entries_of(const struct saved_unit *saved)
-{
-    return (const struct entry *)(hashes_of(saved) + (saved->end - saved->start) / PAGE_BYTES);
-}
-
-static bool matches(const struct saved_unit *saved, const struct unit *unit)
-{
-    if (saved->start != unit->start || saved->end != unit->end ||
-        saved->pairs_returns != unit->pairs_returns)
-        return false;
-    for (size_t page = 0; page < unit_page_count(unit); page++)
-        if (hashes_of(saved)[page] &&
-            hashes_of(saved)[page] != file_unit_page_hash(unit->start + page * PAGE_BYTES))
+    for (size_t page = 0; page < unit_page_count(&file->unit); page++)
+        if (file->page_hashes[page] &&
+            file->page_hashes[page] != file_unit_page_hash(file->unit.start + page * PAGE_BYTES))
             return false;
     return true;
 }
 
-static void adopt_entry(struct unit *unit, const struct entry *saved)
-{
-    guest_addr address = unit->start + (uint32_t)(saved->key - unit->start);
-    struct entry *entry = entries_set(&unit->entries, address, entry_code(saved), saved->lag);
-
-    entry->call_bytes = saved->call_bytes;
-    entry->has_prologue = saved->has_prologue;
-    if (saved->in_jumps && saved->lag == 0)
-        unit_publish(unit, address, entry);
-    if (saved->call_bytes)
-        unit_publish_return(unit, address, entry, entry_code(entry) - landing_bytes(address));
-}
-
-void saved_adopt(struct file_unit *file)
-{
-    const struct saved_unit *saved = (const struct saved_unit *)saved_units;
-    struct unit *unit = &file->unit;
-
-    for (uint64_t i = 0; i < loaded.unit_count && !is_forgotten; i++) {
-        /* Once only: two units with the same code would each link it to their own new code. */
-        if (!adopted[i] && matches(saved, unit)) {
-            adopted[i] = true;
-            adopted_bytes += file->translated_bytes = saved->translated_bytes;
-            memcpy(file->page_hashes, hashes_of(saved), unit_page_count(unit) * sizeof(uint64_t));
-            entries_reserve(&unit->entries, saved->entry_count);
-            for (uint64_t entry = 0; entry < saved->entry_count; entry++)
-                adopt_entry(unit, &entries_of(saved)[entry]);
-            return;
-        }
-        saved = (const struct saved_unit *)(entries_of(saved) + saved->entry_count);
-    }
-}
-
-void saved_forget(void)
-{
-    is_forgotten = true;
-}
-
-static uint64_t new_bytes(void)
-{
-    uint64_t bytes = 0;
-
-    LIST_FOR_EACH(struct file_unit, file, file_units_all(), in_run)
-        bytes += file->translated_bytes;
-    return bytes - adopted_bytes;
-}
-
-enum saved_verdict saved_verdict(void)
-{
-    if (is_forgotten || adopted_bytes < loaded.translated_bytes / 4 * 3)
-        return SAVED_REMOVE;
-    return new_bytes() < WORTH_SAVING_BYTES ? SAVED_KEEP : SAVED_REPLACE;
-}
-
-static bool write_part(int host_fd, const void *bytes, size_t size)
-{
-    return write(host_fd, bytes, padded(size)) == (ssize_t)padded(size);
-}
-
-static int compare_entries(const void *one, const void *other)
-{
-    uint32_t first = ((const struct entry *)one)->key, second = ((const struct entry *)other)->key;
-
-    return (first > second) - (first < second);
-}
-
-/* Ruins the unit's map. In order of address, the entries fill the tables a page at a time. */
-static bool write_unit(int host_fd, struct file_unit *file)
+static bool load(struct file_unit *file, int host_fd)
 {
     struct unit *unit = &file->unit;
-    struct entry *entries = unit->entries.slots;
-    struct saved_unit saved = {unit->start, unit->end, unit->pairs_returns, file->translated_bytes,
-                               0};
+    struct header header;
+    struct iovec parts[PART_COUNT];
+    struct stat status;
 
-    for (uint32_t i = 0; i < unit->entries.capacity; i++)
-        if (entries[i].translation)
-            entries[saved.entry_count++] = entries[i];
-    if (saved.entry_count)
-        qsort(entries, saved.entry_count, sizeof *entries, compare_entries);
-    return write_part(host_fd, &saved, sizeof saved) &&
-           write_part(host_fd, file->page_hashes, unit_page_count(unit) * sizeof(uint64_t)) &&
-           write_part(host_fd, entries, saved.entry_count * sizeof *entries);
-}
-
-static bool write_checksum(int host_fd)
-{
-    size_t size = lseek(host_fd, 0, SEEK_CUR);
-    char *file = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_POPULATE, host_fd, 0);
-
-    if (file == MAP_FAILED)
+    if (fstat(host_fd, &status) || read(host_fd, &header, sizeof header) != sizeof header ||
+        list_parts(file, &header, parts) != (size_t)status.st_size ||
+        !read_part(host_fd, parts[PART_HASHES]) || !has_same_pages(file))
         return false;
+    arena_fill(unit->arena, header.code_bytes, header.cold_bytes, header.site_count,
+               header.reference_count);
+    if (!arena_has_room(unit->arena))
+        return false;
+    entries_allocate(&unit->entries, header.entry_capacity);
+    parts[PART_ENTRIES].iov_base = unit->entries.slots;
+    for (int part = PART_CODE; part < PART_COUNT; part++)
+        if (!read_part(host_fd, parts[part]))
+            return false;
 
-    uint64_t checksum = checksum_of(file, size);
-    munmap(file, size);
-    return pwrite(host_fd, &checksum, sizeof checksum, 0) == sizeof checksum;
+    int32_t cache_shift = (int32_t)((uintptr_t)unit->arena->code_start - header.cache_start);
+    if (checksum_of(parts) != header.checksum ||
+        !arena_relocate(unit->arena, cache_shift, (int32_t)(unit->start - header.guest_start)))
+        return false;
+    entries_adopt(&unit->entries, cache_shift);
+    file->translated_bytes = file->loaded_bytes = header.translated_bytes;
+    return true;
 }
 
-bool saved_write(int host_fd)
+bool saved_load(struct file_unit *file, int host_fd)
 {
-    const struct arena *arena = &shared_arena;
+    if (load(file, host_fd))
+        return true;
+    memset(file->page_hashes, 0, unit_page_count(&file->unit) * sizeof *file->page_hashes);
+    arena_clear(file->unit.arena);
+    entries_clear(&file->unit.entries);
+    return false;
+}
+
+bool saved_write(const struct file_unit *file, int host_fd)
+{
+    const struct arena *arena = file->unit.arena;
+    struct iovec parts[PART_COUNT];
     struct header header = {
+        .guest_start = file->unit.start,
+        .cache_start = (uintptr_t)arena->code_start,
+        .translated_bytes = file->translated_bytes,
         .code_bytes = arena->code - arena->code_start,
         .cold_bytes = arena->cold - arena->cold_start,
         .site_count = arena->site_count,
-        .translated_bytes = loaded.translated_bytes + new_bytes(),
+        .reference_count = arena->reference_count,
+        .entry_capacity = file->unit.entries.capacity,
     };
+    size_t size = list_parts(file, &header, parts);
 
-    LIST_FOR_EACH(struct file_unit, file, file_units_all(), in_run)
-        header.unit_count++;
-
-    bool written = write_part(host_fd, &header, sizeof header) &&
-                   write_part(host_fd, arena->code_start, header.code_bytes) &&
-                   write_part(host_fd, arena->cold_start, header.cold_bytes) &&
-                   write_part(host_fd, arena->sites, header.site_count * sizeof *arena->sites);
-    LIST_FOR_EACH(struct file_unit, file, file_units_all(), in_run)
-        written = written && write_unit(host_fd, file);
-    return written && write_checksum(host_fd);
+    header.checksum = checksum_of(parts);
+    return writev(host_fd, parts, PART_COUNT) == (ssize_t)size;
 }

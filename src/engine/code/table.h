@@ -6,8 +6,8 @@
 #include "engine/cpu/cpu.h"
 #include "engine/memory/layout.h"
 
-/* Where a return goes when its entry has been taken away. */
-#define TABLE_RETURN_MISS (LAYOUT_CACHE + 64 * KIB)
+/* Where an entry leads that is empty, or has been taken away. */
+#define TABLE_MISS (LAYOUT_CACHE + 64 * KIB)
 
 /* Under sampling there is a second form of all code, with a table of jumps of its own and no paired
  * returns. */

@@ -99,20 +99,23 @@ struct unit *unit_for(guest_addr address)
         units_flush_private();
     if (!last_unit || !unit_contains(last_unit, address))
         last_unit = find_unit(address);
+    if (last_unit && UNLIKELY(!last_unit->arena || !arena_has_room(last_unit->arena)))
+        file_unit_make_room(last_unit);
     return last_unit;
 }
 
 void unit_note_translated(struct unit *unit, guest_addr start, guest_addr end)
 {
-    (unit->arena == &shared_arena ? file_unit_note_translated
-                                  : page_unit_note_translated)(unit, start, end);
+    (unit->is_shared ? file_unit_note_translated : page_unit_note_translated)(unit, start, end);
 }
 
 void unit_publish(struct unit *unit, guest_addr address, struct entry *entry)
 {
     entry->in_jumps = true;
     table_set_jump(unit->form, address, entry_code(entry));
-    shared_table_entries += unit->arena == &shared_arena;
+    shared_table_entries += unit->is_shared;
+    if (unit->is_shared)
+        file_unit_publish_around(unit, address, UNPUBLISHED_JUMPS);
 }
 
 void unit_publish_return(struct unit *unit, guest_addr address, struct entry *entry,
@@ -120,5 +123,7 @@ void unit_publish_return(struct unit *unit, guest_addr address, struct entry *en
 {
     entry->in_returns = true;
     table_set_return(address, landing);
-    shared_table_entries += unit->arena == &shared_arena;
+    shared_table_entries += unit->is_shared;
+    if (unit->is_shared)
+        file_unit_publish_around(unit, address, UNPUBLISHED_RETURNS);
 }

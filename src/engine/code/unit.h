@@ -17,9 +17,10 @@
 struct unit {
     guest_addr start, end;
     guest_addr readable_end; /* its last instruction may reach into the next page */
-    struct arena *arena;
+    struct arena *arena;     /* a shared unit has none until it is used */
     struct entries entries;
     enum code_form form;
+    bool is_shared;
     bool checks_itself;
     bool pairs_returns; /* see calls.c */
 };

@@ -1,7 +1,6 @@
 #include "engine/memory/shared_lock.h"
 
 #include <linux/futex.h>
-#include <stdbool.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 

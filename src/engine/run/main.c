@@ -127,7 +127,7 @@ int main(int argc, char **argv)
     probes_init(settings, outcome, end_run_early, clock_ticks);
     control_init();
     start_cpu();
-    store_restore();
+    store_init();
 
     interrupt_init();
 

@@ -5,6 +5,7 @@
 #include "engine/x86/state/machine.h"
 
 static RUN_SHARED bool accepted[ZYDIS_ISA_SET_MAX_VALUE + 1];
+static RUN_SHARED bool has_accepted_any;
 
 static bool is_in_v4(ZydisISASet set)
 {
@@ -52,7 +53,12 @@ static enum cpu_model least_model(const ZydisDecodedInstruction *zydis)
 
 void classify_accept_extension(const struct full_instruction *full)
 {
-    accepted[full->zydis.meta.isa_set] = true;
+    accepted[full->zydis.meta.isa_set] = has_accepted_any = true;
+}
+
+bool classify_has_accepted_any(void)
+{
+    return has_accepted_any;
 }
 
 static bool is_emulated(const ZydisDecodedInstruction *zydis)
@@ -98,22 +104,31 @@ static bool is_emulated(const ZydisDecodedInstruction *zydis)
     }
 }
 
-static bool needs_segments(const struct full_instruction *full)
+static bool names_segment_register(const struct full_instruction *full)
 {
     for (int i = 0; i < full->zydis.operand_count; i++) {
         const ZydisDecodedOperand *operand = &full->operands[i];
 
-        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.segment == ZYDIS_REGISTER_GS)
-            return true;
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
             (operand->reg.value == ZYDIS_REGISTER_FS || operand->reg.value == ZYDIS_REGISTER_GS))
             return true;
     }
+    return false;
+}
+
+static bool needs_segments(const struct full_instruction *full)
+{
+    for (int i = 0; i < full->zydis.operand_count; i++)
+        if (full->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            full->operands[i].mem.segment == ZYDIS_REGISTER_GS)
+            return true;
+    if (names_segment_register(full))
+        return true;
     return full->zydis.meta.isa_ext == ZYDIS_ISA_EXT_RDWRFSGS &&
            full->zydis.mnemonic != ZYDIS_MNEMONIC_RDFSBASE;
 }
 
-static bool differs_by_vendor(ZydisMnemonic mnemonic)
+static bool is_estimate(ZydisMnemonic mnemonic)
 {
     switch (mnemonic) {
     case ZYDIS_MNEMONIC_RCPPS:
@@ -124,7 +139,15 @@ static bool differs_by_vendor(ZydisMnemonic mnemonic)
     case ZYDIS_MNEMONIC_RSQRTSS:
     case ZYDIS_MNEMONIC_VRSQRTPS:
     case ZYDIS_MNEMONIC_VRSQRTSS:
-        return !estimates_are_native();
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool is_transcendental(ZydisMnemonic mnemonic)
+{
+    switch (mnemonic) {
     case ZYDIS_MNEMONIC_FSIN:
     case ZYDIS_MNEMONIC_FCOS:
     case ZYDIS_MNEMONIC_FSINCOS:
@@ -139,7 +162,27 @@ static bool differs_by_vendor(ZydisMnemonic mnemonic)
     }
 }
 
-static enum special special_of(const struct full_instruction *full)
+/* Whether GS serves only an ordinary memory operand of an instruction that does not branch. */
+static bool is_plain_gs_access(const struct full_instruction *full)
+{
+    const ZydisDecodedOperand *memory = decode_memory_operand(full);
+
+    return memory && memory->mem.segment == ZYDIS_REGISTER_GS &&
+           memory->mem.type == ZYDIS_MEMOP_TYPE_MEM && memory->mem.base != ZYDIS_REGISTER_RIP &&
+           memory->mem.base != ZYDIS_REGISTER_EIP && !names_segment_register(full) &&
+           full->zydis.meta.branch_type == ZYDIS_BRANCH_TYPE_NONE &&
+           full->zydis.meta.category != ZYDIS_CATEGORY_POP &&
+           full->zydis.mnemonic != ZYDIS_MNEMONIC_NOP;
+}
+
+static enum rewrite rewrite_of(const struct full_instruction *full)
+{
+    if (is_estimate(full->zydis.mnemonic) && !estimates_are_native())
+        return REWRITE_ESTIMATE;
+    return is_plain_gs_access(full) ? REWRITE_GS : REWRITE_NONE;
+}
+
+static enum special special_of(const struct full_instruction *full, enum rewrite rewrite)
 {
     const ZydisDecodedInstruction *zydis = &full->zydis;
 
@@ -149,9 +192,9 @@ static enum special special_of(const struct full_instruction *full)
         return SPECIAL_X87_POINTER;
     if (least_model(zydis) > machine.model && !accepted[zydis->meta.isa_set])
         return SPECIAL_BEYOND_MODEL;
-    if (differs_by_vendor(zydis->mnemonic))
+    if (is_transcendental(zydis->mnemonic))
         return SPECIAL_BY_VENDOR;
-    return needs_segments(full) ? SPECIAL_SEGMENTS : SPECIAL_NONE;
+    return rewrite != REWRITE_GS && needs_segments(full) ? SPECIAL_SEGMENTS : SPECIAL_NONE;
 }
 
 static enum instruction_kind kind_of(const struct full_instruction *full)
@@ -219,7 +262,8 @@ static bool fuses_with_branch(ZydisMnemonic mnemonic)
 
 void classify(struct instruction *instruction, const struct full_instruction *full)
 {
-    instruction->special = special_of(full);
+    instruction->rewrite = rewrite_of(full);
+    instruction->special = special_of(full, instruction->rewrite);
     instruction->kind = instruction->special == SPECIAL_EMULATED ? KIND_PLAIN : kind_of(full);
     instruction->x87 = x87_effect_of(&full->zydis);
     instruction->fuses = fuses_with_branch(full->zydis.mnemonic);

@@ -12,3 +12,4 @@ bool classify_replaces_whole_register(const struct full_instruction *full,
 
 /* From now on, in all processes, instructions of this one's extension are ordinary. */
 void classify_accept_extension(const struct full_instruction *full);
+bool classify_has_accepted_any(void);

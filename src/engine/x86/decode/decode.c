@@ -222,7 +222,8 @@ void decode(struct instruction *instruction, guest_addr address, const uint8_t *
     }
     describe(instruction, &full);
     /* The opcode is elsewhere if what the form took for it is a rarer prefix. */
-    if (form && instruction->opcode_at == form_opcode_at && !instruction->special)
+    if (form && instruction->opcode_at == form_opcode_at && !instruction->special &&
+ !instruction->rewrite)
         learn_form(form, instruction, &full.zydis);
 }
 
@@ -243,6 +244,15 @@ uint32_t decode_used_registers(const struct instruction *instruction)
     for (int i = 0; i < full.zydis.operand_count; i++)
         used |= operand_registers(&full.operands[i]);
     return used;
+}
+
+const ZydisDecodedOperand *decode_memory_operand(const struct full_instruction *full)
+{
+    for (int i = 0; i < full->zydis.operand_count_visible; i++)
+        if (full->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+            full->operands[i].encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM)
+            return &full->operands[i];
+    return NULL;
 }
 
 static uint64_t register_value(const struct cpu *cpu, ZydisRegister reg)

@@ -38,6 +38,13 @@ enum special {
     SPECIAL_INVALID,
 };
 
+/* Why a plain instruction cannot be copied: see emit/rewrite.h. */
+enum rewrite {
+    REWRITE_NONE,
+    REWRITE_GS,
+    REWRITE_ESTIMATE,
+};
+
 /* The two registers that translated code keeps for itself. */
 enum {
     STOLEN_R10 = 1,
@@ -65,6 +72,7 @@ struct instruction {
     uint8_t length;
     uint8_t kind;          /* enum instruction_kind */
     uint8_t special;       /* enum special */
+    uint8_t rewrite;       /* enum rewrite */
     uint8_t opcode_at;     /* the last opcode byte; ModRM, if any, is next */
     uint8_t rex;           /* W, R, X and B, from whichever prefix holds them */
     uint8_t reads, writes; /* STOLEN_ bits */
@@ -91,6 +99,9 @@ void decode_full(const struct instruction *instruction, struct full_instruction 
 
 /* The general register that `reg` is a part of, or REG_COUNT. */
 enum reg decode_general_register(ZydisRegister reg);
+
+/* The one that ModRM names, or null. */
+const ZydisDecodedOperand *decode_memory_operand(const struct full_instruction *full);
 
 /* Where a memory operand lies, for an instruction that ends at `next`. */
 guest_addr decode_operand_address(const struct full_instruction *full, int index,

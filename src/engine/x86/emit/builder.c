@@ -1,8 +1,10 @@
 #include "engine/x86/emit/builder.h"
 
+#include "engine/x86/emit/rewrite.h"
+
 struct builder builder_open(struct arena *arena, int32_t lag)
 {
-    return (struct builder){.out = {arena->code}, .arena = arena, .lag = lag};
+    return (struct builder){.out = {arena->code, arena}, .arena = arena, .lag = lag};
 }
 
 void builder_close(struct builder *b)
@@ -78,9 +80,7 @@ static void store_stolen(struct builder *b, uint8_t writes)
         emit_store(&b->out, &SLOTS->guest_r11, R11);
 }
 
-/* A register that the instruction does not use, and that its ModRM can name as a base with neither
- * a displacement nor another prefix. */
-static enum reg spare_base(const struct instruction *instruction, uint32_t used)
+enum reg builder_spare_base(const struct instruction *instruction, uint32_t used)
 {
     enum reg reg = instruction->rex & REX_B ? R15 : RDI;
 
@@ -105,9 +105,9 @@ static void copy_relocated(struct builder *b, const struct instruction *instruct
     enum reg base = REG_COUNT;
 
     if (!absolute && !fits_32_bits(distance)) {
-        base = spare_base(instruction, decode_used_registers(original));
+        base = builder_spare_base(instruction, decode_used_registers(original));
         emit_store(e, &SLOTS->borrowed, base);
-        emit_constant(e, base, instruction->target);
+        emit_guest_address(e, base, instruction->target);
     }
     builder_site(b, instruction->address, base);
     emit_bytes(e, bytes, head);
@@ -116,13 +116,26 @@ static void copy_relocated(struct builder *b, const struct instruction *instruct
     } else if (absolute) {
         EMIT(e, modrm(0, reg_field, RSP), 0x25);
         emit_32(e, instruction->target);
+        emit_note_guest(e, instruction->target);
     } else {
         EMIT(e, bytes[head]);
         emit_32(e, distance);
+        emit_note_guest(e, instruction->target);
     }
     emit_bytes(e, bytes + head + 5, tail);
     if (base != REG_COUNT)
         emit_load(e, base, &SLOTS->borrowed);
+}
+
+void builder_copy_rewritten(struct builder *b, const struct instruction *rewritten,
+                            const struct instruction *original)
+{
+    if (rewritten->rip_relative) {
+        copy_relocated(b, rewritten, original);
+    } else {
+        builder_site(b, original->address, REG_COUNT);
+        emit_bytes(&b->out, rewritten->bytes, rewritten->length);
+    }
 }
 
 static bool is_plain_lea(const struct instruction *instruction)
@@ -176,7 +189,7 @@ void builder_read_clock(struct builder *b, const struct instruction *instruction
     EMIT(e, 0x89, modrm(3, RDX, RAX));
     emit_store(e, &SLOTS->last_reading, RDX);
     EMIT(e, 0x8b, modrm(0, RDX, RBP));
-    emit_distance(e, (uint8_t *)&SLOTS->last_reading + 4);
+    emit_slot_distance(e, (uint8_t *)&SLOTS->last_reading + 4);
 }
 
 static void read_core_number(struct builder *b, const struct instruction *instruction)
@@ -199,10 +212,12 @@ void builder_copy(struct builder *b, const struct instruction *instruction)
         return;
     }
     builder_load_stolen(b, instruction->reads, instruction->writes);
-    if (!instruction->rip_relative)
+    if (UNLIKELY(instruction->rewrite))
+        rewrite_emit(b, instruction);
+    else if (!instruction->rip_relative)
         copy_unchanged(b, instruction);
     else if (is_plain_lea(instruction))
-        emit_constant(&b->out,
+        emit_guest_address(&b->out,
                       (instruction->bytes[2] >> 3 & 7) + (instruction->rex & REX_R ? R8 : 0),
                       instruction->target);
     else
@@ -212,6 +227,8 @@ void builder_copy(struct builder *b, const struct instruction *instruction)
         guest_addr pointer = instruction->x87 == X87_SETS_POINTER ? instruction->address : 0;
 
         emit_store_32(&b->out, &SLOTS->x87_rip, pointer);
+        if (pointer)
+            emit_note_guest(&b->out, pointer);
         emit_store_32(&b->out, (uint8_t *)&SLOTS->x87_rip + 4, pointer >> 32);
     }
     b->lag++;
@@ -220,23 +237,18 @@ void builder_copy(struct builder *b, const struct instruction *instruction)
 /* Rewrites `jmp X` or `call X` as `mov r10, X`. */
 void builder_load_target(struct builder *b, const struct instruction *instruction)
 {
-    enum {
-        FS = 0x64,
-        GS = 0x65,
-        SHORT_ADDRESS = 0x67
-    };
     uint8_t bytes[2 * LONGEST_INSTRUCTION], segment = 0;
-    struct emitter rewritten = {bytes};
+    struct emitter rewritten = {.at = bytes};
     struct instruction load = *instruction;
     const uint8_t *operand = instruction->bytes + instruction->opcode_at + 1;
 
     for (const uint8_t *prefix = instruction->bytes; prefix < operand - 1; prefix++)
-        if (*prefix == FS || *prefix == GS)
+        if (*prefix == PREFIX_FS || *prefix == PREFIX_GS)
             segment = *prefix;
     if (segment)
         EMIT(&rewritten, segment);
     if (instruction->short_address)
-        EMIT(&rewritten, SHORT_ADDRESS);
+        EMIT(&rewritten, PREFIX_SHORT_ADDRESS);
     load.opcode_at = rewritten.at - bytes + 1;
     EMIT(&rewritten, REX | REX_W | REX_R | instruction->rex, 0x8b,
          modrm(*operand >> 6, R10, *operand));
@@ -245,12 +257,7 @@ void builder_load_target(struct builder *b, const struct instruction *instructio
     load.length = rewritten.at - bytes;
 
     builder_load_stolen(b, instruction->reads, 0);
-    if (load.rip_relative) {
-        copy_relocated(b, &load, instruction);
-    } else {
-        builder_site(b, instruction->address, REG_COUNT);
-        emit_bytes(&b->out, bytes, load.length);
-    }
+    builder_copy_rewritten(b, &load, instruction);
     builder_join(b);
 }
 
@@ -293,12 +300,13 @@ void builder_check_bytes(struct builder *b, const struct instruction *instructio
 struct exit *builder_exit(struct builder *b, enum exit_kind kind, guest_addr target)
 {
     struct exit *exit = (struct exit *)b->arena->cold;
-    struct emitter code = {exit->code};
+    struct emitter code = {exit->code, b->arena};
 
     b->arena->cold += sizeof *exit;
     *exit = (struct exit){.kind = kind, .lag = b->lag, .target = target};
     EMIT(&code, rex_wide(R10, RAX), 0x8d, modrm(0, R10, RBP));
     emit_distance(&code, exit);
     emit_jump_through(&code, &SLOTS->to_exit);
+    arena_note(b->arena, exit->code + offsetof(struct exit, target), REFERS_TO_GUEST);
     return exit;
 }

@@ -31,9 +31,14 @@ struct __attribute__((packed)) exit {
     uint8_t kind;
     bool is_linked; /* another process may have left by it just before that */
     int32_t lag;
-    uint32_t patch;
+    int32_t patch; /* from the exit */
     guest_addr target;
 };
+
+static inline void exit_set_patch(struct exit *exit, const uint8_t *patch)
+{
+    exit->patch = (int32_t)(patch - exit->code);
+}
 
 struct builder {
     struct emitter out;
@@ -68,6 +73,14 @@ void builder_load_stolen(struct builder *b, uint8_t reads, uint8_t writes);
 
 /* Emits a plain instruction, and counts it. */
 void builder_copy(struct builder *b, const struct instruction *instruction);
+
+/* Emits another instruction in the original's place, with the same memory operand. */
+void builder_copy_rewritten(struct builder *b, const struct instruction *rewritten,
+                            const struct instruction *original);
+
+/* A register that is not `used`, and that the instruction's ModRM can name as a base with neither
+ * a displacement nor another prefix. */
+enum reg builder_spare_base(const struct instruction *instruction, uint32_t used);
 
 /* Emits `rdtsc` or `rdtscp`, and counts it. */
 void builder_read_clock(struct builder *b, const struct instruction *instruction);

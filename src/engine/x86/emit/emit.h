@@ -6,17 +6,22 @@
 
 #include "base/macros.h"
 #include "engine/x86/decode/decode.h"
+#include "engine/code/arena.h"
 
 enum {
     JUMP_BYTES = 5,
     MOVE_BYTES = 3,
     LONGEST_CHARGE_BYTES = 7,
     SIB_RSP = 0x24,
+    PREFIX_FS = 0x64,
+    PREFIX_GS = 0x65,
+    PREFIX_SHORT_ADDRESS = 0x67,
     HOST_LINE_BYTES = 64,
 };
 
 struct emitter {
     uint8_t *at;
+    struct arena *arena; /* told of references; may be null for code that is never moved */
 };
 
 static inline bool fits_8_bits(int64_t value)
@@ -107,6 +112,28 @@ static inline void emit_distance(struct emitter *e, const void *target)
     patch_32(e->at, target);
 }
 
+/* For the four bytes that were just emitted. */
+static inline void emit_note(struct emitter *e, enum reference_kind kind)
+{
+    if (e->arena)
+        arena_note(e->arena, e->at - sizeof(uint32_t), kind);
+}
+
+static inline void emit_slot_distance(struct emitter *e, const void *slot)
+{
+    emit_distance(e, slot);
+    emit_note(e, REFERS_TO_SLOT);
+}
+
+/* For a guest address that was just emitted. A wide one would need other code once it had moved. */
+static inline void emit_note_guest(struct emitter *e, guest_addr address)
+{
+    if (address <= INT32_MAX)
+        emit_note(e, REFERS_TO_GUEST);
+    else if (e->arena)
+        e->arena->references = NULL;
+}
+
 /* ModRM and displacement for [base + displacement]; `base` is not rsp or r12. */
 static inline void emit_based(struct emitter *e, enum reg reg, enum reg base, int32_t displacement)
 {
@@ -128,21 +155,21 @@ static inline void emit_move(struct emitter *e, enum reg to, enum reg from)
 static inline void emit_load(struct emitter *e, enum reg reg, const uint64_t *slot)
 {
     EMIT(e, rex_wide(reg, RAX), 0x8b, modrm(0, reg, RBP));
-    emit_distance(e, slot);
+    emit_slot_distance(e, slot);
 }
 
 /* mov [rip + slot], reg */
 static inline void emit_store(struct emitter *e, uint64_t *slot, enum reg reg)
 {
     EMIT(e, rex_wide(reg, RAX), 0x89, modrm(0, reg, RBP));
-    emit_distance(e, slot);
+    emit_slot_distance(e, slot);
 }
 
 /* mov dword [rip + place], value */
 static inline void emit_store_32(struct emitter *e, void *place, uint32_t value)
 {
     EMIT(e, 0xc7, modrm(0, 0, RBP));
-    emit_distance(e, (uint8_t *)place - sizeof value);
+    emit_slot_distance(e, (uint8_t *)place - sizeof value);
     emit_32(e, value);
 }
 
@@ -158,6 +185,13 @@ static inline void emit_constant(struct emitter *e, enum reg reg, uint64_t value
         EMIT(e, REX | REX_B);
     EMIT(e, 0xb8 | (reg & 7));
     emit_32(e, value);
+}
+
+/* mov reg, address; for one that is relative to the guest's code */
+static inline void emit_guest_address(struct emitter *e, enum reg reg, guest_addr address)
+{
+    emit_constant(e, reg, address);
+    emit_note_guest(e, address);
 }
 
 /* lea reg, [reg + amount] */
@@ -179,23 +213,25 @@ static inline void emit_store_on_stack_32(struct emitter *e, int8_t offset, uint
     emit_32(e, value);
 }
 
-/* mov qword [rsp + offset], value; a wide one goes in halves */
-static inline void emit_store_on_stack(struct emitter *e, int8_t offset, uint64_t value)
+/* mov qword [rsp + offset], address; a wide one goes in halves */
+static inline void emit_store_on_stack(struct emitter *e, int8_t offset, guest_addr address)
 {
-    if (fits_32_bits((int64_t)value))
+    if (fits_32_bits((int64_t)address))
         EMIT(e, REX | REX_W);
     else
-        emit_store_on_stack_32(e, (int8_t)(offset + 4), value >> 32);
-    emit_store_on_stack_32(e, offset, value);
+        emit_store_on_stack_32(e, (int8_t)(offset + 4), address >> 32);
+    emit_store_on_stack_32(e, offset, address);
+    emit_note_guest(e, address);
 }
 
-/* push value, and for a wide one its upper half over that */
-static inline void emit_push(struct emitter *e, uint64_t value)
+/* push address, and for a wide one its upper half over that */
+static inline void emit_push(struct emitter *e, guest_addr address)
 {
     EMIT(e, 0x68);
-    emit_32(e, value);
-    if (!fits_32_bits((int64_t)value))
-        emit_store_on_stack_32(e, 4, value >> 32);
+    emit_32(e, address);
+    emit_note_guest(e, address);
+    if (!fits_32_bits((int64_t)address))
+        emit_store_on_stack_32(e, 4, address >> 32);
 }
 
 /* pop r10 */
@@ -222,7 +258,7 @@ static inline void emit_jump(struct emitter *e, const uint8_t *target)
 static inline void emit_jump_through(struct emitter *e, const uint64_t *slot)
 {
     EMIT(e, 0xff, modrm(0, 4, RBP));
-    emit_distance(e, slot);
+    emit_slot_distance(e, slot);
 }
 
 /* call target */

@@ -81,9 +81,9 @@ static void end_stretch(void)
 
     for (unsigned i = 0; i < block_count; i++)
         if (instrument_watch == WATCH_EXECUTIONS)
-            emit_increment(&(struct emitter){unfinished[i]}, first_index + i);
+            emit_increment(&(struct emitter){.at = unfinished[i]}, first_index + i);
         else
-            emit_32(&(struct emitter){unfinished[i]}, stretch_word(first_index + i));
+            emit_32(&(struct emitter){.at = unfinished[i]}, stretch_word(first_index + i));
     block_count = known_bases = 0;
 }
 

@@ -73,6 +73,7 @@ static void enter(struct run *run, const uint8_t *code, int32_t lag)
     SLOTS->guest_r11 = cpu->regs[R11];
     SLOTS->x87_rip = cpu->x87_rip;
     SLOTS->fs_base = cpu->fs_base;
+    SLOTS->gs_base = cpu->gs_base;
     SLOTS->ticks_less_count = cpu_setting.ticks - run->counter_at_zero;
     SLOTS->left_from = 0;
     switch_frame.cpu = cpu;

@@ -182,6 +182,6 @@ enum next leave_translated_code(struct run *run)
         return after_exit(run);
     if (SLOTS->left_from)
         return after_miss(run, arenas_find_site((uintptr_t)cache_pointer(SLOTS->left_from)), false);
-    return switch_frame.left_by == LEFT_BY_MISS ? after_stray_branch(run, TABLE_RETURN_MISS)
+    return switch_frame.left_by == LEFT_BY_MISS ? after_stray_branch(run, TABLE_MISS)
                                                 : after_fault(run);
 }

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "engine/x86/state/estimates.h"
 #include "engine/x86/state/xstate.h"
 
 /* The start of an xsave area. */
@@ -14,11 +13,8 @@ union saved_state {
     struct {
         uint16_t control_word, status_word;
         _Alignas(32) long double stack[8];
-        uint32_t low_lanes[16][4];
-        _Alignas(512) uint8_t header[64];
-        uint32_t high_lanes[16][4];
     };
-    uint8_t bytes[CPU_STATE_BYTES];
+    _Alignas(64) uint8_t bytes[CPU_STATE_BYTES];
 };
 
 enum {
@@ -26,57 +22,16 @@ enum {
     ROUNDED_UP = 1 << 9,
 };
 
-static bool is_x87(const struct full_instruction *full)
-{
-    return full->zydis.meta.isa_ext == ZYDIS_ISA_EXT_X87;
-}
-
-static uint32_t *lane(union saved_state *state, ZydisRegister vector, unsigned index)
-{
-    return &(index < 4 ? state->low_lanes
-                       : state->high_lanes)[ZydisRegisterGetId(vector)][index % 4];
-}
-
-static int source_index(const struct full_instruction *full)
-{
-    return full->zydis.operand_count_visible - 1;
-}
-
-static unsigned lane_count(const struct full_instruction *full)
-{
-    return full->operands[source_index(full)].size / 32;
-}
-
 void vendor_read_inputs(struct vendor_inputs *inputs, const struct cpu *cpu,
                         const struct instruction *instruction)
 {
-    const struct full_instruction *full = &inputs->full;
+    struct full_instruction full;
     union saved_state state;
 
-    decode_full(instruction, &inputs->full);
+    decode_full(instruction, &full);
     cpu_save_state(cpu, &state);
-    if (is_x87(full))
-        memcpy(inputs->stack, state.stack, sizeof inputs->stack);
-    else if (full->operands[source_index(full)].type == ZYDIS_OPERAND_TYPE_MEMORY)
-        guest_read(
-            decode_operand_address(full, source_index(full), cpu, instruction_end(instruction)),
-            inputs->lanes, lane_count(full) * sizeof *inputs->lanes);
-    else
-        for (unsigned i = 0; i < lane_count(full); i++)
-            inputs->lanes[i] = *lane(&state, full->operands[source_index(full)].reg.value, i);
-}
-
-static void correct_estimates(const struct vendor_inputs *inputs, union saved_state *state)
-{
-    enum {
-        RECIPROCAL_OPCODE = 0x53
-    };
-    const struct full_instruction *full = &inputs->full;
-
-    for (unsigned i = 0; i < lane_count(full); i++)
-        *lane(state, full->operands[0].reg.value, i) =
-            (full->zydis.opcode == RECIPROCAL_OPCODE ? estimate_reciprocal
-                                                     : estimate_reciprocal_root)(inputs->lanes[i]);
+    inputs->mnemonic = full.zydis.mnemonic;
+    memcpy(inputs->stack, state.stack, sizeof inputs->stack);
 }
 
 /* Few programs need the library, and every run would pay for linking it. */
@@ -105,7 +60,7 @@ static void replace(long double *result, __float128 truth)
 static void correct_transcendental(const struct vendor_inputs *inputs, long double *stack)
 {
     __float128 x = inputs->stack[0], y = inputs->stack[1];
-    ZydisMnemonic mnemonic = inputs->full.zydis.mnemonic;
+    ZydisMnemonic mnemonic = inputs->mnemonic;
 
     /* These leave an angle that is too large as it is. */
     if ((mnemonic == ZYDIS_MNEMONIC_FSIN || mnemonic == ZYDIS_MNEMONIC_FCOS ||
@@ -145,9 +100,7 @@ void vendor_correct(const struct vendor_inputs *inputs, struct cpu *cpu)
     union saved_state state;
 
     cpu_save_state(cpu, &state);
-    if (!is_x87(&inputs->full)) {
-        correct_estimates(inputs, &state);
-    } else if (!(state.status_word & EXCEPTION_PENDING)) {
+    if (!(state.status_word & EXCEPTION_PENDING)) {
         xstate_reset_host();
         correct_transcendental(inputs, state.stack);
         state.status_word &= ~ROUNDED_UP;

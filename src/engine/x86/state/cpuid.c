@@ -92,6 +92,8 @@ static const struct cache_leaf {
 
 static uint32_t features[WORDS];
 
+uint32_t cpuid_host_signature;
+
 struct cpuid_answer cpuid_ask_host(uint32_t leaf, uint32_t subleaf)
 {
     struct cpuid_answer answer;
@@ -107,6 +109,7 @@ const char *cpuid_init(void)
     const uint32_t host[WORDS] = {basic.ecx, basic.edx,    seven.ebx,   seven.ecx,
                                   seven.edx, extended.ecx, extended.edx};
 
+    cpuid_host_signature = basic.eax;
     for (int word = 0; word < WORDS; word++) {
         features[word] = ALWAYS[word] | (machine.model >= CPU_X86_64_V3 ? SINCE_V3[word] : 0);
         if (machine.model == CPU_HOST)
@@ -133,7 +136,7 @@ static uint32_t core_bits(void)
 static struct cpuid_answer identity(uint32_t core)
 {
     uint32_t signature =
-        machine.model == CPU_HOST ? cpuid_ask_host(1, 0).eax : MODELS[machine.model].signature;
+        machine.model == CPU_HOST ? cpuid_host_signature : MODELS[machine.model].signature;
 
     return (struct cpuid_answer){
         signature, core << 24 | MIN(BIT(core_bits()), 255) << 16 | LINE_BYTES / 8 << 8,

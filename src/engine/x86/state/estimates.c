@@ -1,9 +1,6 @@
+/* Translated code calls this with the guest's vector registers and FS in place, so it is compiled to
+ * use neither. */
 #include "engine/x86/state/estimates.h"
-
-#include <immintrin.h>
-
-#include "engine/machine/settings.h"
-#include "engine/memory/shared.h"
 
 #define SIGN 0x80000000U
 #define INFINITE 0x7f800000U
@@ -13,6 +10,7 @@ enum {
     FRACTION_BITS = 23,
     FRACTION_MASK = (1 << FRACTION_BITS) - 1,
     BIAS = 127,
+    ROOT_INTERVALS = 1024,
     ONE = 1 << 12, /* as an estimate's significand */
 };
 
@@ -38,11 +36,26 @@ uint32_t estimate_reciprocal(uint32_t input)
            assemble(2 * BIAS - 1 - exponent_of(input), ((1U << 25) + middle / 2) / middle);
 }
 
+/* `interval` is the exponent's lowest bit, and the fraction's first ten. */
+static uint32_t root_significand(uint32_t interval)
+{
+    static uint16_t known[2 * ROOT_INTERVALS];
+    uint64_t middle = (2049ULL + 2ULL * (interval % ROOT_INTERVALS)) << (interval < ROOT_INTERVALS);
+    uint32_t root = ONE;
+
+    if (known[interval])
+        return known[interval];
+    for (uint32_t bit = ONE / 2; bit; bit /= 2) {
+        uint64_t twice = 2 * (root + bit) - 1;
+
+        root += twice * twice * middle <= 1ULL << 39 ? bit : 0;
+    }
+    return known[interval] = root;
+}
+
 uint32_t estimate_reciprocal_root(uint32_t input)
 {
     int exponent = exponent_of(input);
-    uint64_t middle = (2049ULL + 2 * ((input & FRACTION_MASK) >> 13)) << !(exponent & 1);
-    uint32_t root = ONE;
 
     if ((input & ~SIGN) > INFINITE)
         return input | QUIET;
@@ -50,35 +63,13 @@ uint32_t estimate_reciprocal_root(uint32_t input)
         return (input & SIGN) | INFINITE;
     if (input >= INFINITE)
         return input & SIGN ? SIGN | INFINITE | QUIET : 0;
-    for (uint32_t bit = ONE / 2; bit; bit /= 2) {
-        uint64_t twice = 2 * (root + bit) - 1;
-
-        root += twice * twice * middle <= 1ULL << 39 ? bit : 0;
-    }
-    return assemble(BIAS - 1 + (BIAS + 1) / 2 - (exponent + 1) / 2, root);
+    return assemble(BIAS - 1 + (BIAS + 1) / 2 - (exponent + 1) / 2, root_significand((input >> 13) % (2 * ROOT_INTERVALS)));
 }
 
-static bool host_agrees(void)
+void estimates_serve(void)
 {
-    for (uint32_t input = BIAS << FRACTION_BITS; input < (BIAS + 2) << FRACTION_BITS;
-         input += 4093) {
-        __m128 value = _mm_castsi128_ps(_mm_cvtsi32_si128((int)input));
+    struct estimate_request *request = ESTIMATE_REQUEST;
 
-        if ((uint32_t)_mm_cvtsi128_si32(_mm_castps_si128(_mm_rcp_ss(value))) !=
-                estimate_reciprocal(input) ||
-            (uint32_t)_mm_cvtsi128_si32(_mm_castps_si128(_mm_rsqrt_ss(value))) !=
-                estimate_reciprocal_root(input))
-            return false;
-    }
-    return true;
-}
-
-bool estimates_are_native(void)
-{
-    static RUN_SHARED bool is_known, agrees;
-
-    if (!is_known)
-        agrees = !(settings->debug & DEBUG_OTHER_VENDOR) && host_agrees();
-    is_known = true;
-    return agrees;
+    for (uint32_t *lane = request->lanes; lane < request->lanes + request->lane_count; lane++)
+        *lane = request->is_of_root ? estimate_reciprocal_root(*lane) : estimate_reciprocal(*lane);
 }

@@ -125,4 +125,28 @@ switch_exit:
     ret
     .size switch_enter, . - switch_enter
 
+    .globl switch_estimates
+    .type switch_estimates, @function
+switch_estimates:
+    mov FRAME(SCRATCH), rsp
+    mov rsp, FRAME(ENGINE_STACK)
+    .irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    push \name
+    .endr
+    lahf                /* much faster than `pushf` and `popf` */
+    seto al
+    push rax
+    push rax            /* aligns the stack */
+    call estimates_serve
+    pop rax
+    pop rax
+    add al, 127
+    sahf
+    .irp name, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
+    pop \name
+    .endr
+    mov rsp, FRAME(SCRATCH)
+    jmp r10
+    .size switch_estimates, . - switch_estimates
+
     .section .note.GNU-stack, "", @progbits

@@ -60,4 +60,7 @@ void switch_enter(void);
 
 extern const uint8_t switch_exit[], switch_miss[], switch_fault[];
 
+/* Translated code jumps here to have `estimates_serve` called, and goes on at r10. */
+extern const uint8_t switch_estimates[];
+
 #endif

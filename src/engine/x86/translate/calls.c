@@ -29,7 +29,7 @@ void emit_landing(struct emitter *e, guest_addr address)
 size_t landing_bytes(guest_addr address)
 {
     uint8_t code[2 * LONGEST_INSTRUCTION];
-    struct emitter e = {code};
+    struct emitter e = {.at = code};
 
     emit_landing(&e, address);
     return e.at - code;
@@ -57,14 +57,14 @@ static const uint8_t *direct_callee(struct superblock *block, guest_addr target)
 {
     struct builder *b = &block->b;
     const struct entry *entry = superblock_find_entry(block, target);
-    struct emitter prologue = {b->arena->cold};
+    struct emitter prologue = {.at = b->arena->cold};
     const uint8_t *start = prologue.at;
 
     if (entry && entry->has_prologue)
         return entry_code(entry) - PROLOGUE_BYTES;
     emit_prologue(&prologue);
     b->arena->cold = prologue.at;
-    builder_exit(b, EXIT_CALL, target)->patch = (uintptr_t)b->out.at + JUMP_BYTES;
+    exit_set_patch(builder_exit(b, EXIT_CALL, target), b->out.at + JUMP_BYTES);
     return start;
 }
 
@@ -89,7 +89,7 @@ static void emit_paired_call(struct superblock *block, int index)
 
     builder_set_lag(b, -1);
     if (call->kind == KIND_CALL)
-        emit_constant(&b->out, R10, is_near ? instruction_end(call) : call->target);
+        emit_guest_address(&b->out, R10, is_near ? instruction_end(call) : call->target);
     if (earlier) {
         emit_jump(&b->out, earlier);
         return;

@@ -65,7 +65,7 @@ static struct entry *link_branch(struct unit *unit, const struct exit *exit, uin
 static void replace_jump(uint8_t *patch, int32_t lag, const struct entry *entry)
 {
     uint8_t code[JUMP_BYTES + LONGEST_CHARGE_BYTES] = {0};
-    struct builder b = {.out = {code}, .lag = lag};
+    struct builder b = {.out = {.at = code}, .lag = lag};
 
     builder_set_lag(&b, entry->lag);
     emit_jump(&b.out, entry_code(entry) + ((uintptr_t)code - (uintptr_t)patch));
@@ -90,7 +90,7 @@ static struct entry *link_jump(struct unit *unit, const struct exit *exit, uint8
 
 struct entry *link_exit(struct unit *unit, struct exit *exit)
 {
-    uint8_t *patch = cache_pointer(exit->patch);
+    uint8_t *patch = (uint8_t *)exit + exit->patch;
 
     if (exit->is_linked)
         return link_nothing(unit, exit->target);

@@ -5,7 +5,7 @@
  *   five bytes, and reads as wild if the next one is in use, which that of a real call never is.
  *
  * A page is zero until used. A branch to 0 or a wild address faults, and counts as a miss. In a
- * page of jumps that is in use, empty entries lead to `switch_miss`, which is much cheaper. */
+ * page of jumps that is in use, empty entries lead to TABLE_MISS, which is much cheaper. */
 #include "engine/code/table.h"
 
 #include <sys/mman.h>
@@ -32,6 +32,7 @@ struct table_part {
     size_t size;
 };
 
+static char misses[PAGE_BYTES]; /* empty entries of jumps */
 static char *slices;
 static RUN_SHARED size_t slices_used_bytes;
 
@@ -66,9 +67,12 @@ void table_init(void)
     map_empty(returns_of(LAYOUT_LOWEST, LAYOUT_LOW_END), 0);
     slices = reserve_memory(0, SLICES_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, GUARD_READABLE);
     madvise(slices, SLICES_BYTES, MADV_NOHUGEPAGE);
+    for (size_t at = 0; at + JUMP_STRIDE <= PAGE_BYTES; at += JUMP_STRIDE)
+        memcpy(&misses[at], &(uint64_t){TABLE_MISS}, sizeof(uint64_t));
+    SLOTS->to_estimates = (uintptr_t)switch_estimates;
     SLOTS->to_exit = (uintptr_t)switch_exit;
     SLOTS->to_miss = (uintptr_t)switch_miss;
-    emit_jump_through(&(struct emitter){(uint8_t *)TABLE_RETURN_MISS}, &SLOTS->to_miss);
+    emit_jump_through(&(struct emitter){.at = (uint8_t *)TABLE_MISS}, &SLOTS->to_miss);
 }
 
 void table_use(enum code_form form)
@@ -88,43 +92,35 @@ static void outlast_split_loads(void)
         continue;
 }
 
-static void put_last_bytes(volatile char *entry, size_t size, size_t count, char byte)
+/* Another process may be reading the entry, and must find the old value, the new one, or one that
+ * faults, as any does with this last byte. */
+ALWAYS_INLINE void put_entry(char *entry, size_t size, uint64_t value)
 {
-    for (; count > 0; count--, entry += JUMP_STRIDE)
-        entry[size - 1] = byte;
-}
+    volatile char *last = &entry[size - 1];
+    bool is_split = crosses_line(entry, size);
 
-/* Sets `count` entries of jumps, or one of returns. Another process may be reading them, and must
- * find the old value, the new one, or one that faults, as any does with this last byte. */
-ALWAYS_INLINE void put_entries(char *first, size_t size, size_t count, uint64_t value)
-{
-    bool is_delicate = gate_has_company();
-    bool is_split = is_delicate && (count > 1 || crosses_line(first, size));
-
-    if (is_delicate)
-        put_last_bytes(first, size, count, 0x40);
+    if (!gate_has_company()) {
+        memcpy(entry, &value, size);
+        return;
+    }
+    *last = 0x40;
     if (is_split)
         outlast_split_loads();
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    for (char *entry = first; entry < first + count * JUMP_STRIDE; entry += JUMP_STRIDE)
-        if (is_delicate)
-            memcpy(entry, &value, size - 1);
-        else
-            memcpy(entry, &value, size);
+    memcpy(entry, &value, size - 1);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (is_split)
         outlast_split_loads();
-    if (is_delicate)
-        put_last_bytes(first, size, count, (char)(value >> 8 * (size - 1)));
+    *last = (char)(value >> 8 * (size - 1));
 }
 
-/* Entries that lie across two pages are left out: they belong to neither. */
+/* Entries that lie across two pages are left out: they belong to neither. A reader may see any mix
+ * of the new bytes and the old zeroes, since only the whole of TABLE_MISS leads to code. */
 static void fill_page_around(char *entry)
 {
-    size_t offset = (uintptr_t)entry % PAGE_BYTES;
+    size_t offset = (uintptr_t)entry % PAGE_BYTES, first = offset % JUMP_STRIDE;
 
-    put_entries(entry - offset + offset % JUMP_STRIDE, sizeof(uint64_t),
-                (PAGE_BYTES - offset % JUMP_STRIDE) / JUMP_STRIDE, (uintptr_t)switch_miss);
+    memcpy(entry - offset + first, misses, (PAGE_BYTES - first) / JUMP_STRIDE * JUMP_STRIDE);
 }
 
 void table_set_jump(enum code_form form, guest_addr address, const uint8_t *translation)
@@ -140,15 +136,15 @@ void table_set_jump(enum code_form form, guest_addr address, const uint8_t *tran
     memcpy(&old, entry, sizeof old);
     if (!old && (uintptr_t)entry % PAGE_BYTES <= PAGE_BYTES - JUMP_STRIDE)
         fill_page_around(entry);
-    put_entries(entry, sizeof old, 1, (uintptr_t)(translation ?: switch_miss));
+    put_entry(entry, sizeof old, translation ? (uintptr_t)translation : TABLE_MISS);
 }
 
 void table_set_return(guest_addr address, const uint8_t *translation)
 {
-    uint64_t entry = translation ? (uintptr_t)translation : TABLE_RETURN_MISS;
+    uint64_t entry = translation ? (uintptr_t)translation : TABLE_MISS;
 
     if (table_covers(address))
-        put_entries(returns_of(address, address + 1).start, RETURN_STRIDE, 1, entry);
+        put_entry(returns_of(address, address + 1).start, RETURN_STRIDE, entry);
 }
 
 char *table_new_slice(guest_addr start, guest_addr end)

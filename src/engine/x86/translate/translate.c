@@ -25,10 +25,9 @@ static bool is_short_way(const struct superblock *block, int from, int to)
     for (int i = from + 1; i < to && fits_8_bits(bytes); i++) {
         const struct instruction *instruction = &block->ops[i].instruction;
         bool copied = (instruction->kind == KIND_PLAIN || instruction->kind == KIND_NOP) &&
-                      !instruction->reads && !instruction->writes && !instruction->x87 &&
                       !instruction->rip_relative;
 
-        if (!copied && (instruction->reads || instruction->writes || instruction->x87))
+        if (instruction->reads || instruction->writes || instruction->x87 || instruction->rewrite)
             return false;
         bytes += (copied ? instruction->length : MOST_FOR_OTHERS) +
                  (block->ops[i].is_target ? MOST_FOR_A_JOIN : 0);
@@ -72,14 +71,14 @@ void emit_goto(struct superblock *block, guest_addr target)
         emit_exit(b, EXIT_ONWARD, target);
     } else if (!unit_contains(block->unit, target)) {
         builder_set_lag(b, 0);
-        emit_constant(&b->out, R10, target);
+        emit_guest_address(&b->out, R10, target);
         emit_goto_indirect(block);
     } else {
         struct exit *exit = builder_exit(b, EXIT_JUMP, target);
 
         if (crosses_line(b->out.at, sizeof(uint64_t)))
             emit_nop(&b->out, -(uintptr_t)b->out.at % HOST_LINE_BYTES);
-        exit->patch = (uintptr_t)b->out.at;
+        exit_set_patch(exit, b->out.at);
         emit_jump(&b->out, exit->code);
         b->out.at += LONGEST_CHARGE_BYTES;
     }
@@ -177,7 +176,7 @@ static const uint8_t *way_out(struct superblock *block, const struct block_op *b
         struct exit *exit =
             builder_exit(b, owes_check ? EXIT_UNCHECKED_BRANCH : EXIT_BRANCH, target);
 
-        exit->patch = (uintptr_t)branch->branch_end;
+        exit_set_patch(exit, branch->branch_end);
         return exit->code;
     }
 

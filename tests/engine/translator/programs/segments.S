@@ -42,6 +42,26 @@
         vpextrq rax, xmm0, 1
         EXPECT(rax, \first + 2)
 
+        mov r13d, 4
+        mov r12d, 6
+        imul r10, \segment:[r13 + r12 * 2], 3
+        EXPECT(r10, 3 * (\first + 2))
+        mov r11d, 8
+        movzx r11d, word ptr \segment:[r11d]
+        EXPECT(r11, \first + 1)
+        vpshufd xmm9, \segment:[r13 + 4], 2
+        vmovd eax, xmm9
+        EXPECT(eax, \first + 2)
+
+        // A fault shows every register as it was.
+        RESUME_AT(2f)
+        fill_registers
+1:      add \segment:[rax * 8 - 0x70000000], r10
+        UNREACHED
+2:      EXPECT_FILLED
+        EXPECT_AT(SEEN(rip), 1b)
+        lea rbx, [rip + \block]
+
         // No flag or register changes in working out the address.
         fill_registers
         stc
