@@ -45,13 +45,15 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_STRIP_FILES ON)
 include(CPack)
 
-# The tarball's steady-tools has libarchive built in: the shared one would bring libxml2, ICU and
-# libstdc++, and the need for a later glibc.
+# The tarball's steady-tools has libarchive and expat built in: the shared ones would bring libxml2,
+# ICU and libstdc++, and the need for a later glibc.
 find_library(STATIC_ARCHIVE libarchive.a)
-if(STATIC_ARCHIVE)
+find_library(STATIC_EXPAT libexpat.a)
+if(STATIC_ARCHIVE AND STATIC_EXPAT)
   set(tarball_directory ${CMAKE_BINARY_DIR}/tarball)
   file(MAKE_DIRECTORY ${tarball_directory})
   file(CREATE_LINK ${STATIC_ARCHIVE} ${tarball_directory}/libarchive.a SYMBOLIC)
+  file(CREATE_LINK ${STATIC_EXPAT} ${tarball_directory}/libexpat.a SYMBOLIC)
   add_executable(tarball-tools EXCLUDE_FROM_ALL src/cli/main.c cmake/old_glibc.c)
   target_link_directories(tarball-tools PRIVATE ${tarball_directory})
   target_link_libraries(tarball-tools ${front_libraries} archive lzma zstd bz2 z)

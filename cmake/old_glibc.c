@@ -1,4 +1,4 @@
-/* For the tarball alone: the one function that libarchive takes from a glibc later than 2.34. */
+/* For the tarball alone: the one function that its libraries take from a glibc after 2.34. */
 #include <stdlib.h>
 #include <sys/random.h>
 

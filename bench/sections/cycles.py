@@ -65,7 +65,7 @@ def native_seconds(command: Sequence[str]) -> float:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     usage = os.wait4(process.pid, 0)[2]
     process.returncode = 0
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def counts(command: Sequence[str], *flags: str) -> Figures:

@@ -165,7 +165,7 @@ static void doubt_events(struct comparison *comparison, const struct criteria *c
         const struct event_change *change = &comparison->changes.items[i];
 
         has_gained |= change->beats_limit;
-        if (change->is_new)
+        if (change->is_new && !(comparison->doubts & DOUBT_REDEFINED))
             doubt(comparison, criteria, DOUBT_ADDED,
                   xasprintf("the baseline has no '%s' to compare with", change->event->name));
         else if (change->is_undecided && comparison->hearing.outcome == HEARD_CONFLICT)

@@ -13,6 +13,7 @@
 #define FALSE_ALARMS 0.05
 #define EXACT_TOLERANCE 0.01
 #define NATIVE_TOLERANCE 0.02
+#define MOST_SEEDS_FOR_TIME 24
 
 /* A longer file name or one more symbol moves a count by about this much, whatever the seed. */
 #define NEGLIGIBLE_SHARE 0.0001
@@ -394,9 +395,10 @@ bool judge_is_enough_for_baseline(const struct result *result, const struct crit
         double width = fmax(limit_of(criteria, which->name) / 2,
                             has_margin(criteria, which) ? TIME_MARGIN : NEGLIGIBLE_SHARE / 2);
 
-        /* A harness's forecast would ask for every seed there is. If its noise matters later, the
-         * verdict is unclear, never a pass. */
-        is_enough &= (which->is_metric && has_margin(criteria, which)) ||
+        /* A harness's forecast, or a small program's luck of layout, would ask for every seed
+         * there is. If that noise matters later, the verdict is unclear, never a pass. */
+        is_enough &= ((which->is_metric || series.count >= MOST_SEEDS_FOR_TIME) &&
+                      has_margin(criteria, which)) ||
                      interval.high - interval.low <= width * fmax(interval.high, 0);
         free(series.values);
     }

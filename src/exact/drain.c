@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,6 +25,8 @@ void drain_start(struct drain *drain, void (*read)(FILE *stream, void *context),
 
     if (!stream)
         die_errno("cannot make a pipe for what the program writes");
+    /* The thread would hold the lock while it waits, and an interrupt flushes every stream. */
+    __fsetlocking(stream, FSETLOCKING_BYCALLER);
     *drain = (struct drain){.fd = ends[1], .read = read, .context = context, .stream = stream};
     /* Interrupts are the main thread's. */
     sigfillset(&all);

@@ -87,11 +87,13 @@ class TestExact:
         assert event["a"]["samples"] == event["b"]["samples"]
 
     def test_runs_that_do_not_repeat_are_noticed(self, tmp_path):
-        result = compare("--seeds", 2, "--write", ".", "true", "seq 100 >> log; wc -w log", cwd=tmp_path)
+        result = compare("--seeds", 2, "--write", ".", "true", "seq 100 >> log; wc -w log",
+                         cwd=tmp_path)
         assert any("gave another count" in warning for warning in result["warnings"])
 
     def test_an_interrupt_leaves_no_report(self, tmp_path):
-        words = ["compare", "--write", ".", "--html", "r.html", "true", ": > started; while :; do :; done"]
+        words = ["compare", "--write", ".", "--html", "r.html", "true",
+                 ": > started; while :; do :; done"]
         with subprocess.Popen([STEADY, *words], cwd=tmp_path, env=environment(),
                               stdin=subprocess.DEVNULL) as process:
             deadline = time.monotonic() + 60
@@ -261,7 +263,8 @@ def test_native_runs_refuse_an_input_pipe():
 
 @needs_engine
 def test_saved_runs_that_differ_are_named(tmp_path):
-    steady("stat", "-r2", "--write", ".", "--save", "a.json", "[ -e flag ] || touch flag", cwd=tmp_path)
+    steady("stat", "-r2", "--write", ".", "--save", "a.json", "[ -e flag ] || touch flag",
+           cwd=tmp_path)
     assert "the saved runs differ" in compare("a.json", "a.json", cwd=tmp_path)["warnings"][0]
 
 

@@ -92,7 +92,7 @@ def texts(browser, selector):
 
 
 def test_pages_in_a_browser(reports, browser):
-    for name, pairs in (("exact", 12), ("native", 10), ("suite", 24)):
+    for name, pairs in (("exact", 12), ("native", 10), ("suite", 12)):
         browser.get((reports / f"{name}.html").as_uri())
         assert browser.get_log("browser") == []
         assert browser.execute_script("return performance.getEntriesByType('resource')") == []

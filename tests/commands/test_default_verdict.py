@@ -36,7 +36,8 @@ def quickly(*words, **options):
     pytest.param("threads", "side by side", marks=pytest.mark.slow),
 ])
 def test_the_slow_way_fails_and_the_report_says_why(ways, job, cause):
-    slower = quickly("--fail-above", 5, f"{ways} {job} 0", f"{ways} {job} 1", status=1)
+    judge = compare if job == "sharing" else quickly  # schedules spread it too far for two seeds
+    slower = judge("--fail-above", 5, f"{ways} {job} 0", f"{ways} {job} 1", status=1)
     assert (slower["verdict"], slower["decided_by"]) == ("slower", "duration_time")
     assert cause in slower["reason"]
 

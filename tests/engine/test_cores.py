@@ -79,7 +79,8 @@ def test_time_never_runs_backwards(tmp_path_factory):
     for seed, cores in enumerate([2, 4, 16]):
         options = {"cores": cores, "flags": ["--seed", seed], "cwd": program.parent}
         measured = timed(program, seed, **options)
-    assert timed(program, seed, prefix=ONE_CORE, debug="single", **options).counts == measured.counts
+    alone = timed(program, seed, prefix=ONE_CORE, debug="single", **options)
+    assert alone.counts == measured.counts
 
 
 def test_what_the_program_reads_agrees(tmp_path_factory):

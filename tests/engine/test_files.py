@@ -128,7 +128,8 @@ def test_a_portable_run_sees_that_a_source_was_edited(tmp_path):
     for name, time in (("built", 1e9), ("edited", 1e9 + 1), ("unedited", 1e9 - 1)):
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (time, time))
-    assert shell("find -type f -newer built", flags=["--portable"], cwd=tmp_path).stdout == "./edited\n"
+    newer = shell("find -type f -newer built", flags=["--portable"], cwd=tmp_path)
+    assert newer.stdout == "./edited\n"
 
 
 def test_a_portable_directory_keeps_its_real_parents(tmp_path):

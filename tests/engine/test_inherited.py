@@ -77,12 +77,14 @@ def test_appending_never_cuts_a_file(tmp_path):
 
 
 def test_appending_may_be_turned_off_to_leave_holes(tmp_path):
-    program = "import fcntl as f, os; f.fcntl(1, f.F_SETFL, 0); os.lseek(1, 99, 2); os.write(1, b'x')"
+    program = ("import fcntl as f, os; f.fcntl(1, f.F_SETFL, 0); os.lseek(1, 99, 2);"
+               "os.write(1, b'x')")
     assert_as_natively(f'echo head >out; $R /usr/bin/python3 -Sc "{program}" >>out', tmp_path)
 
 
 def test_duplicates_share_an_offset(tmp_path):
-    program = "import os; os.write(2, b'AAAA'); os.lseek(1, 0, 0); os.write(1, b'X'); os.write(2, b'Y')"
+    program = ("import os; os.write(2, b'AAAA'); os.lseek(1, 0, 0); os.write(1, b'X');"
+               "os.write(2, b'Y')")
     assert_as_natively(f'$R /usr/bin/python3 -Sc "{program}" >out 2>&1', tmp_path)
 
 

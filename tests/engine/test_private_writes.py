@@ -177,7 +177,8 @@ def test_a_full_disk_under_a_mapping_is_a_caveat(tmp_path, build_c):
         #include <unistd.h>
         int main(void) {
             int fd = open("small/file", O_RDWR | O_CREAT, 0644);
-            return ftruncate(fd, 1 << 22) || !memset(mmap(0, 1 << 22, 3, MAP_SHARED, fd, 0), 1, 1 << 22);
+            return ftruncate(fd, 1 << 22) ||
+                   !memset(mmap(0, 1 << 22, 3, MAP_SHARED, fd, 0), 1, 1 << 22);
         }""")
     (tmp_path / "small").mkdir()
     mount = "mount -t tmpfs -o size=1m none small"

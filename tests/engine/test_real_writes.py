@@ -37,7 +37,8 @@ def test_only_the_named_trees_are_real(tmp_path):
 
 def test_the_date_is_real_unless_it_is_chosen(tmp_path):
     for flags in (["--write", "."], ["--net", "host"], ["--epoch", "now"]):
-        assert abs(int(measure("date", "+%s", flags=flags, cwd=tmp_path).stdout) - time.time()) < 600
+        date = int(measure("date", "+%s", flags=flags, cwd=tmp_path).stdout)
+        assert abs(date - time.time()) < 600
     assert writing("date +%Y", tmp_path, "--portable").stdout == "2035\n"
     assert writing("date +%s", tmp_path, "--epoch", "2000000000").stdout == "2000000000\n"
 
@@ -121,9 +122,11 @@ def test_a_default_acl_overrides_the_umask(tmp_path):
 
 def test_sqlite_loses_no_commit_beside_another_writer(tmp_path):
     def sql(statement):
-        return f"import sqlite3; c = sqlite3.connect('db'); print(*c.execute('{statement}'), flush=1)"
+        return ("import sqlite3; c = sqlite3.connect('db');"
+                f"print(*c.execute('{statement}'), flush=1)")
 
-    run(PYTHON, "-c", sql("pragma journal_mode=wal") + "; c.execute('create table t(x)')", cwd=tmp_path)
+    run(PYTHON, "-c", sql("pragma journal_mode=wal") + "; c.execute('create table t(x)')",
+        cwd=tmp_path)
     inside = sql("insert into t values(1)") + "; c.commit(); print(flush=1); input()"
     with start(f'{PYTHON} -c "{inside}"', tmp_path) as process:
         process.stdout.readline(), process.stdout.readline()

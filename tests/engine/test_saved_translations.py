@@ -162,7 +162,8 @@ def test_a_directory_that_others_can_write_is_not_trusted(program):
         pytest.skip("needs a mount namespace")
 
     def saved_with(mode):
-        script = f"mount -t tmpfs none /var/tmp && mkdir -m {mode} {CACHE} && $0 stat $1; ls {CACHE}"
+        script = (f"mount -t tmpfs none /var/tmp && mkdir -m {mode} {CACHE} && $0 stat $1;"
+                  f"ls {CACHE}")
         return run("unshare", "--mount", "sh", "-c", script, STEADY, program.path).stdout != "40000"
 
     assert saved_with(700) and not saved_with(777)

@@ -17,7 +17,8 @@ ESTIMATES = r"""
     for (int i = 0; i < 8; i++) printf("%08x ", u.lanes[i]); } while (0)
 int main(void) {
     for (unsigned long bits = 0; bits < 1UL << 32; bits += 0x7f0123) {
-        volatile __m256 x = (__m256)_mm256_setr_epi32(bits, bits & 0xff800000, 1, 2, 3, 4, 5, ~bits);
+        volatile __m256 x =
+            (__m256)_mm256_setr_epi32(bits, bits & 0xff800000, 1, 2, 3, 4, 5, ~bits);
         __m128 low = _mm256_castps256_ps128(x);
         printf("%08lx ", bits);
         SHOW(_mm256_rcp_ps(x));
@@ -31,7 +32,8 @@ int main(void) {
         __asm__("lea %3, %%r10; mov $0x7f, %%al; add $0x7f, %%al; stc; vmovaps %0, %%xmm12;"
                 "vrsqrtss (%%r10), %%xmm12, %%xmm11; rcpps %3, %%xmm12; rcpss (%%r10), %%xmm12;"
                 "vxorps %%xmm11, %%xmm12, %0; setc %1; seto %2"
-                : "+x"(low), "=q"(carry), "=q"(overflow) : "m"(far) : "rax", "r10", "xmm11", "xmm12");
+                : "+x"(low), "=q"(carry), "=q"(overflow)
+                : "m"(far) : "rax", "r10", "xmm11", "xmm12");
         SHOW(_mm256_set_m128(low, low));
         printf("%d %d\n", carry, overflow);
     }

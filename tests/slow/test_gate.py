@@ -153,7 +153,7 @@ def test_a_limit_or_a_direction_is_never_idle(gate):
     gate.build('puts("rate: 5")')
     gate.suite(**{"fail-above": {"syscalls": 0}})
     assert [event["name"] for event in gate.check("--update")["events"]] == [
-        "instructions", "syscalls"]
+        "instructions", "duration_time", "syscalls"]
     gate.suite(metrics={"rate": "rate"}, **{"higher-is-better": "rat"})
     assert "'rat', which is no metric" in refusal("check", cwd=gate.directory)
 
@@ -192,7 +192,7 @@ def test_a_change_beside_a_move_is_still_one(gate, flags, more, body):
 def test_metrics(gate):
     gate.suite(metrics={"nodes": r"visited (\d+)", "rate": "rate"}, **{"higher-is-better": "rate"})
     gate.build('puts("visited 7\\nvisited 1,000 nodes; rate: 0.25")')
-    assert [event["b"]["value"] for event in gate.check("--update")["events"][1:]] == [1000, 0.25]
+    assert [event["b"]["value"] for event in gate.check("--update")["events"][2:]] == [1000, 0.25]
     for printed, status in [("900 nodes; rate: 10.5", 0), ("1,100 nodes; rate: 0.25", 1),
                             ("1,000 nodes; rate: 0.2", 1), ("1,000 nodes", 125),
                             ("1,000 nodes; rate: 0,25", 125)]:
@@ -241,8 +241,8 @@ def test_two_large_baselines_fit_a_comment_with_failures_first(tmp_path):
 
 
 def test_a_talkative_program_needs_no_disk():
-    talk = "head -c 300000000 /dev/zero >&2"
-    done = run("prlimit", "--fsize=290000000", STEADY, "compare", "--seeds=1", talk, talk)
+    talk = "head -c 1010000000 /dev/zero >&2"
+    done = run("prlimit", "--fsize=1000000000", STEADY, "compare", "--seeds=1", talk, talk)
     assert done.returncode == 0 and "Warning" not in done.stdout, done.stderr
 
 

@@ -25,8 +25,8 @@ def test_two_percent_fails_and_an_unrelated_commit_passes(repository):
     assert work["functions"][0]["name"] == "planted_work"
     assert repository.snapshot() == before and repository.leftovers() == []
     repository.commit("Explain", {"README": "Words"})
-    (event,) = repository.against("HEAD~1", "--strict")[0]["events"]
-    assert event["a"] == event["b"]
+    count, time = repository.against("HEAD~1", "--strict")[0]["events"]
+    assert (count["a"], time["a"]) == (count["b"], time["b"])
 
 
 def test_a_cache_inside_the_checkout_stays_out_of_git(repository):
@@ -166,7 +166,7 @@ def test_the_chart(past, browser, tmp_path):
     assert browser.get_log("browser") == []
     found = {selector: browser.find_elements("css selector", selector)
              for selector in ("circle", "circle.rose", "line.broken", "b")}
-    assert [len(elements) for elements in found.values()] == [30, 2, 1, 0]
+    assert [len(elements) for elements in found.values()] == [2 * 30, 2, 2 * 1, 0]  # two events
     first, second = found["circle.rose"]
     assert first.rect["x"] < second.rect["x"] and first.rect["y"] > second.rect["y"]
     assert past.commits[9][:8] in first.get_attribute("textContent")

@@ -64,7 +64,7 @@ struct scheduler_hooks {
 /* For the run loop. `scheduler_start` forks the first host process, and returns in the supervisor.
  */
 void scheduler_start(struct thread *first, const uint64_t *affinity, void (*begin)(void *argument),
-                     const struct scheduler_hooks *hooks);
+                     const struct scheduler_hooks *given);
 uint64_t scheduler_signal_delay(void);
 
 /* After each event: lets others have the core if the slice is spent. */

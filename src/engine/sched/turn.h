@@ -7,7 +7,7 @@
 #include "engine/sched/cores.h"
 #include "engine/sched/scheduler.h"
 
-void turn_init(const struct scheduler_hooks *hooks);
+void turn_init(const struct scheduler_hooks *given);
 
 /* Lets every event that is due earlier be handled, and returns when the current thread has a core
  * and its event is due. `turn_leave` never returns. */

@@ -81,7 +81,7 @@ static void phases(long worker)
     }
 }
 
-static void spin_until(volatile long *place, long least)
+static void spin_until(const volatile long *place, long least)
 {
     while (*place < least)
         if (wait_a_moment)

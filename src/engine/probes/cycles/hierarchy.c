@@ -113,7 +113,8 @@ struct line_arrival hierarchy_miss(struct hierarchy *hierarchy, guest_addr addre
     struct line_arrival arrival = {.cause = find_level(hierarchy, line, residence_age(address))};
     const struct level *level = &LEVELS[arrival.cause];
     uint64_t *bus_free = &hierarchy->bus_free[arrival.cause];
-    bool is_foreseen = !stride || keeps_stride(stride, line) | follows_recent_miss(hierarchy, line);
+    bool is_strided = !stride || keeps_stride(stride, line);
+    bool is_foreseen = !stride || follows_recent_miss(hierarchy, line) || is_strided;
 
     *bus_free = MAX(*bus_free, issued) + (uint64_t)weight * level->occupancy;
     if (is_foreseen) {

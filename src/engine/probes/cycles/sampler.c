@@ -16,9 +16,12 @@ enum {
     WARM_UP = 96000, /* of that */
 
     /* A small loop says nothing about what follows it, so its gap ends when the thread is found
-     * elsewhere. */
+     * elsewhere. Any other gap ends when it is found at one place so many times in a row, or half
+     * as many if the window missed that place. */
+    LOOKS_AT_ONE_PLACE = 4,
     SMALL_LOOP_TARGETS = 128,
     LOOKS_PER_PERIOD = 16,
+    WARY_WINDOWS = 4,
 
     ENOUGH_TO_HOLD = 20000, /* a smaller sample is blended with the last */
 
@@ -60,8 +63,11 @@ struct sampler {
     uint64_t passed;            /* instructions since the last window ended */
     uint64_t meeting_ticks;     /* when a gap ends, in place of `left`; or 0 */
     struct footprint footprint; /* of the last window */
+    guest_addr place;           /* where the thread was last found since then */
+    unsigned looks_at_place;
     bool is_whole, is_in_small_loop;
-    bool is_forced; /* to measure, since the context is young */
+    unsigned wary_windows; /* counts down from the last small loop */
+    bool is_forced;        /* to measure, since the context is young */
     struct context contexts[CONTEXTS], *context;
     unsigned context_count;
     struct spent piece; /* since it was last settled */
@@ -93,9 +99,14 @@ static uint64_t present_period(void)
     return age < WHOLE_START || probe_settings->is_unsampled ? 0 : period;
 }
 
-static int64_t look_step(void)
+/* What lies between two small loops is often short and slow, so its rate must not be held long. */
+static int64_t look_step(const struct sampler *sampler)
 {
-    return (int64_t)MAX(present_period() / LOOKS_PER_PERIOD, WINDOW / 2);
+    uint64_t step = MAX(present_period() / LOOKS_PER_PERIOD, WINDOW / 2);
+
+    if (sampler->wary_windows && !sampler->is_in_small_loop)
+        step = MIN(step, MAX(sampler->passed / 2, WINDOW / 4));
+    return (int64_t)step;
 }
 
 static uint64_t warming_length(const struct sampler *sampler)
@@ -114,7 +125,7 @@ static void begin_window(struct sampler *sampler)
 {
     sampler->phase = PHASE_WARMING;
     sampler->left = (int64_t)warming_length(sampler);
-    sampler->meeting_ticks = 0;
+    sampler->meeting_ticks = sampler->place = 0;
     sampler->footprint = (struct footprint){0};
     if (!sampler->left)
         begin_measuring(sampler);
@@ -213,7 +224,8 @@ uint64_t sampler_plan_piece(struct probe_thread *thread)
     else
         sampler->meeting_ticks = 0;
     if (!sampler->meeting_ticks)
-        return MIN(MAX(sampler->left, 1), sampler->is_in_small_loop ? look_step() : INT64_MAX);
+        return MIN(MAX(sampler->left, 1),
+                   sampler->phase == PHASE_GAP ? look_step(sampler) : INT64_MAX);
     return 1 + (probe_settings->clock_follows_cycles
                     ? sampler_instructions_in(thread, sampler->meeting_ticks - now)
                     : sampler->meeting_ticks - now);
@@ -223,10 +235,15 @@ void sampler_look_at(struct probe_thread *thread, guest_addr address)
 {
     struct sampler *sampler = sampler_of(thread);
     size_t bit = footprint_bit(address);
+    bool was_seen = sampler->footprint.bits[bit / 64] >> bit % 64 & 1;
 
-    if (sampler->phase == PHASE_GAP && sampler->is_in_small_loop && !sampler->meeting_ticks &&
-        sampler->passed >= (uint64_t)look_step() &&
-        !(sampler->footprint.bits[bit / 64] >> bit % 64 & 1))
+    if (sampler->phase != PHASE_GAP || sampler->meeting_ticks ||
+        sampler->passed < (uint64_t)look_step(sampler))
+        return;
+    sampler->looks_at_place = address == sampler->place ? sampler->looks_at_place + 1 : 1;
+    sampler->place = address;
+    if (sampler->is_in_small_loop ? !was_seen
+                                  : sampler->looks_at_place >= LOOKS_AT_ONE_PLACE / (2U - was_seen))
         begin_window(sampler);
 }
 
@@ -321,6 +338,8 @@ static void advance(struct sampler *sampler)
             hold(&sampler->contexts[i]);
         latest = *sampler->context;
         sampler->is_in_small_loop = count_targets(&sampler->footprint) <= SMALL_LOOP_TARGETS;
+        sampler->wary_windows =
+            sampler->is_in_small_loop ? WARY_WINDOWS : MAX(sampler->wary_windows, 1U) - 1;
         begin_gap(sampler, 1);
     } else if (sampler->phase == PHASE_GAP) {
         begin_window(sampler);

@@ -30,10 +30,9 @@ uint64_t sampler_instructions_in(struct probe_thread *thread, uint64_t cycles);
 void sampler_observe(struct probe_thread *thread, const struct span *span, struct tally *tally);
 void sampler_pass(struct probe_thread *thread, uint64_t instructions, uint64_t copied_bytes);
 
-/* Adds the cycles of all that to `counts`, and gives their sum. The thread then goes on in
- * `context`, which is 0 outside all parts of interest. */
-uint64_t sampler_settle(struct probe_thread *thread, uint64_t context,
-                        uint64_t counts[COUNTER_COUNT]);
+/* Adds the cycles of all that to `counts`, and gives their sum. The thread then goes on in the
+ * context with this `key`, which is 0 outside all parts of interest. */
+uint64_t sampler_settle(struct probe_thread *thread, uint64_t key, uint64_t counts[COUNTER_COUNT]);
 
 /* A profile has only the windows, each weighted by its gap. Gives the sum of what it has. */
 uint64_t sampler_profiled_total(void);

@@ -3,6 +3,7 @@
 #include <grp.h>
 #include <linux/capability.h>
 #include <linux/futex.h>
+#include <linux/perf_event.h>
 #include <linux/sched.h>
 #include <mqueue.h>
 #include <sys/msg.h>
@@ -100,6 +101,11 @@ static void processes(void)
     EXPECT(syscall(SYS_sched_getattr, 0, good, 48, 0) == 0);
     CALL(sched_setattr, 0, pointer("attributes", good, 48, MAY_BE_NULL), 0);
     CALL(sched_rr_get_interval, 0, OUT(struct timespec));
+    if (under_steady()) /* few hosts allow it */
+        CALL(perf_event_open,
+             IN(struct perf_event_attr,
+                {.size = sizeof(struct perf_event_attr), .config = PERF_COUNT_HW_INSTRUCTIONS}),
+             0, -1, -1, 0L);
 }
 
 static void identity(void)
