@@ -10,10 +10,17 @@
 #include "engine/memory/shared.h"
 #include "engine/x86/decode/classify.h"
 
+/* What an instruction does to the general register that a field names; 0 if it names none. */
+enum use {
+    USE_READS = 1,
+    USE_WRITES = 2
+};
+
 /* Processes share these with no lock, so each is read and written whole. */
 struct __attribute__((aligned(2))) form {
     uint8_t known : 1, has_modrm : 1, fuses : 1, kind : 5;
-    uint8_t immediate_bytes;
+    uint8_t immediate_bytes : 4;
+    uint8_t reg_use : 2, rm_use : 2; /* with no ModRM, the second is for the opcode's register */
 };
 
 enum {
@@ -75,36 +82,49 @@ static struct form *find_form(struct instruction *instruction)
     return &forms[(page * 256 + at[0]) * 16 + (size_t)(at[1] >= 0xc0) * 8 + (at[1] >> 3 & 7)];
 }
 
-static bool may_name_stolen(unsigned field, bool extended)
+/* The STOLEN_ bit of the register that a field of three bits would name, or 0. */
+static unsigned stolen_in(unsigned field, bool extended)
 {
-    return extended && (field & 6) == 2;
+    return (unsigned)extended << (field & 7) >> (R10 & 7) & (STOLEN_R10 | STOLEN_R11);
 }
 
-/* False if it may use r10 or r11: only Zydis knows how. */
+static void add_use(struct instruction *instruction, unsigned stolen, enum use use,
+                    enum field field)
+{
+    instruction->reads |= use & USE_READS ? stolen : 0;
+    instruction->writes |= use & USE_WRITES ? stolen : 0;
+    instruction->r11_fields |= stolen & STOLEN_R11 ? field : 0;
+}
+
+/* False if only Zydis knows: a register that is named twice may not be read at all. */
 static bool decode_by_form(struct instruction *instruction, struct form form)
 {
     const uint8_t *at = instruction->bytes + instruction->opcode_at;
-    unsigned rex = instruction->rex, base = *at++;
-    const uint8_t *displacement = NULL;
+    unsigned rex = instruction->rex, modrm = form.has_modrm ? at[1] : 0xc0 | *at, mod = modrm >> 6;
+    bool has_sib = (mod != 3) & ((modrm & 7) == RSP);
+    unsigned base = (has_sib ? at[2] : modrm) & 7;
+    bool lacks_base = (mod == 0) & (base == RBP);
+    unsigned in_reg = stolen_in(modrm >> 3, form.has_modrm & !!(rex & REX_R));
+    unsigned in_index = stolen_in(at[2] >> 3, has_sib & !!(rex & REX_X));
+    unsigned in_base = stolen_in(base, rex & REX_B);
 
-    if (form.has_modrm) {
-        unsigned modrm = *at++, mod = modrm >> 6;
+    if (UNLIKELY(in_reg | in_index | in_base)) {
+        enum use base_use = mod == 3 ? form.rm_use : USE_READS;
 
-        base = modrm & 7;
-        if (may_name_stolen(modrm >> 3, rex & REX_R))
+        if (mod == 3 && in_reg == in_base && form.reg_use)
             return false;
-        if (mod != 3 && base == RSP) {
-            if (may_name_stolen(*at >> 3, rex & REX_X))
-                return false;
-            base = *at++ & 7;
-        } else if (mod == 0 && base == RBP) {
-            displacement = at;
-        }
-        at += mod == 1 ? 1 : mod == 2 || (mod == 0 && base == RBP) ? 4 : 0;
+        add_use(instruction, form.reg_use ? in_reg : 0, form.reg_use, FIELD_REG);
+        add_use(instruction, in_index, USE_READS, FIELD_INDEX);
+        add_use(instruction, base_use ? in_base : 0, base_use,
+                has_sib          ? FIELD_BASE
+                : form.has_modrm ? FIELD_RM
+                                 : FIELD_OPCODE);
     }
-    if (may_name_stolen(base, rex & REX_B))
-        return false;
+    at += 1 + form.has_modrm + has_sib;
 
+    const uint8_t *displacement = lacks_base & !has_sib ? at : NULL;
+
+    at += (mod == 1) + 4 * ((mod == 2) | lacks_base);
     instruction->length = at + form.immediate_bytes - instruction->bytes;
     instruction->kind = form.kind;
     instruction->fuses = form.fuses;
@@ -117,14 +137,38 @@ static bool decode_by_form(struct instruction *instruction, struct form form)
     return true;
 }
 
-static void learn_form(struct form *form, const struct instruction *instruction,
-                       const ZydisDecodedInstruction *zydis)
+static enum use use_of(const struct full_instruction *full, const ZydisDecodedOperand *operand)
 {
+    if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+        decode_general_register(operand->reg.value) == REG_COUNT)
+        return 0;
+    return (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? USE_WRITES : 0) |
+           (classify_replaces_whole_register(full, operand) ? 0 : USE_READS);
+}
+
+static void learn_form(struct form *form, const struct instruction *instruction,
+                       const struct full_instruction *full)
+{
+    const ZydisDecodedInstruction *zydis = &full->zydis;
     bool has_modrm = zydis->attributes & ZYDIS_ATTRIB_HAS_MODRM;
     int immediate_bytes = has_modrm ? (zydis->raw.imm[0].size + zydis->raw.imm[1].size) / 8
                                     : zydis->length - instruction->opcode_at - 1;
-    struct form learnt = {true, has_modrm, instruction->fuses, instruction->kind, immediate_bytes};
+    struct form learnt = {true, has_modrm, instruction->fuses, instruction->kind, immediate_bytes,
+                          0,    0};
 
+    for (const ZydisDecodedOperand *operand = full->operands;
+         operand < full->operands + zydis->operand_count; operand++) {
+        enum use use = use_of(full, operand);
+
+        /* This one may have been of a register with itself. */
+        if (zydis->mnemonic == ZYDIS_MNEMONIC_XOR && operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            use |= USE_READS;
+        if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG)
+            learnt.reg_use = use;
+        else if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM ||
+                 operand->encoding == ZYDIS_OPERAND_ENCODING_OPCODE)
+            learnt.rm_use = use;
+    }
     __atomic_store(form, &learnt, __ATOMIC_RELAXED);
 }
 
@@ -163,16 +207,37 @@ static uint32_t operand_registers(const ZydisDecodedOperand *operand)
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? register_bit(operand->reg.value) : 0;
 }
 
+static unsigned stolen_bit(ZydisRegister reg)
+{
+    return register_bit(reg) >> R10 & (STOLEN_R10 | STOLEN_R11);
+}
+
+static enum field field_of(const struct full_instruction *full, const ZydisDecodedOperand *operand)
+{
+    switch (operand->encoding) {
+    case ZYDIS_OPERAND_ENCODING_OPCODE:
+        return FIELD_OPCODE;
+    case ZYDIS_OPERAND_ENCODING_MODRM_RM:
+        return full->zydis.attributes & ZYDIS_ATTRIB_HAS_SIB ? FIELD_BASE : FIELD_RM;
+    case ZYDIS_OPERAND_ENCODING_MODRM_REG:
+        return FIELD_REG;
+    case ZYDIS_OPERAND_ENCODING_NDSNDD:
+        return full->zydis.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX ? FIELD_VEX : FIELD_OTHER;
+    default:
+        return FIELD_OTHER;
+    }
+}
+
 static void describe_operand(struct instruction *instruction, const struct full_instruction *full,
                              const ZydisDecodedOperand *operand)
 {
-    uint8_t stolen = operand_registers(operand) >> R10 & (STOLEN_R10 | STOLEN_R11);
-    bool is_register = operand->type == ZYDIS_OPERAND_TYPE_REGISTER;
-
-    if (is_register && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-        instruction->writes |= stolen;
-    if (!is_register || !classify_replaces_whole_register(full, operand))
-        instruction->reads |= stolen;
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        add_use(instruction, stolen_bit(operand->reg.value), use_of(full, operand),
+                field_of(full, operand));
+    } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        add_use(instruction, stolen_bit(operand->mem.base), USE_READS, field_of(full, operand));
+        add_use(instruction, stolen_bit(operand->mem.index), USE_READS, FIELD_INDEX);
+    }
 
     if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
         (operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP)) {
@@ -223,8 +288,8 @@ void decode(struct instruction *instruction, guest_addr address, const uint8_t *
     describe(instruction, &full);
     /* The opcode is elsewhere if what the form took for it is a rarer prefix. */
     if (form && instruction->opcode_at == form_opcode_at && !instruction->special &&
- !instruction->rewrite)
-        learn_form(form, instruction, &full.zydis);
+        !instruction->rewrite)
+        learn_form(form, instruction, &full);
 }
 
 void decode_full(const struct instruction *instruction, struct full_instruction *full)

@@ -51,6 +51,17 @@ enum {
     STOLEN_R11 = 2
 };
 
+/* Where an instruction names a register. */
+enum field {
+    FIELD_OPCODE = 1 << 0,
+    FIELD_RM = 1 << 1,
+    FIELD_REG = 1 << 2,
+    FIELD_BASE = 1 << 3, /* these two of the SIB byte */
+    FIELD_INDEX = 1 << 4,
+    FIELD_VEX = 1 << 5,
+    FIELD_OTHER = 1 << 6,
+};
+
 enum {
     REX_B = 1,
     REX_X = 2,
@@ -76,6 +87,7 @@ struct instruction {
     uint8_t opcode_at;     /* the last opcode byte; ModRM, if any, is next */
     uint8_t rex;           /* W, R, X and B, from whichever prefix holds them */
     uint8_t reads, writes; /* STOLEN_ bits */
+    uint8_t r11_fields;    /* enum field bits */
     uint8_t x87;           /* enum x87_effect */
     bool padded;           /* 16 bytes can be read at `bytes` */
     bool rip_relative;

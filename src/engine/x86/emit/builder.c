@@ -15,7 +15,7 @@ void builder_close(struct builder *b)
 static void add_site(struct builder *b, guest_addr rip, enum reg borrowed, bool copies)
 {
     b->arena->sites[b->arena->site_count] = (struct site){
-        (uintptr_t)b->out.at, b->lag, rip, borrowed, b->holds_r11, CHECK_NONE, copies, false};
+        (uintptr_t)b->out.at, b->lag, rip, borrowed, b->is_parked, CHECK_NONE, copies, false};
     __atomic_store_n(&b->arena->site_count, b->arena->site_count + 1, __ATOMIC_RELEASE);
 }
 
@@ -27,15 +27,15 @@ void builder_site(struct builder *b, guest_addr rip, enum reg borrowed)
 
 void builder_unpark(struct builder *b)
 {
-    if (b->holds_r11)
+    if (b->is_parked)
         emit_load(&b->out, R11, &SLOTS->parked_counter);
-    b->holds_r11 = false;
+    b->is_parked = false;
 }
 
 void builder_join(struct builder *b)
 {
     builder_unpark(b);
-    b->holds_r10 = b->holds_last_line = false;
+    b->scratch = SCRATCH_NOTHING;
 }
 
 void builder_set_lag(struct builder *b, int32_t lag)
@@ -55,29 +55,66 @@ void builder_check_budget(struct builder *b, guest_addr rip, int32_t ahead)
     emit_touch_counter(&b->out, b->lag + ahead);
 }
 
+static void load_scratch(struct builder *b, enum scratch wanted)
+{
+    if (b->scratch != wanted)
+        emit_load(&b->out, R10,
+                  wanted == SCRATCH_GUEST_R10 ? &SLOTS->guest_r10 : &SLOTS->guest_r11);
+    b->scratch = wanted;
+}
+
 void builder_load_stolen(struct builder *b, uint8_t reads, uint8_t writes)
 {
-    b->holds_last_line &= !((reads | writes) & STOLEN_R10);
-    if (reads & STOLEN_R10 && !b->holds_r10) {
-        emit_load(&b->out, R10, &SLOTS->guest_r10);
-        b->holds_r10 = true;
-    }
-    if ((reads | writes) & STOLEN_R11 && !b->holds_r11) {
+    if ((reads | writes) & STOLEN_R11 && !b->is_parked) {
         emit_store(&b->out, &SLOTS->parked_counter, R11);
-        if (reads & STOLEN_R11)
+        if (reads & STOLEN_R11 && b->scratch == SCRATCH_GUEST_R11)
+            emit_move(&b->out, R11, R10);
+        else if (reads & STOLEN_R11)
             emit_load(&b->out, R11, &SLOTS->guest_r11);
-        b->holds_r11 = true;
+        b->is_parked = true;
     }
+    if (reads & STOLEN_R10)
+        load_scratch(b, SCRATCH_GUEST_R10);
+    else if (writes & STOLEN_R10 || (writes && b->scratch == SCRATCH_GUEST_R11))
+        b->scratch = SCRATCH_NOTHING;
 }
 
 static void store_stolen(struct builder *b, uint8_t writes)
 {
     if (writes & STOLEN_R10) {
         emit_store(&b->out, &SLOTS->guest_r10, R10);
-        b->holds_r10 = true;
+        b->scratch = SCRATCH_GUEST_R10;
     }
     if (writes & STOLEN_R11)
         emit_store(&b->out, &SLOTS->guest_r11, R11);
+}
+
+static bool can_rename(const struct builder *b, const struct instruction *instruction)
+{
+    return (instruction->reads | instruction->writes) == STOLEN_R11 && !b->is_parked &&
+           !(instruction->r11_fields & FIELD_OTHER) && !instruction->rewrite;
+}
+
+/* The instruction with r10 for r11, in `bytes`, and r10 loaded for it. Their numbers differ in the
+ * lowest bit. */
+static struct instruction rename_r11(struct builder *b, const struct instruction *instruction,
+                                     uint8_t bytes[LONGEST_INSTRUCTION + 2])
+{
+    struct instruction renamed = *instruction;
+    unsigned fields = instruction->r11_fields;
+    uint8_t *opcode = bytes + instruction->opcode_at;
+
+    memcpy(bytes, instruction->bytes, instruction->length);
+    opcode[-1] ^= fields & FIELD_VEX ? 8 : 0; /* there is a prefix, for the register's top bit */
+    opcode[0] ^= fields & FIELD_OPCODE ? 1 : 0;
+    opcode[1] ^= (fields & FIELD_RM ? 1 : 0) | (fields & FIELD_REG ? 8 : 0);
+    opcode[2] ^= (fields & FIELD_BASE ? 1 : 0) | (fields & FIELD_INDEX ? 8 : 0);
+    renamed.bytes = bytes;
+    renamed.padded = true;
+    if (instruction->reads)
+        load_scratch(b, SCRATCH_GUEST_R11);
+    b->scratch = SCRATCH_GUEST_R11;
+    return renamed;
 }
 
 enum reg builder_spare_base(const struct instruction *instruction, uint32_t used)
@@ -202,6 +239,37 @@ static void read_core_number(struct builder *b, const struct instruction *instru
     store_stolen(b, instruction->writes);
 }
 
+ALWAYS_INLINE void copy_plain(struct builder *b, const struct instruction *instruction)
+{
+    if (UNLIKELY(instruction->rewrite))
+        rewrite_emit(b, instruction);
+    else if (!instruction->rip_relative)
+        copy_unchanged(b, instruction);
+    else if (is_plain_lea(instruction))
+        emit_guest_address(&b->out,
+                           (instruction->bytes[2] >> 3 & 7) + (instruction->rex & REX_R ? R8 : 0),
+                           instruction->target);
+    else
+        copy_relocated(b, instruction, instruction);
+}
+
+static void copy_with_stolen(struct builder *b, const struct instruction *instruction)
+{
+    uint8_t bytes[LONGEST_INSTRUCTION + 2] = {0};
+
+    if (can_rename(b, instruction)) {
+        struct instruction renamed = rename_r11(b, instruction, bytes);
+
+        copy_plain(b, &renamed);
+        if (instruction->writes)
+            emit_store(&b->out, &SLOTS->guest_r11, R10);
+        return;
+    }
+    builder_load_stolen(b, instruction->reads, instruction->writes);
+    copy_plain(b, instruction);
+    store_stolen(b, instruction->writes);
+}
+
 void builder_copy(struct builder *b, const struct instruction *instruction)
 {
     if (instruction->kind != KIND_PLAIN) {
@@ -211,18 +279,10 @@ void builder_copy(struct builder *b, const struct instruction *instruction)
         b->lag++;
         return;
     }
-    builder_load_stolen(b, instruction->reads, instruction->writes);
-    if (UNLIKELY(instruction->rewrite))
-        rewrite_emit(b, instruction);
-    else if (!instruction->rip_relative)
-        copy_unchanged(b, instruction);
-    else if (is_plain_lea(instruction))
-        emit_guest_address(&b->out,
-                      (instruction->bytes[2] >> 3 & 7) + (instruction->rex & REX_R ? R8 : 0),
-                      instruction->target);
+    if (instruction->reads | instruction->writes)
+        copy_with_stolen(b, instruction);
     else
-        copy_relocated(b, instruction, instruction);
-    store_stolen(b, instruction->writes);
+        copy_plain(b, instruction);
     if (instruction->x87) {
         guest_addr pointer = instruction->x87 == X87_SETS_POINTER ? instruction->address : 0;
 
@@ -237,12 +297,13 @@ void builder_copy(struct builder *b, const struct instruction *instruction)
 /* Rewrites `jmp X` or `call X` as `mov r10, X`. */
 void builder_load_target(struct builder *b, const struct instruction *instruction)
 {
-    uint8_t bytes[2 * LONGEST_INSTRUCTION], segment = 0;
+    uint8_t bytes[2 * LONGEST_INSTRUCTION], renamed[LONGEST_INSTRUCTION + 2] = {0}, segment = 0;
     struct emitter rewritten = {.at = bytes};
-    struct instruction load = *instruction;
-    const uint8_t *operand = instruction->bytes + instruction->opcode_at + 1;
+    bool renames = can_rename(b, instruction);
+    struct instruction load = renames ? rename_r11(b, instruction, renamed) : *instruction;
+    const uint8_t *operand = load.bytes + instruction->opcode_at + 1;
 
-    for (const uint8_t *prefix = instruction->bytes; prefix < operand - 1; prefix++)
+    for (const uint8_t *prefix = load.bytes; prefix < operand - 1; prefix++)
         if (*prefix == PREFIX_FS || *prefix == PREFIX_GS)
             segment = *prefix;
     if (segment)
@@ -256,7 +317,7 @@ void builder_load_target(struct builder *b, const struct instruction *instructio
     load.bytes = bytes;
     load.length = rewritten.at - bytes;
 
-    builder_load_stolen(b, instruction->reads, 0);
+    builder_load_stolen(b, renames ? 0 : instruction->reads, 0);
     builder_copy_rewritten(b, &load, instruction);
     builder_join(b);
 }

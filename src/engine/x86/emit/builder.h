@@ -5,7 +5,8 @@
  * to be charged only where paths with different lags meet. A load through it checks the budget.
  *
  * The guest's r10 and r11 live in memory. They are loaded for the instructions that use them and
- * stored after each change; the counter is parked meanwhile, until the next branch. */
+ * stored after each change. An instruction that uses only r11 is renamed to use r10. For one that
+ * uses both, the counter is parked, until the next branch. */
 #pragma once
 
 #include "engine/code/arena.h"
@@ -40,12 +41,20 @@ static inline void exit_set_patch(struct exit *exit, const uint8_t *patch)
     exit->patch = (int32_t)(patch - exit->code);
 }
 
+/* What r10 is known to hold. */
+enum scratch {
+    SCRATCH_NOTHING,
+    SCRATCH_GUEST_R10 = STOLEN_R10,
+    SCRATCH_GUEST_R11 = STOLEN_R11,
+    SCRATCH_LAST_LINE,
+};
+
 struct builder {
     struct emitter out;
     struct arena *arena;
     int32_t lag;
-    bool holds_r10, holds_r11; /* the guest's */
-    bool holds_last_line;      /* in r10 */
+    enum scratch scratch;
+    bool is_parked;            /* the counter is, and r11 is the guest's */
     const uint8_t *copies_end; /* where the last site's run of unchanged copies has got to */
 };
 

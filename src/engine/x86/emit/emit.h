@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "engine/x86/decode/decode.h"
 #include "engine/code/arena.h"
+#include "engine/x86/decode/decode.h"
 
 enum {
     JUMP_BYTES = 5,
@@ -206,32 +206,34 @@ static inline void emit_add(struct emitter *e, enum reg reg, int32_t amount)
     }
 }
 
-/* mov dword [rsp + offset], value; or with REX_W qword, sign-extended */
-static inline void emit_store_on_stack_32(struct emitter *e, int8_t offset, uint32_t value)
+/* mov [rsp + offset], r10 */
+static inline void emit_store_scratch_on_stack(struct emitter *e, int8_t offset)
 {
-    EMIT(e, 0xc7, modrm(1, 0, RSP), SIB_RSP, offset);
-    emit_32(e, value);
+    EMIT(e, rex_wide(R10, RSP), 0x89, modrm(offset != 0, R10, RSP), SIB_RSP);
+    if (offset)
+        EMIT(e, offset);
 }
 
-/* mov qword [rsp + offset], address; a wide one goes in halves */
+/* mov qword [rsp + offset], address; for one that fits */
 static inline void emit_store_on_stack(struct emitter *e, int8_t offset, guest_addr address)
 {
-    if (fits_32_bits((int64_t)address))
-        EMIT(e, REX | REX_W);
-    else
-        emit_store_on_stack_32(e, (int8_t)(offset + 4), address >> 32);
-    emit_store_on_stack_32(e, offset, address);
+    EMIT(e, REX | REX_W, 0xc7, modrm(1, 0, RSP), SIB_RSP, offset);
+    emit_32(e, address);
     emit_note_guest(e, address);
 }
 
-/* push address, and for a wide one its upper half over that */
+/* push address; for one that fits */
 static inline void emit_push(struct emitter *e, guest_addr address)
 {
     EMIT(e, 0x68);
     emit_32(e, address);
     emit_note_guest(e, address);
-    if (!fits_32_bits((int64_t)address))
-        emit_store_on_stack_32(e, 4, address >> 32);
+}
+
+/* push r10 */
+static inline void emit_push_scratch(struct emitter *e)
+{
+    EMIT(e, REX | REX_B, 0x50 | (R10 & 7));
 }
 
 /* pop r10 */

@@ -34,7 +34,7 @@ static void emit_gs_access(struct builder *b, const struct instruction *instruct
     struct emitter *e = &b->out;
 
     emit_operand_offset(e, instruction, &decode_memory_operand(full)->mem);
-    b->holds_r10 = b->holds_last_line = false;
+    b->scratch = SCRATCH_NOTHING;
     emit_store(e, &SLOTS->borrowed, base);
     emit_load(e, base, &SLOTS->gs_base);
     EMIT(e, rex_wide(base, R10) | (base >= R8 ? REX_X : 0), 0x8d, modrm(0, base, RSP),
@@ -43,8 +43,8 @@ static void emit_gs_access(struct builder *b, const struct instruction *instruct
     builder_site(b, instruction->address, base);
     for (size_t i = 0; i <= instruction->opcode_at; i++) {
         bool is_of_address =
-            i < raw->prefix_count && (bytes[i] == PREFIX_FS || bytes[i] == PREFIX_GS ||
-                                      bytes[i] == PREFIX_SHORT_ADDRESS);
+            i < raw->prefix_count &&
+            (bytes[i] == PREFIX_FS || bytes[i] == PREFIX_GS || bytes[i] == PREFIX_SHORT_ADDRESS);
 
         EMIT(e, is_of_address ? 0x3e : bytes[i]); /* a prefix that means nothing */
     }
@@ -110,7 +110,7 @@ static void emit_estimate(struct builder *b, const struct instruction *instructi
     EMIT(e, rex_wide(R10, RAX), 0x8d, modrm(0, R10, RBP));
     emit_32(e, JUMP_THROUGH_BYTES);
     emit_jump_through(e, &SLOTS->to_estimates);
-    b->holds_r10 = b->holds_last_line = false;
+    b->scratch = SCRATCH_NOTHING;
     emit_move_of_lanes(e, full, false);
 }
 

@@ -19,7 +19,7 @@ static void emit_entries(struct builder *b, const uint32_t *entries, int count)
 {
     struct emitter *e = &b->out;
 
-    if (!b->holds_last_line)
+    if (b->scratch != SCRATCH_LAST_LINE)
         emit_load(e, R10, &SLOTS->last_line);
     emit_add(e, R10, count * (int)sizeof *entries);
     for (int i = 0; i < count; i++) {
@@ -31,8 +31,7 @@ static void emit_entries(struct builder *b, const uint32_t *entries, int count)
         emit_32(e, entries[i]);
     }
     emit_store(e, &SLOTS->last_line, R10);
-    b->holds_r10 = false;
-    b->holds_last_line = true;
+    b->scratch = SCRATCH_LAST_LINE;
 }
 
 void lines_emit(struct builder *b, const struct instruction *instruction, bool is_joined)

@@ -18,12 +18,17 @@
 
 void emit_prologue(struct emitter *e)
 {
-    EMIT(e, rex_wide(R10, RSP), 0x89, modrm(0, R10, RSP), SIB_RSP);
+    emit_store_scratch_on_stack(e, 0);
 }
 
 void emit_landing(struct emitter *e, guest_addr address)
 {
-    emit_store_on_stack(e, -8, address);
+    if (fits_32_bits((int64_t)address)) {
+        emit_store_on_stack(e, -8, address);
+    } else {
+        emit_guest_address(e, R10, address);
+        emit_store_scratch_on_stack(e, -8);
+    }
 }
 
 size_t landing_bytes(guest_addr address)
@@ -40,12 +45,30 @@ static bool is_paired(const struct superblock *block)
     return block->unit && block->unit->pairs_returns;
 }
 
+/* Pushes it, or puts it over the top of the stack. A wide one goes through r10: the `pop` of two
+ * halves would wait for both to reach the cache. An indirect call's target stays in r10. */
+static void emit_return_address(struct emitter *e, const struct instruction *call, bool pushes)
+{
+    guest_addr address = instruction_end(call);
+
+    if (fits_32_bits((int64_t)address)) {
+        pushes ? emit_push(e, address) : emit_store_on_stack(e, 0, address);
+        return;
+    }
+    if (call->kind == KIND_CALL_INDIRECT)
+        emit_store(e, &SLOTS->borrowed, R10);
+    emit_guest_address(e, R10, address);
+    pushes ? emit_push_scratch(e) : emit_store_scratch_on_stack(e, 0);
+    if (call->kind == KIND_CALL_INDIRECT)
+        emit_load(e, R10, &SLOTS->borrowed);
+}
+
 static void emit_plain_call(struct superblock *block, const struct instruction *call)
 {
     struct builder *b = &block->b;
 
     builder_site(b, call->address, REG_COUNT);
-    emit_push(&b->out, instruction_end(call));
+    emit_return_address(&b->out, call, true);
     b->lag++;
     if (call->kind == KIND_CALL)
         emit_goto(block, call->target);
@@ -151,7 +174,9 @@ void emit_call_thunks(struct superblock *block)
         const struct instruction *call = &block->ops[i].instruction;
 
         patch_32(block->ops[i].branch_end, b->out.at);
-        emit_store_on_stack(&b->out, 0, instruction_end(call));
+        emit_return_address(&b->out, call, false);
+        if (call->kind == KIND_CALL && !fits_32_bits((int64_t)instruction_end(call)))
+            emit_guest_address(&b->out, R10, call->target);
         builder_site(b, call->address, REG_COUNT);
         emit_goto_indirect(block);
     }

@@ -228,12 +228,39 @@ static void emit_jump_op(struct superblock *block, const struct block_op *op)
         emit_goto(block, op->instruction.target);
 }
 
+/* Whether the guest's r10 and r11 would take turns in one register so often, before the next
+ * branch, that parking the counter is cheaper. */
+static bool uses_both_stolen(const struct superblock *block, int index)
+{
+    enum {
+        LOOK_AHEAD = 24,
+        MOST_RELOADS = 2
+    };
+    unsigned held = STOLEN_R11, reloads = 0;
+
+    for (int i = index + 1; i < MIN(block->count, index + LOOK_AHEAD); i++) {
+        const struct instruction *instruction = &block->ops[i].instruction;
+        unsigned used = instruction->reads | instruction->writes;
+
+        if (block->ops[i].is_target || instruction->kind > KIND_NOP)
+            break;
+        if (used == (STOLEN_R10 | STOLEN_R11))
+            return true;
+        reloads += instruction->reads && used != held;
+        held = used ?: held;
+    }
+    return reloads > MOST_RELOADS;
+}
+
 static void emit_op(struct superblock *block, int index)
 {
     const struct instruction *instruction = &block->ops[index].instruction;
     struct builder *b = &block->b;
 
     if (instruction->kind <= KIND_NOP) {
+        if (UNLIKELY(instruction->r11_fields) && instruction->kind == KIND_PLAIN && !b->is_parked &&
+            !instrument_adds_code() && uses_both_stolen(block, index))
+            builder_load_stolen(b, instruction->reads, instruction->writes);
         (UNLIKELY(instrument_watch == WATCH_COPIES) ? copies_emit : builder_copy)(b, instruction);
     } else if (instruction_is_conditional(instruction)) {
         emit_conditional(block, index);
