@@ -1,7 +1,7 @@
 #include "engine/code/arena.h"
 
-#include <sys/mman.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
@@ -17,8 +17,6 @@
 #define SHARED_ARENA (LAYOUT_CACHE + 256 * MIB)
 #define SHARED_ARENA_BYTES (LAYOUT_EXECUTIONS - SHARED_ARENA)
 
-#define HUGE_PAGE_BYTES (2 * MIB)
-#define HUGE_PAGE_WORTHY_BYTES (512 * KIB)
 #define SUPERBLOCK_ROOM_BYTES (256 * KIB)
 
 #define CARVING_BYTES (2 * SUPERBLOCK_ROOM_BYTES)
@@ -27,8 +25,8 @@
 RUN_SHARED struct arena shared_arena;
 struct arena private_arena, step_arena;
 
-/* A carved arena has the same part of the shared one's code, of its exits, of its sites and of these
- * references. */
+/* A carved arena has the same part of the shared one's code, of its exits, of its sites and of
+ * these references. */
 static struct code_reference *shared_references;
 static RUN_SHARED struct arena *carved[SHARED_ARENA_BYTES / 2 / CARVING_BYTES];
 
@@ -59,8 +57,8 @@ void arenas_init(void)
     arena_init(&step_arena, STEP_ARENA, STEP_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&private_arena, PRIVATE_ARENA, PRIVATE_ARENA_BYTES, MAP_PRIVATE);
     arena_init(&shared_arena, SHARED_ARENA, SHARED_ARENA_BYTES, MAP_SHARED);
-    shared_references = reserve_memory(0, SHARED_ARENA_BYTES / 2, PROT_READ | PROT_WRITE,
-                                       MAP_SHARED, GUARD_HIDDEN);
+    shared_references =
+        reserve_memory(0, SHARED_ARENA_BYTES / 2, PROT_READ | PROT_WRITE, MAP_SHARED, GUARD_HIDDEN);
 }
 
 static void end_shared_arena_at(size_t bytes)
@@ -83,7 +81,8 @@ struct arena *arena_carve(size_t bytes)
         return NULL;
     bytes = MIN(bytes, (end - kept) / 3);
 
-    size_t start = ALIGN_DOWN(end - bytes, bytes > HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : CARVING_BYTES);
+    size_t start =
+        ALIGN_DOWN(end - bytes, bytes > HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : CARVING_BYTES);
     struct arena *arena = shared_alloc(sizeof *arena);
 
     *arena = (struct arena){
@@ -122,41 +121,29 @@ bool arena_has_room(const struct arena *arena)
                arena->site_capacity * sizeof(struct site);
 }
 
-static void prepare(void *start, size_t used, size_t *ready)
+/* Huge pages also spare a large program's code the misses in the instruction TLB. A private one
+ * would be copied whole after each fork. */
+static void prepare(const struct arena *arena, char *start, size_t used, size_t *ready)
 {
-    if (used + PAGE_BYTES <= *ready)
+    if (LIKELY(used + PAGE_BYTES <= *ready))
         return;
 
-    size_t size = MIN(ALIGN_UP(used / 4 + 1, 4 * PAGE_BYTES), SUPERBLOCK_ROOM_BYTES);
-    *ready = MAX(*ready, ALIGN_DOWN(used, PAGE_BYTES));
-    madvise((char *)start + *ready, size, MADV_POPULATE_WRITE); /* Linux 5.14; only for speed */
-    *ready += size;
-}
+    size_t from = MAX(*ready, ALIGN_DOWN(used, PAGE_BYTES));
 
-/* Huge pages spare a large program's code the misses in the instruction TLB. Shared memory gets
- * them only on request (Linux 6.1), and only where it has a page already. */
-static void prepare_huge_pages(struct arena *arena, size_t code_bytes)
-{
-    enum {
-        COLLAPSE = 25
-    };
-
-    if (code_bytes < HUGE_PAGE_WORTHY_BYTES || (uintptr_t)arena->code_start < SHARED_ARENA ||
-        (uintptr_t)arena->code_start % HUGE_PAGE_BYTES)
-        return;
-    for (; arena->huge_bytes <= code_bytes;
-         arena->huge_bytes += HUGE_PAGE_BYTES) {
-        madvise(arena->code_start + arena->huge_bytes, PAGE_BYTES, MADV_POPULATE_WRITE);
-        madvise(arena->code_start + arena->huge_bytes, HUGE_PAGE_BYTES, COLLAPSE);
+    *ready = from + MIN(ALIGN_UP(used / 4 + 1, 2 * PAGE_BYTES), SUPERBLOCK_ROOM_BYTES);
+    if (used >= HUGE_PAGE_WORTHY_BYTES && arena != &private_arena) {
+        from = ALIGN_DOWN(used + PAGE_BYTES, HUGE_PAGE_BYTES);
+        *ready = from + HUGE_PAGE_BYTES;
     }
+    reserve_populate(start + from, MIN(*ready, arena->site_capacity * sizeof(struct site)) - from);
 }
 
 void arena_prepare(struct arena *arena)
 {
-    prepare_huge_pages(arena, arena->code - arena->code_start);
-    prepare(arena->code_start, arena->code - arena->code_start, &arena->code_ready);
-    prepare(arena->cold_start, arena->cold - arena->cold_start, &arena->cold_ready);
-    prepare(arena->sites, arena->site_count * sizeof *arena->sites, &arena->sites_ready);
+    prepare(arena, (char *)arena->code_start, arena->code - arena->code_start, &arena->code_ready);
+    prepare(arena, (char *)arena->cold_start, arena->cold - arena->cold_start, &arena->cold_ready);
+    prepare(arena, (char *)arena->sites, arena->site_count * sizeof *arena->sites,
+            &arena->sites_ready);
 }
 
 void arena_clear(struct arena *arena)
@@ -173,8 +160,6 @@ void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_
     arena->cold = arena->cold_start + cold_bytes;
     arena->site_count = site_count;
     arena->reference_count = reference_count;
-    if (arena_has_room(arena))
-        prepare_huge_pages(arena, code_bytes);
 }
 
 bool arena_relocate(struct arena *arena, int32_t cache_shift, int32_t guest_shift)

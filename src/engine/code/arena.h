@@ -47,7 +47,6 @@ struct arena {
     struct code_reference *references; /* null unless its code can be moved */
     size_t reference_count;
     size_t code_ready, cold_ready, sites_ready; /* bytes that have their pages */
-    size_t huge_bytes;
 };
 
 extern struct arena shared_arena;  /* for all processes of the run */
@@ -80,8 +79,8 @@ void arena_clear(struct arena *arena);
 void arena_fill(struct arena *arena, size_t code_bytes, size_t cold_bytes, size_t site_count,
                 size_t reference_count);
 
-/* For contents that were made this many bytes lower in the cache, from guest code that lay that many
- * lower. False if an address no longer fits, which ruins them. */
+/* For contents that were made this many bytes lower in the cache, from guest code that lay that
+ * many lower. False if an address no longer fits, which ruins them. */
 bool arena_relocate(struct arena *arena, int32_t cache_shift, int32_t guest_shift);
 
 /* The site in force at `translation`, or null if that is not translated code. */

@@ -4,18 +4,17 @@
 
 #include "base/alloc.h"
 #include "base/macros.h"
+#include "engine/memory/reserve.h"
 #include "engine/memory/shared.h"
 
 struct entry *entries_get(const struct entries *entries, guest_addr address)
 {
     uint32_t offset = address - entries->start;
+    struct entry *entry = entries_home(entries, offset);
 
-    for (uint32_t home = offset * 0x9e3779b97f4a7c15 >> 32;; home++) {
-        struct entry *entry = &entries->slots[home & (entries->capacity - 1)];
-
-        if (!entry->translation || entry->offset == offset)
-            return entry;
-    }
+    while (entry->translation && entry->offset != offset)
+        entry = &entries->slots[(entry + 1 - entries->slots) & (entries->capacity - 1)];
+    return entry;
 }
 
 static void *allocate(const struct entries *entries, size_t size)
@@ -34,6 +33,8 @@ void entries_allocate(struct entries *entries, uint32_t capacity)
         entries->present = allocate(entries, entries->span / 8);
     entries->capacity = capacity;
     entries->slots = allocate(entries, capacity * sizeof *entries->slots);
+    if (entries->shared)
+        reserve_populate(entries->slots, capacity * sizeof *entries->slots);
 }
 
 static void grow(struct entries *entries)
@@ -79,7 +80,7 @@ struct entry *entries_set(struct entries *entries, guest_addr address, const uin
 
     if (!entry->translation)
         mark_present(entries, offset);
-    *entry = (struct entry){offset,         (uintptr_t)translation, lag, 0, false,
+    *entry = (struct entry){offset,          (uintptr_t)translation, lag, 0, false,
                             entry->in_jumps, entry->in_returns};
     return entry;
 }

@@ -29,6 +29,12 @@ static inline uint8_t *entry_code(const struct entry *entry)
 
 struct entries entries_for(guest_addr start, size_t span, bool shared);
 
+/* Where the search for an offset starts. */
+static inline struct entry *entries_home(const struct entries *entries, uint32_t offset)
+{
+    return &entries->slots[offset * 0x9e3779b97f4a7c15 >> 32 & (entries->capacity - 1)];
+}
+
 /* Pointers to entries hold until the next `entries_set`. This gives an empty slot if there is none.
  */
 struct entry *entries_get(const struct entries *entries, guest_addr address);

@@ -9,9 +9,10 @@
 #include "engine/code/table.h"
 #include "engine/memory/shared.h"
 
-#ifndef CHUNK_BYTES
-#define CHUNK_BYTES (4 * KIB)
-#endif
+/* Of guest code. The more of them a unit has needed, the more it takes at once. */
+#define CHUNK_BYTES PAGE_BYTES
+#define CHUNKS_PER_DOUBLING 24
+#define MOST_DOUBLINGS 5
 
 static RUN_SHARED struct shared_map by_place; /* by backing, start and form of returns */
 static RUN_SHARED struct list all;
@@ -53,7 +54,7 @@ static void forget_translations(struct file_unit *file)
     file->unit.arena = NULL;
     file->page_hashes = NULL;
     file->unpublished = NULL;
-    file->translated_bytes = file->loaded_bytes = file->saved_name = 0;
+    file->translated_bytes = file->loaded_bytes = file->saved_name = file->chunks_needed = 0;
 }
 
 void file_units_flush(void)
@@ -83,8 +84,8 @@ void file_unit_make_room(struct unit *unit)
         unit->arena = &shared_arena;
         file->saved_name = 0;
     } else if (store_load(file)) {
-        file->unpublished = shared_alloc(bytes / CHUNK_BYTES + 1);
-        memset(file->unpublished, UNPUBLISHED_JUMPS | UNPUBLISHED_RETURNS, bytes / CHUNK_BYTES + 1);
+        file->unpublished = shared_alloc(bytes / CHUNK_BYTES);
+        memset(file->unpublished, UNPUBLISHED_JUMPS | UNPUBLISHED_RETURNS, bytes / CHUNK_BYTES);
     }
 }
 
@@ -98,22 +99,43 @@ static void publish_loaded(struct unit *unit, guest_addr address, enum unpublish
         unit_publish_return(unit, address, entry, entry_code(entry) - landing_bytes(address));
 }
 
-void file_unit_publish_around(struct unit *unit, guest_addr address, enum unpublished table)
+static void publish_chunk(struct file_unit *file, size_t chunk, enum unpublished table)
 {
-    uint8_t *unpublished = CONTAINER_OF(unit, struct file_unit, unit)->unpublished;
-    size_t start = ALIGN_DOWN(address - unit->start, CHUNK_BYTES);
-    size_t end = MIN(start + CHUNK_BYTES, unit->end - unit->start);
+    struct unit *unit = &file->unit;
+    uint32_t offsets[CHUNK_BYTES];
+    size_t count = 0;
 
-    if (!unpublished || !(unpublished[start / CHUNK_BYTES] & table))
+    if (!(file->unpublished[chunk] & table))
         return;
-    unpublished[start / CHUNK_BYTES] &= ~table;
-    for (size_t offset = start; offset < end; offset += 64) {
+    file->unpublished[chunk] &= ~table;
+    for (size_t offset = chunk * CHUNK_BYTES; offset < (chunk + 1) * CHUNK_BYTES; offset += 64) {
         uint64_t present;
 
         memcpy(&present, &unit->entries.present[offset / 8], sizeof present);
-        for (; present; present &= present - 1)
-            publish_loaded(unit, unit->start + offset + __builtin_ctzl(present), table);
+        for (; present; present &= present - 1) {
+            offsets[count] = offset + __builtin_ctzl(present);
+            __builtin_prefetch(entries_home(&unit->entries, offsets[count++]));
+        }
     }
+    for (size_t i = 0; i < count; i++)
+        publish_loaded(unit, unit->start + offsets[i], table);
+}
+
+void file_unit_publish_around(struct unit *unit, guest_addr address, enum unpublished table)
+{
+    struct file_unit *file = CONTAINER_OF(unit, struct file_unit, unit);
+    size_t chunk = (address - unit->start) / CHUNK_BYTES;
+
+    if (!file->unpublished || !(file->unpublished[chunk] & table))
+        return;
+
+    size_t count = 1UL << MIN(file->chunks_needed / CHUNKS_PER_DOUBLING, MOST_DOUBLINGS);
+    size_t first = ALIGN_DOWN(chunk, count);
+
+    file->chunks_needed++;
+    for (chunk = first; chunk < MIN(first + count, (unit->end - unit->start) / CHUNK_BYTES);
+         chunk++)
+        publish_chunk(file, chunk, table);
 }
 
 static bool is_unchanged_file(const struct mapping *mapping)

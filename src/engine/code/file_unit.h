@@ -16,6 +16,7 @@ struct file_unit {
     uint64_t saved_name;       /* or 0, if its translations are not to be saved */
     uint64_t loaded_bytes;     /* the part of `translated_bytes` that an earlier run did */
     uint8_t *unpublished;      /* null, or by chunk: the tables that may lack loaded entries */
+    uint64_t chunks_needed;
 };
 
 enum unpublished {

@@ -1,16 +1,16 @@
-/* The file is a header, the hashes of the unit's pages, the four parts of its arena, and its entries.
- * Translations refer to no address of the engine's, and the arena's references name every one of
- * the cache's or the guest's. */
+/* The file is a header, the hashes of the unit's pages, the four parts of its arena, and its
+ * entries. Translations refer to no address of the engine's, and the arena's references name every
+ * one of the cache's or the guest's. */
 #include "engine/code/saved.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/fingerprint.h"
 #include "base/random.h"
+#include "engine/memory/reserve.h"
 
 struct header {
     uint64_t checksum; /* of all that follows it */
@@ -59,16 +59,14 @@ static uint64_t checksum_of(const struct iovec parts[PART_COUNT])
 
     uint64_t checksum = fingerprint_add(0, &header, sizeof header);
     for (int part = PART_HASHES; part < PART_COUNT; part++)
-        checksum = random_mix(checksum) ^ fingerprint_bulk(parts[part].iov_base, parts[part].iov_len);
+        checksum =
+            random_mix(checksum) ^ fingerprint_bulk(parts[part].iov_base, parts[part].iov_len);
     return checksum;
 }
 
 static bool read_part(int host_fd, struct iovec part)
 {
-    uintptr_t start = ALIGN_DOWN((uintptr_t)part.iov_base, PAGE_BYTES);
-
-    /* Only for speed. */
-    madvise((void *)start, (uintptr_t)part.iov_base + part.iov_len - start, MADV_POPULATE_WRITE);
+    reserve_populate(part.iov_base, part.iov_len);
     return read(host_fd, part.iov_base, part.iov_len) == (ssize_t)part.iov_len;
 }
 

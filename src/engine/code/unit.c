@@ -21,6 +21,7 @@ enum code_form units_form;
 
 static RUN_SHARED size_t shared_table_entries;
 static bool pairs_returns; /* in all units of this process, or calls and returns would not match */
+static bool has_stopped_pairing;
 static struct unit *last_unit;
 
 bool units_pair_returns(void)
@@ -66,6 +67,20 @@ void units_flush(void)
     flush_shared();
 }
 
+static void set_pairing(bool pairs)
+{
+    file_units_detach(0, LAYOUT_LOW_END);
+    units_flush_private();
+    pairs_returns = pairs;
+}
+
+void units_stop_pairing(void)
+{
+    has_stopped_pairing = !(settings->debug & DEBUG_PAIRED_RETURNS);
+    if (pairs_returns && has_stopped_pairing)
+        set_pairing(false);
+}
+
 static bool wants_paired_returns(const struct mapping *mapping)
 {
     return settings->debug & DEBUG_PAIRED_RETURNS ||
@@ -82,11 +97,9 @@ static struct unit *find_unit(guest_addr address)
     const struct mapping *mapping = space_find(address);
     if (!mapping || !(mapping->protection & PROT_EXEC))
         return NULL;
-    if (!pairs_returns && units_form == FORM_FIRST && wants_paired_returns(mapping)) {
-        file_units_detach(0, LAYOUT_LOW_END);
-        units_flush_private();
-        pairs_returns = true;
-    }
+    if (!pairs_returns && !has_stopped_pairing && units_form == FORM_FIRST &&
+        wants_paired_returns(mapping))
+        set_pairing(true);
     unit = file_unit_attach(mapping);
     return unit ? unit : page_unit_for(ALIGN_DOWN(address, PAGE_BYTES));
 }

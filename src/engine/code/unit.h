@@ -38,6 +38,10 @@ void units_start_generation(void);
 void units_init(void);
 bool units_pair_returns(void);
 
+/* For good, in this process. Each call whose return is not paired would leave the host's stack of
+ * predictions one off, which costs more than pairs gain. */
+void units_stop_pairing(void);
+
 /* That of the units which `unit_for` gives. */
 extern enum code_form units_form;
 void units_use_form(enum code_form form);

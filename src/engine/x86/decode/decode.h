@@ -32,6 +32,7 @@ enum special {
     SPECIAL_SEGMENTS,    /* needs the guest's own GS, or FS selector, in the processor */
     SPECIAL_X87_POINTER, /* stores the address of the last x87 instruction */
     SPECIAL_BY_VENDOR,   /* its result has to be corrected: see run/vendor.h */
+    SPECIAL_UNPAIRED,    /* a return that cannot be paired, in a unit that pairs them */
     SPECIAL_BEYOND_MODEL,
     SPECIAL_TRUNCATED,
     SPECIAL_TOO_LONG,
@@ -166,4 +167,9 @@ static inline uint16_t instruction_return_pops(const struct instruction *instruc
     const uint8_t *opcode = instruction->bytes + instruction->opcode_at;
 
     return *opcode == 0xc2 ? opcode[1] | opcode[2] << 8 : 0;
+}
+
+static inline bool instruction_pops_arguments(const struct instruction *instruction)
+{
+    return instruction->kind == KIND_RETURN && instruction_return_pops(instruction);
 }

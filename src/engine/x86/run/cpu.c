@@ -234,6 +234,8 @@ static enum next run_stepped(struct run *run, enum next how)
     fetch_instruction(&instruction, run->cpu->rip, bytes);
 
     enum next next = step(run, &instruction);
+    if (instruction_pops_arguments(&instruction))
+        units_stop_pairing();
     if (next != NEXT_LOOK_UP)
         return next == NEXT_STEP ? how : next;
     if (instruction_is_indirect_branch(&instruction) ||

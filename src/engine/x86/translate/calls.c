@@ -13,7 +13,8 @@
  *     ret       pop r10 ; not r10 ; push gs:[r10*5] ; ret
  *               landing: mov [rsp-8], guest_return
  *
- * Either form of return finds its way after either form of call. */
+ * Either form of return finds its way after either form of call. One that pops arguments has no
+ * paired form, as the landing would not find its slot. */
 #include "engine/x86/translate/calls.h"
 
 void emit_prologue(struct emitter *e)

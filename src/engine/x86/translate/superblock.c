@@ -67,6 +67,9 @@ void superblock_decode(struct superblock *block, struct unit *unit, guest_addr a
 
         last = &op->instruction;
         decode(last, block->end, guest_pointer(block->end), unit->readable_end - block->end);
+        if (UNLIKELY(instruction_pops_arguments(last)) && unit->pairs_returns &&
+            !(settings->debug & DEBUG_PAIRED_RETURNS))
+            last->special = SPECIAL_UNPAIRED;
         block->end += last->length;
         branch_count += instruction_is_direct_branch(last) & (last->kind != KIND_CALL);
     } while (continues_after(block, last, most));
