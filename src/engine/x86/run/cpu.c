@@ -27,10 +27,12 @@
 #include "engine/x86/translate/translate.h"
 
 #define WINDOW_BYTES (2 * MIB)
-#define WINDOW_GUARD_BYTES (4 * GIB) /* more than any stretch of code with no stopping point */
+#define FIRST_WINDOW_BYTES (128 * KIB) /* many processes end before they need more */
+#define WINDOW_GUARD_BYTES (4 * GIB)   /* more than any stretch of code with no stopping point */
 
 struct cpu_machine machine;
 struct cpu_setting cpu_setting;
+static uint64_t window_bytes, instructions_here;
 
 const char *cpu_init(const struct cpu_machine *given)
 {
@@ -51,17 +53,24 @@ const char *cpu_init(const struct cpu_machine *given)
 
 /* Fork does not copy these pages, and would leave each to a fault of its own. With a guard page
  * below, they cannot become a huge page, whose zeroes would not be the same few lines of cache. */
+static void open_window(uint64_t bytes)
+{
+    reserve_memory(LAYOUT_WINDOW_END - bytes, bytes, PROT_READ,
+                   MAP_PRIVATE | MAP_FIXED | MAP_POPULATE, GUARD_OPEN);
+    window_bytes = bytes;
+}
+
 void cpu_enter_process(void)
 {
-    reserve_memory(LAYOUT_WINDOW_END - WINDOW_BYTES + PAGE_BYTES, WINDOW_BYTES - PAGE_BYTES,
-                   PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_POPULATE, GUARD_OPEN);
+    instructions_here = 0;
+    open_window(FIRST_WINDOW_BYTES);
     instrument_enter_process();
 }
 
 static void enter(struct run *run, const uint8_t *code, int32_t lag)
 {
     struct cpu *cpu = run->cpu;
-    uint64_t window = MIN(instrument_window(), WINDOW_BYTES - PAGE_BYTES);
+    uint64_t window = MIN(instrument_window(), window_bytes);
     uint64_t counter = LAYOUT_WINDOW_END - MIN(budget_left(run), window);
     uint64_t trap_flag = cpu->flags & FLAG_TRAP;
 
@@ -274,6 +283,9 @@ static void finish_run(struct run *run)
 {
     uint64_t trap = run->stop->fault.trap_number;
 
+    if ((instructions_here += run->stop->instructions) >= WINDOW_BYTES / 2 &&
+        UNLIKELY(window_bytes == FIRST_WINDOW_BYTES))
+        open_window(WINDOW_BYTES - PAGE_BYTES);
     run->stop->reading_ticks = SLOTS->last_reading;
     if (run->stop->reason == STOP_FAULT && trap != TRAP_NUMBER_DEBUG &&
         trap != TRAP_NUMBER_BREAKPOINT && trap != TRAP_NUMBER_OVERFLOW)
