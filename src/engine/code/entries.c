@@ -43,7 +43,7 @@ static void grow(struct entries *entries)
     uint32_t least = entries->span > MIB ? 2048 : entries->span > 64 * KIB ? 256 : 32;
 
     entries_allocate(entries, MAX(2 * old.capacity, least));
-    for (uint32_t i = 0; i < old.capacity; i++)
+    for (uint32_t i = 0; i < old.capacity; i++) /* in this order, they go nearly in order too */
         if (old.slots[i].translation)
             *entries_get(entries, entries->start + old.slots[i].offset) = old.slots[i];
     release(entries, old.slots);

@@ -48,6 +48,17 @@ static inline struct entry *entries_find(const struct entries *entries, guest_ad
                : NULL;
 }
 
+/* For an address that will soon be looked up or set. It need not lie in the unit. */
+ALWAYS_INLINE void entries_prefetch(const struct entries *entries, guest_addr address)
+{
+    uint32_t offset = address - entries->start;
+
+    if (!entries->slots)
+        return;
+    __builtin_prefetch(&entries->present[MIN(offset, entries->span - 1) / 8]);
+    __builtin_prefetch(entries_home(entries, offset));
+}
+
 struct entry *entries_set(struct entries *entries, guest_addr address, const uint8_t *translation,
                           int32_t lag);
 

@@ -31,8 +31,35 @@ enum {
 static RUN_SHARED struct form forms[FORM_COUNT];
 static ZydisDecoder decoder;
 
+/* By ModRM byte. */
+static struct operand_shape {
+    uint8_t bytes; /* with the SIB byte and the displacement */
+    bool is_relative;
+    bool may_lack_base; /* if the SIB byte says so, and then there is a long displacement */
+    uint8_t suspects;   /* the REX bits with which it may name r10 or r11 */
+} shapes[256];
+
+static struct operand_shape shape_of(unsigned modrm)
+{
+    unsigned mod = modrm >> 6;
+    bool has_sib = mod != 3 && (modrm & 7) == RSP, is_relative = mod == 0 && (modrm & 7) == RBP;
+
+    return (struct operand_shape){
+        .bytes = 1 + has_sib +
+                 (mod == 1                  ? 1
+                  : mod == 2 || is_relative ? 4
+                                            : 0),
+        .is_relative = is_relative,
+        .may_lack_base = has_sib && mod == 0,
+        .suspects = ((modrm >> 3 & 6) == 2 ? REX_R : 0) | ((modrm & 6) == 2 ? REX_B : 0) |
+                    (has_sib ? REX_X | REX_B : 0),
+    };
+}
+
 void decode_init(void)
 {
+    for (unsigned modrm = 0; modrm < COUNT_OF(shapes); modrm++)
+        shapes[modrm] = shape_of(modrm);
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     /* These extensions are off for the guest, which leaves their instructions no-ops. */
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
@@ -40,46 +67,48 @@ void decode_init(void)
     ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_CLDEMOTE, ZYAN_FALSE);
 }
 
-static int64_t read_signed(const uint8_t *bytes, size_t size)
-{
-    int32_t value;
-
-    if (size == 1)
-        return (int8_t)*bytes;
-    memcpy(&value, bytes, sizeof value);
-    return value;
-}
-
 /* Opcodes for which the form does not settle everything. */
-static bool is_irregular(bool escaped, uint8_t opcode)
+static bool is_irregular(const ZydisDecodedInstruction *zydis)
 {
-    if (escaped) /* system groups, 3DNow!, control registers, three-byte maps */
-        return opcode <= 0x07 || opcode == 0x0f || (opcode & 0xf8) == 0x20 || opcode == 0x38 ||
-               opcode == 0x3a;
+    uint8_t opcode = zydis->opcode;
+
+    if (zydis->opcode_map !=
+        ZYDIS_OPCODE_MAP_DEFAULT) /* system groups, 3DNow!, control registers, three-byte maps */
+        return zydis->opcode_map != ZYDIS_OPCODE_MAP_0F || opcode <= 0x07 ||
+               (opcode & 0xf8) == 0x20;
     return opcode == 0x87 || opcode == 0x90 || opcode == 0x8f || (opcode & 0xf8) == 0xd8;
 }
 
-/* Null unless the instruction has only everyday prefixes. Sets `rex` and `opcode_at`. */
-static struct form *find_form(struct instruction *instruction)
+/* Passes over only everyday prefixes, and takes any other for the opcode. Sets `rex` and
+ * `opcode_at`, and `rest` to the bytes from the opcode on. Each instruction waits for the length of
+ * the one before it, so this keeps to registers, and has no branch that could not be predicted. */
+ALWAYS_INLINE struct form *find_form(struct instruction *instruction, uint32_t *rest)
 {
-    const uint8_t *at = instruction->bytes;
+    static const uint8_t CLASS_OF_PREFIX[256] = {[0x66] = 1, [0xf2] = 2, [0xf3] = 3};
+    static const bool IS_PREFIX[256] = {[0x3e] = 1, [0x64] = 1, [0x66] = 1, [0xf2] = 1, [0xf3] = 1};
+    size_t prefix = 0, at = 0;
+    uint64_t word;
 
-    if (*at == 0x64 || *at == 0x3e)
-        at++;
+    memcpy(&word, instruction->bytes, sizeof word);
+    if (UNLIKELY(IS_PREFIX[word & 0xff])) {
+        at = !CLASS_OF_PREFIX[word & 0xff];
+        prefix = CLASS_OF_PREFIX[instruction->bytes[at]];
+        at += prefix != 0;
+        word >>= 8 * at;
+    }
 
-    size_t prefix = *at == 0x66 ? 1 : *at == 0xf2 ? 2 : *at == 0xf3 ? 3 : 0;
-    at += prefix != 0;
-    if ((*at & 0xf0) == REX)
-        instruction->rex = *at++ & 0x0f;
+    size_t has_rex = (word & 0xf0) == REX, rex = word & 0x0f & -has_rex;
+    word >>= 8 * has_rex;
 
-    bool escaped = *at == 0x0f;
-    at += escaped;
-    if (is_irregular(escaped, *at))
-        return NULL;
-    instruction->opcode_at = at - instruction->bytes;
+    size_t escaped = (word & 0xff) == 0x0f;
+    word >>= 8 * escaped;
+    instruction->rex = rex;
+    instruction->opcode_at = at + has_rex + escaped;
+    *rest = word;
 
-    size_t page = (prefix * 2 + escaped) * 2 + !!(instruction->rex & REX_W);
-    return &forms[(page * 256 + at[0]) * 16 + (size_t)(at[1] >= 0xc0) * 8 + (at[1] >> 3 & 7)];
+    size_t page = (prefix * 2 + escaped) * 2 + rex / REX_W;
+    return &forms[(page * 256 + (word & 0xff)) * 16 + (size_t)((word & 0xc000) == 0xc000) * 8 +
+                  (word >> 11 & 7)];
 }
 
 /* The STOLEN_ bit of the register that a field of three bits would name, or 0. */
@@ -97,43 +126,47 @@ static void add_use(struct instruction *instruction, unsigned stolen, enum use u
 }
 
 /* False if only Zydis knows: a register that is named twice may not be read at all. */
-static bool decode_by_form(struct instruction *instruction, struct form form)
+__attribute__((noinline)) static bool describe_stolen(struct instruction *instruction,
+                                                      struct form form, uint32_t rest)
 {
-    const uint8_t *at = instruction->bytes + instruction->opcode_at;
-    unsigned rex = instruction->rex, modrm = form.has_modrm ? at[1] : 0xc0 | *at, mod = modrm >> 6;
-    bool has_sib = (mod != 3) & ((modrm & 7) == RSP);
-    unsigned base = (has_sib ? at[2] : modrm) & 7;
-    bool lacks_base = (mod == 0) & (base == RBP);
-    unsigned in_reg = stolen_in(modrm >> 3, form.has_modrm & !!(rex & REX_R));
-    unsigned in_index = stolen_in(at[2] >> 3, has_sib & !!(rex & REX_X));
-    unsigned in_base = stolen_in(base, rex & REX_B);
+    unsigned rex = instruction->rex, modrm = (form.has_modrm ? rest >> 8 : 0xc0 | rest) & 0xff;
+    bool is_register = modrm >= 0xc0, has_sib = !is_register && (modrm & 7) == RSP;
+    enum use base_use = is_register ? form.rm_use : USE_READS;
+    unsigned in_reg = stolen_in(modrm >> 3, form.reg_use && rex & REX_R);
+    unsigned in_base = stolen_in(has_sib ? rest >> 16 : modrm, base_use && rex & REX_B);
 
-    if (UNLIKELY(in_reg | in_index | in_base)) {
-        enum use base_use = mod == 3 ? form.rm_use : USE_READS;
+    if (is_register && in_reg && in_reg == in_base)
+        return false;
+    add_use(instruction, in_reg, form.reg_use, FIELD_REG);
+    add_use(instruction, stolen_in(rest >> 19, has_sib && rex & REX_X), USE_READS, FIELD_INDEX);
+    add_use(instruction, in_base, base_use,
+            has_sib          ? FIELD_BASE
+            : form.has_modrm ? FIELD_RM
+                             : FIELD_OPCODE);
+    return true;
+}
 
-        if (mod == 3 && in_reg == in_base && form.reg_use)
-            return false;
-        add_use(instruction, form.reg_use ? in_reg : 0, form.reg_use, FIELD_REG);
-        add_use(instruction, in_index, USE_READS, FIELD_INDEX);
-        add_use(instruction, base_use ? in_base : 0, base_use,
-                has_sib          ? FIELD_BASE
-                : form.has_modrm ? FIELD_RM
-                                 : FIELD_OPCODE);
-    }
-    at += 1 + form.has_modrm + has_sib;
+ALWAYS_INLINE bool decode_by_form(struct instruction *instruction, struct form form, uint32_t rest)
+{
+    const struct operand_shape shape = shapes[rest >> 8 & 0xff];
+    size_t has_modrm = form.has_modrm, rex = instruction->rex;
+    size_t lacks_base = shape.may_lack_base & ((rest >> 16 & 7) == RBP);
+    size_t operand_bytes = (shape.bytes + 4 * lacks_base) & -has_modrm;
+    size_t suspects = has_modrm ? shape.suspects : ((rest & 6) == 2) * REX_B;
 
-    const uint8_t *displacement = lacks_base & !has_sib ? at : NULL;
-
-    at += (mod == 1) + 4 * ((mod == 2) | lacks_base);
-    instruction->length = at + form.immediate_bytes - instruction->bytes;
+    if (UNLIKELY(rex & suspects) && !describe_stolen(instruction, form, rest))
+        return false;
+    instruction->length = instruction->opcode_at + 1 + operand_bytes + form.immediate_bytes;
     instruction->kind = form.kind;
     instruction->fuses = form.fuses;
-    if (displacement) {
-        instruction->rip_relative = true;
-        instruction->target = instruction_end(instruction) + read_signed(displacement, 4);
-    } else if (instruction_is_direct_branch(instruction)) {
-        instruction->target = instruction_end(instruction) + read_signed(at, form.immediate_bytes);
-    }
+    instruction->rip_relative = shape.is_relative & has_modrm;
+
+    int32_t distance;
+    uint64_t has_target = instruction->rip_relative | instruction_is_direct_branch(instruction);
+
+    memcpy(&distance, instruction->bytes + instruction->opcode_at + 1 + has_modrm, sizeof distance);
+    distance = !has_modrm & (form.immediate_bytes == 1) ? (int8_t)distance : distance;
+    instruction->target = (instruction_end(instruction) + distance) & -has_target;
     return true;
 }
 
@@ -265,20 +298,14 @@ static void describe(struct instruction *instruction, const struct full_instruct
     classify(instruction, full);
 }
 
-void decode(struct instruction *instruction, guest_addr address, const uint8_t *bytes,
-            size_t available)
+/* `form` may be null. */
+__attribute__((noinline)) static void decode_by_zydis(struct instruction *instruction,
+                                                      size_t available, struct form *form)
 {
-    *instruction = (struct instruction){
-        .address = address, .bytes = bytes, .padded = available > LONGEST_INSTRUCTION};
-
-    struct form *form = available >= LONGEST_INSTRUCTION ? find_form(instruction) : NULL;
-    if (LIKELY(form && form->known && decode_by_form(instruction, *form)))
-        return;
-
     struct full_instruction full;
     int form_opcode_at = instruction->opcode_at;
     ZyanStatus status =
-        ZydisDecoderDecodeFull(&decoder, bytes, available, &full.zydis, full.operands);
+        ZydisDecoderDecodeFull(&decoder, instruction->bytes, available, &full.zydis, full.operands);
     if (!ZYAN_SUCCESS(status)) {
         instruction->special = status == ZYDIS_STATUS_NO_MORE_DATA           ? SPECIAL_TRUNCATED
                                : status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG ? SPECIAL_TOO_LONG
@@ -288,8 +315,24 @@ void decode(struct instruction *instruction, guest_addr address, const uint8_t *
     describe(instruction, &full);
     /* The opcode is elsewhere if what the form took for it is a rarer prefix. */
     if (form && instruction->opcode_at == form_opcode_at && !instruction->special &&
-        !instruction->rewrite)
+        !instruction->rewrite && !is_irregular(&full.zydis))
         learn_form(form, instruction, &full);
+}
+
+void decode(struct instruction *instruction, guest_addr address, const uint8_t *bytes,
+            size_t available)
+{
+    *instruction = (struct instruction){
+        .address = address, .bytes = bytes, .padded = available > LONGEST_INSTRUCTION};
+
+    uint32_t rest = 0;
+    struct form *place = available >= LONGEST_INSTRUCTION ? find_form(instruction, &rest) : NULL;
+    struct form form = {0};
+
+    if (LIKELY(place))
+        __atomic_load(place, &form, __ATOMIC_RELAXED);
+    if (UNLIKELY(!form.known || !decode_by_form(instruction, form, rest)))
+        decode_by_zydis(instruction, available, place);
 }
 
 void decode_full(const struct instruction *instruction, struct full_instruction *full)

@@ -2,9 +2,10 @@
 
 #include "engine/machine/settings.h"
 
-/* Up to here, copying code that is translated already is better than jumping to it. */
 enum {
-    DUPLICATED_INSTRUCTIONS = 24
+    /* Up to here, copying code that is translated already is better than jumping to it. */
+    DUPLICATED_INSTRUCTIONS = 24,
+    USUAL_BYTES = 256,
 };
 
 /* Returns go to one place only, so what follows a call is translated there once. */
@@ -62,6 +63,9 @@ void superblock_decode(struct superblock *block, struct unit *unit, guest_addr a
     struct instruction *last;
 
     start(block, unit, address);
+    entries_prefetch(&unit->entries, address);
+    for (guest_addr ahead = address; ahead < address + USUAL_BYTES; ahead += HOST_LINE_BYTES)
+        __builtin_prefetch(guest_pointer(ahead));
     do {
         struct block_op *op = branches[branch_count] = add_op(block);
 
@@ -71,6 +75,10 @@ void superblock_decode(struct superblock *block, struct unit *unit, guest_addr a
             !(settings->debug & DEBUG_PAIRED_RETURNS))
             last->special = SPECIAL_UNPAIRED;
         block->end += last->length;
+        if (instruction_is_direct_branch(last))
+            entries_prefetch(&unit->entries, last->target);
+        if (instruction_is_call(last))
+            entries_prefetch(&unit->entries, block->end);
         branch_count += instruction_is_direct_branch(last) & (last->kind != KIND_CALL);
     } while (continues_after(block, last, most));
 
