@@ -75,7 +75,7 @@ function(add_front_folder folder)
   endif()
 endfunction()
 
-add_front_folder(symbols dw elf iberty Zydis)
+add_front_folder(symbols dw elf iberty Zydis zstd)
 target_include_directories(steady-symbols SYSTEM PRIVATE ${DEMANGLE_DIRECTORY})
 add_front_folder(stats m)
 add_front_folder(result jansson)

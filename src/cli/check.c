@@ -68,6 +68,7 @@ const struct cli_syntax check_syntax = {
             SUITE_OPTION_GROUPS,
             {"On several machines", shard_rows, 0},
             VERDICT_OPTION_GROUP(offsetof(struct check_options, outputs)),
+            ANNOTATION_OPTION_GROUP(offsetof(struct check_options, outputs.annotation.wishes)),
             EXACT_OPTION_GROUPS(0),
             {0},
         },
@@ -125,6 +126,9 @@ int check_main(int argc, char **argv)
     char *default_baseline = check_default_baseline(&request.suite);
     struct comparison_report report = {.is_suite = true, .is_update = request.updates};
 
+    if (request.suite.is_native || options.merges)
+        verdict_outputs_refuse_wishes(&options.outputs, "which --native and --merge do not take");
+    request.annotation = options.outputs.annotation;
     request.baseline_path = request.baseline_path ?: default_baseline;
     report.part = name_part(&request);
     check_run(&request, &report);

@@ -133,6 +133,7 @@ const struct cli_syntax compare_syntax = {
             {"Measuring", measuring_rows, 0},
             {"With --native", native_rows, 0},
             VERDICT_OPTION_GROUP(offsetof(struct compare_options, outputs)),
+            ANNOTATION_OPTION_GROUP(offsetof(struct compare_options, outputs.annotation.wishes)),
             EXACT_OPTION_GROUPS(offsetof(struct compare_options, plan.exact)),
             {0},
         },
@@ -201,7 +202,8 @@ static int compare_exactly(struct compare_options *options, struct comparison *c
     struct sweep sweep = {
         .plan = plan,
         .comparison = comparison,
-        .always_profiles = options->outputs.has_html,
+        .always_profiles = options->outputs.annotation.has_page,
+        .annotation = options->outputs.annotation,
         .input = input,
         .failure_status = EXIT_CANNOT_MEASURE,
     };

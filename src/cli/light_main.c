@@ -9,11 +9,12 @@
 #include "base/error.h"
 #include "base/installation.h"
 #include "cli/cli.h"
+#include "exact/options.h"
 
 static bool is_plain_stat(int argc, char **argv)
 {
     return argc > 1 && strcmp(argv[1], "stat") == 0 &&
-           !cli_has_option(argc - 1, argv + 1, &stat_syntax, OPTION_READS_SYMBOLS);
+           !cli_has_option(argc - 1, argv + 1, &stat_syntax, exact_option_reads_symbols);
 }
 
 int main(int argc, char **argv)

@@ -8,6 +8,7 @@
 #include "base/macros.h"
 #include "base/output_file.h"
 #include "base/parse.h"
+#include "cli/annotation_options.h"
 #include "cli/cli.h"
 #include "cli/single_run.h"
 #include "harness/run_one.h"
@@ -31,7 +32,7 @@ struct profile_options {
     struct profile_style style;
     enum format format;
     const char *benchmark, *harness;
-    bool flat;
+    bool flat, hides_inlined;
 };
 
 static void set_top(const struct option_use *use)
@@ -44,6 +45,7 @@ static const struct option_row counting_rows[] = {
     {"event", 'e', "LIST", "what to count (instructions); the first orders the list",
      CALLS_ON(run.exact.events, exact_add_events)},
     {"flat", 0, NULL, "self costs only, which is faster", SETS(flat)},
+    {"no-inline", 0, NULL, "give inlined code to the function that it is in", SETS(hides_inlined)},
     {"benchmark", 0, "NAME", "the command is a harness: profile this benchmark of it",
      SETS(benchmark), .more = "See steady-bench(1)."},
     {"harness", 0, "NAME", "which harness that is, if it is not recognised", SETS(harness)},
@@ -73,7 +75,9 @@ const struct cli_syntax profile_syntax = {
         (const struct option_group[]){
             {"Counting", counting_rows, 0},
             {"The report", report_rows, 0},
+            ANNOTATION_OPTION_GROUP(offsetof(struct profile_options, style.wishes)),
             EXACT_OPTION_GROUPS(offsetof(struct profile_options, run.exact)),
+            WINDOW_OPTION_GROUP(offsetof(struct profile_options, run.exact)),
             {0},
         },
     .ends_at_operand = true,
@@ -97,6 +101,8 @@ static struct profile_options read_options(int argc, char **argv)
     cli_read_options(argc, argv, &profile_syntax, &options);
     if (options.flat && options.style.by_inclusive)
         die("--flat has no inclusive costs to order by; choose one");
+    if (options.flat && options.style.wishes.callers)
+        die("--flat has no callers to show; choose one");
     if (options.harness && !options.benchmark)
         die("--harness needs --benchmark, with a name that 'steady bench' lists");
     if (events->count == 0)
@@ -124,18 +130,29 @@ static void write_profile(const struct profile_options *options, struct profile 
         profile_write_folded(stream, profile);
         break;
     case FORMAT_HTML:
-        profile_write_html(stream, profile);
+        profile_write_html(stream, profile, &options->style.wishes);
         break;
     }
+}
+
+static void refuse_uncounted(const struct result *result)
+{
+    for (size_t i = 0; i < result->events.count; i++)
+        if (result->runs.items[0].values[i].state != VALUE_COUNTED)
+            die("cannot profile '%s': %s", result->events.items[i].name,
+                result_find_caveat(result, CAVEAT_OWN_HEAP));
 }
 
 static void report(const struct profile_options *options, const struct exact_run *run,
                    struct output_file *file)
 {
-    bool with_lines = options->style.by_line || options->format == FORMAT_CALLGRIND ||
-                      options->format == FORMAT_HTML;
+    const struct annotation_wishes *wishes = &options->style.wishes;
+    bool with_lines = options->style.by_line || annotation_is_wished(wishes) ||
+                      options->format == FORMAT_CALLGRIND || options->format == FORMAT_HTML;
     struct profile *profile = exact_profile(run, with_lines);
+    const char *unmet = annotation_unmet_wish(wishes, (struct profile *[]){NULL, profile});
 
+    refuse_uncounted(&profile->result);
     if (!options->run.quiet && (!file || options->format != FORMAT_TEXT))
         profile_write_text(stderr, profile, options->style);
     if (file) {
@@ -144,8 +161,11 @@ static void report(const struct profile_options *options, const struct exact_run
     }
     if (file && !options->run.quiet && strcmp(options->run.output, "-") != 0)
         warn_user("wrote the profile to '%s'", options->run.output);
-    if (options->run.quiet && !stat_is_repeatable(&profile->result))
+    if (options->run.quiet && stat_needs_verdict(&profile->result))
         stat_write_verdict(stderr, &profile->result, "steady: ");
+    if (unmet)
+        die("no function '%s' has a cost in this run; 'steady profile' lists those that have",
+            unmet);
     profile_free(profile);
 }
 
@@ -157,6 +177,10 @@ int profile_main(int argc, char **argv)
     struct exact_job job = single_run_job(&options.run, &command);
 
     job.profile = options.flat ? PROFILE_FLAT : PROFILE_CALLS;
+    /* Callgrind's format needs a count for each call, and has its own way with inlined lines. */
+    job.hides_inlined = options.hides_inlined || options.format == FORMAT_CALLGRIND;
+    job.lists_instructions =
+        options.format == FORMAT_HTML || annotation_is_wished(&options.style.wishes);
 
     struct exact_run *run =
         options.benchmark
@@ -169,6 +193,8 @@ int profile_main(int argc, char **argv)
         report(&options, run, file);
     else if (file)
         output_file_discard(file);
+    if (!options.run.quiet)
+        exact_print_notes(run);
     exact_run_free(run);
     interrupt_reraise();
     command_line_free(&command);

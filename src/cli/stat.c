@@ -136,6 +136,7 @@ const struct cli_syntax stat_syntax = {
             {"The report, on standard error", report_rows, 0},
             {NULL, perf_rows, 0},
             EXACT_OPTION_GROUPS(offsetof(struct stat_options, exact)),
+            WINDOW_OPTION_GROUP(offsetof(struct stat_options, exact)),
             {0},
         },
     .ends_at_operand = true,
@@ -181,7 +182,7 @@ static void write_report(const struct stat_options *options, const struct result
         stat_write_text(stream, result, options->style);
     fflush(stream);
     /* perf's layouts have no place for it. */
-    if ((options->separator || options->json) && !stat_is_repeatable(result))
+    if ((options->separator || options->json) && stat_needs_verdict(result))
         stat_write_verdict(stderr, result, "steady: ");
     /* Scripts parse standard error then, so the notes go only to a person. */
     if ((options->separator || options->json) && options->style.notes && isatty(STDERR_FILENO))

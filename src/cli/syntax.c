@@ -141,18 +141,26 @@ void cli_read_options(int argc, char **argv, const struct cli_syntax *syntax, vo
     read_all(argc, argv, syntax, options, apply);
 }
 
-static void gather_traits(const struct cli_syntax *syntax, const struct option_group *group,
-                          struct option_use use, void *traits)
+struct option_search {
+    bool (*test)(const struct option_use *use);
+    bool is_found;
+};
+
+static void try_option(const struct cli_syntax *syntax, const struct option_group *group,
+                       struct option_use use, void *context)
 {
+    struct option_search *search = context;
+
     (void)syntax;
     (void)group;
-    *(unsigned *)traits |= use.row->traits;
+    search->is_found |= search->test(&use);
 }
 
-bool cli_has_option(int argc, char **argv, const struct cli_syntax *syntax, unsigned trait)
+bool cli_has_option(int argc, char **argv, const struct cli_syntax *syntax,
+                    bool (*test)(const struct option_use *use))
 {
-    unsigned traits = 0;
+    struct option_search search = {test, false};
 
-    read_all(argc, argv, syntax, &traits, gather_traits);
-    return traits & trait;
+    read_all(argc, argv, syntax, &search, try_option);
+    return search.is_found;
 }

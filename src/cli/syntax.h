@@ -22,8 +22,9 @@ struct cli_syntax {
  * missing value is fatal, with one line that names it. -h and --help print the help, and exit. */
 void cli_read_options(int argc, char **argv, const struct cli_syntax *syntax, void *options);
 
-/* Whether an option with that trait is given. It applies none. */
-bool cli_has_option(int argc, char **argv, const struct cli_syntax *syntax, unsigned trait);
+/* Whether an option is given that passes the test. It applies none. */
+bool cli_has_option(int argc, char **argv, const struct cli_syntax *syntax,
+                    bool (*test)(const struct option_use *use));
 
 void cli_write_help(FILE *stream, const struct cli_syntax *syntax);
 

@@ -22,7 +22,7 @@ static void add_output(const struct option_use *use,
     }
     VECTOR_PUSH(&outputs->files, (struct verdict_output){output_file_open(use->value), write});
     outputs->takes_stdout |= strcmp(use->value, "-") == 0;
-    outputs->has_html |= write == compare_write_html;
+    outputs->annotation.has_page |= write == compare_write_html;
 }
 
 #define OUTPUT_HANDLER(format)                                                                     \
@@ -42,7 +42,8 @@ OUTPUT_HANDLER(lnt)
 
 #define OPTIONS struct verdict_outputs
 const struct option_row verdict_option_rows[] = {
-    {"html", 0, "FILE", "one page, with charts and a differential flame graph", CALLS(add_html)},
+    {"html", 0, "FILE", "one page, with charts, annotated source and a differential flame graph",
+     CALLS(add_html)},
     {"export-markdown", 0, "FILE", "for a pull request", CALLS(add_markdown)},
     {"export-json", 0, "FILE", "verdicts, intervals and samples", CALLS(add_json)},
     {"export-bencher", 0, "FILE", "Bencher's metric format, version 0", CALLS(add_bencher)},
@@ -55,6 +56,12 @@ const struct option_row verdict_option_rows[] = {
     {"machine", 0, "NAME", "its machine's name", SETS(machine)},
     {0},
 };
+
+void verdict_outputs_refuse_wishes(const struct verdict_outputs *outputs, const char *reason)
+{
+    if (annotation_is_wished(&outputs->annotation.wishes))
+        die("--annotate, --assembly and --callers need a profile, %s", reason);
+}
 
 static int exit_status(const struct comparison_report *report)
 {

@@ -7,6 +7,7 @@
 #include "base/index_map.h"
 #include "result/comparison.h"
 
+#define BASELINE_INLINED "inlined" /* in place of a call's count */
 #define BASELINE_FORMAT "steady-baseline"
 #define SHARD_FORMAT "steady-shard"
 

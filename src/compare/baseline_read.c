@@ -129,6 +129,61 @@ static void read_counts(struct yaml_reader *yaml, struct result *result, yaml_no
     }
 }
 
+static void read_call(struct yaml_reader *yaml, struct cost_table *table, yaml_node_t *row)
+{
+    enum {
+        COST,
+        COUNT,
+        CALLER,
+        CALLEE,
+        PLACE,
+        KIND,
+        FIELDS
+    };
+    const char *texts[FIELDS];
+    enum call_kind kind = 0;
+
+    if (yaml_list_size(yaml, row, "a call", MOST_KEYS) < FIELDS) {
+        yaml_complain(yaml, row,
+                      "a call needs a cost, a count, a caller, a callee, a place and a kind");
+        return;
+    }
+    for (size_t i = 0; i < FIELDS; i++)
+        texts[i] = yaml_text(yaml, yaml_item(yaml, row, i), "a part of a call");
+    while (call_kind_names[kind] && strcmp(call_kind_names[kind], texts[KIND]) != 0)
+        kind++;
+    if (!call_kind_names[kind]) {
+        yaml_complain(yaml, row, "'%s' is no kind of call", texts[KIND]);
+        return;
+    }
+
+    bool is_inlined = strcmp(texts[COUNT], BASELINE_INLINED) == 0;
+
+    VECTOR_PUSH(
+        &table->calls,
+        (struct call_cost){
+            costs_keep_name(texts[CALLER]),
+            costs_keep_name(texts[CALLEE]),
+            costs_keep_name(texts[PLACE]),
+            kind,
+            is_inlined,
+            is_inlined ? 0 : yaml_count(yaml, yaml_item(yaml, row, COUNT), "a call's count"),
+            yaml_count(yaml, yaml_item(yaml, row, COST), "a call's cost"),
+        });
+}
+
+static void read_calls(struct yaml_reader *yaml, struct cost_table *table, yaml_node_t *holder)
+{
+    yaml_node_t *list = yaml_find(yaml, holder, "calls");
+    size_t count = yaml_list_size(yaml, list, "calls", YAML_MOST_VALUES);
+
+    table->has_calls = list;
+    table->unlisted_call = yaml_count(yaml, yaml_find(yaml, holder, "unlisted-calls-at-most"),
+                                      "unlisted-calls-at-most");
+    for (size_t i = 0; i < count && !yaml->problem; i++)
+        read_call(yaml, table, yaml_item(yaml, list, i));
+}
+
 /* The costs at the first seed, which `holder` has under "functions". */
 static void read_costs(struct yaml_reader *yaml, struct measurement *measurement, size_t event,
                        yaml_node_t *holder)
@@ -151,9 +206,10 @@ static void read_costs(struct yaml_reader *yaml, struct measurement *measurement
 
     for (size_t i = 0; i < count; i++)
         table.functions.items[i] = (struct function_cost){
-            costs_keep_name(yaml_text(yaml, yaml_key(yaml, map, i), "a function")),
-            yaml_count(yaml, yaml_value(yaml, map, i), "a function's cost"),
+            .name = costs_keep_name(yaml_text(yaml, yaml_key(yaml, map, i), "a function")),
+            .cost = yaml_count(yaml, yaml_value(yaml, map, i), "a function's cost"),
         };
+    read_calls(yaml, &table, holder);
     costs_sort(&table);
     VECTOR_PUSH(&measurement->costs, table);
 }

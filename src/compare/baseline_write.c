@@ -45,6 +45,15 @@ static void add_values(json_t *entry, const struct result *result, size_t index)
         json_set_member(member(entry, "units", json_object), event->name, json_text(event->unit));
 }
 
+static json_t *call_to_json(const struct call_cost *call)
+{
+    return json_pack("[Iooooo]", (json_int_t)call->cost,
+                     call->is_inlined ? json_string(BASELINE_INLINED)
+                                      : json_integer((json_int_t)call->count),
+                     json_text(call->caller), json_text(call->callee), json_text(call->place),
+                     json_string(call_kind_names[call->kind]));
+}
+
 static void add_costs(json_t *holder, const struct cost_table *table)
 {
     json_t *functions = member(holder, "functions", json_object);
@@ -54,6 +63,14 @@ static void add_costs(json_t *holder, const struct cost_table *table)
                         json_integer((json_int_t)table->functions.items[i].cost));
     if (table->unlisted)
         json_object_set_new(holder, "unlisted-at-most", json_integer((json_int_t)table->unlisted));
+    if (table->has_calls)
+        member(holder, "calls", json_array);
+    for (size_t i = 0; i < table->calls.count; i++)
+        json_array_append_new(member(holder, "calls", json_array),
+                              call_to_json(&table->calls.items[i]));
+    if (table->unlisted_call)
+        json_object_set_new(holder, "unlisted-calls-at-most",
+                            json_integer((json_int_t)table->unlisted_call));
 }
 
 static void add_measurement(json_t *entry, const struct measurement *measurement, bool is_shard)

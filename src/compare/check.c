@@ -164,6 +164,7 @@ static void add_sweeps(struct check *check)
         VECTOR_PUSH(&check->sweeps, (struct sweep){
                                         .plan = plan,
                                         .comparison = comparison,
+                                        .annotation = request->annotation,
                                         .goal = request->updates   ? SWEEP_BASELINE
                                                 : request->against ? SWEEP_COMPARE
                                                                    : SWEEP_CHECK,

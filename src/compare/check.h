@@ -2,6 +2,7 @@
  * shards' files. */
 #pragma once
 
+#include "compare/annotate.h"
 #include "compare/benchmarks.h"
 
 struct check_request {
@@ -9,6 +10,7 @@ struct check_request {
     const char *baseline_path; /* null if there is none to read or write */
     const char *against;       /* a revision, in place of the baseline; or null */
     bool updates;
+    struct annotation_request annotation;
     size_t shard, shards;  /* from 1; or both 0 */
     const char *save_path; /* for a shard's file, or null */
     char **merged_paths;   /* shards' files to take the place of measuring; or null */

@@ -100,7 +100,7 @@ static void doubt_sameness(struct comparison *comparison, const struct criteria 
     if (b->most_entries && b->most_entries < a->least_entries)
         doubt(comparison, criteria, DOUBT_ENTRIES,
               xasprintf("the counted part was entered %s times before, and now only %s; calls "
-                        "that are inlined are not counted, so count a caller instead",
+                        "that are inlined are counted only with -g, so use that or count a caller",
                         group_digits(a->least_entries).text, group_digits(b->most_entries).text));
     else if (a->most_entries && a->most_entries < b->least_entries)
         VECTOR_PUSH(&comparison->warnings,

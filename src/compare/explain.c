@@ -4,14 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/macros.h"
+#include "compare/annotate.h"
 #include "compare/arbiter.h"
-
-enum {
-    MOST_FUNCTIONS = 10,
-    /* A function is listed if it moved by this part of what the first one did. */
-    SMALLEST_PART = 100,
-};
+#include "compare/function_changes.h"
 
 /* Code layout alone moves a time by this much, and simulated misses by far more. */
 #define LAYOUT_CHANGE 0.05
@@ -66,66 +61,12 @@ static void find_differences(struct comparison *comparison)
     add_differences(comparison, &a->inputs, &b->inputs, false);
 }
 
-static uint64_t movement(const struct function_change *function)
-{
-    return MAX(function->cost[SIDE_A], function->cost[SIDE_B]) -
-           MIN(function->cost[SIDE_A], function->cost[SIDE_B]);
-}
-
-static int order_by_movement(const void *left, const void *right)
-{
-    const struct function_change *one = left, *other = right;
-
-    if (movement(one) == movement(other))
-        return strcmp(one->name, other->name);
-    return movement(one) > movement(other) ? -1 : 1;
-}
-
-/* Takes the function that comes next by name, from one table or both. */
-static struct function_change next_function(const struct cost_table *const *tables, size_t *next)
-{
-    struct function_change function = {0};
-
-    for (enum side side = SIDE_A; side < SIDES; side++)
-        if (next[side] < tables[side]->functions.count &&
-            (!function.name ||
-             strcmp(tables[side]->functions.items[next[side]].name, function.name) < 0))
-            function.name = tables[side]->functions.items[next[side]].name;
-    for (enum side side = SIDE_A; side < SIDES; side++)
-        if (next[side] < tables[side]->functions.count &&
-            tables[side]->functions.items[next[side]].name == function.name)
-            function.cost[side] = tables[side]->functions.items[next[side]++].cost;
-    for (enum side side = SIDE_A; side < SIDES; side++) {
-        function.is_unlisted[side] = tables[side]->unlisted && !function.cost[side];
-        if (function.is_unlisted[side])
-            function.cost[side] = MIN(tables[side]->unlisted, function.cost[!side]);
-    }
-    return function;
-}
-
 static void find_functions(struct comparison *comparison, const struct event_change *change)
 {
-    const struct cost_table *const tables[] = {
-        costs_find(&comparison->sides[SIDE_A].costs, change->event->name),
-        costs_find(&comparison->sides[SIDE_B].costs, change->event->name),
-    };
-    struct function_changes *found = &comparison->functions;
-    size_t next[SIDES] = {0}, kept = 0;
-
-    if (found->event || !change_has_direction(change) || !tables[SIDE_A] || !tables[SIDE_B])
+    if (comparison->functions.event || !change_has_direction(change))
         return;
-    *found = (struct function_changes){
-        tables[SIDE_B]->event, tables[SIDE_B]->seed, tables[SIDE_A]->total, {0}};
-    for (struct function_change function; (function = next_function(tables, next)).name;)
-        VECTOR_PUSH(&found->list, function);
-    if (found->list.count)
-        qsort(found->list.items, found->list.count, sizeof *found->list.items, order_by_movement);
-    while (kept < MIN(found->list.count, MOST_FUNCTIONS) &&
-           movement(&found->list.items[kept]) > movement(found->list.items) / SMALLEST_PART)
-        kept++;
-    found->list.count = kept;
-    found->list.capacity = kept + 1;
-    found->list.items = xreallocarray(found->list.items, kept + 1, sizeof *found->list.items);
+    comparison->functions = function_changes_find(comparison, change->event->name);
+    annotate_place_causes(comparison);
 }
 
 static bool has_caveat(const struct result *result, const char *text)
@@ -180,9 +121,24 @@ static const char *sampling_warning(const struct comparison *comparison)
     return NULL;
 }
 
+/* Modelled time is sampled, and spreads over the instructions nearby. So where the count bears out
+ * most of its change, the count tells where that is. */
+static const struct event_change *choose_explained(const struct comparison *comparison)
+{
+    const struct event_change *leading = &comparison->changes.items[comparison->leading];
+    const struct event_change *count = &comparison->changes.items[comparison->hearing.count];
+
+    if (comparison->hearing.outcome == HEARD_TIME &&
+        comparison->leading == comparison->hearing.time &&
+        count->estimate.change / leading->estimate.change >= 0.5)
+        return count;
+    return leading;
+}
+
 void explain_changes(struct comparison *comparison)
 {
     find_differences(comparison);
+    find_functions(comparison, choose_explained(comparison));
     find_functions(comparison, &comparison->changes.items[comparison->leading]);
     for (size_t i = 0; i < comparison->changes.count; i++)
         find_functions(comparison, &comparison->changes.items[i]);

@@ -56,6 +56,13 @@ static void run_as_harness(struct sample *sample, struct exact_job *job)
                              : sample->plan->harness_clock ?: CLOCK_BY_INSTRUCTIONS;
 }
 
+/* Its tables then give inlined code to the function that it is in, and the other side's must too.
+ */
+static bool lacks_inlined(const struct measurement *stored)
+{
+    return stored->costs.count && !stored->costs.items[0].has_calls;
+}
+
 void sample_start(struct sample *sample, struct exact_input *input)
 {
     const struct plan *plan = sample->plan;
@@ -83,7 +90,11 @@ void sample_start(struct sample *sample, struct exact_input *input)
     job.options.seed = sample->seed;
     if (sample->kind == SAMPLE_PROFILE) {
         job.options.events = sample->profiled = choose_profiled(&plan->exact.events);
-        job.profile = sample->needs_calls ? PROFILE_CALLS : PROFILE_FLAT;
+        job.profile = PROFILE_CALLS;
+        job.hides_inlined =
+            !sample->is_for_storage && lacks_inlined(&sample->comparison->sides[SIDE_A]);
+        job.lists_instructions =
+            sample->annotation.has_page || annotation_is_wished(&sample->annotation.wishes);
     }
     if (job.profile || (sample->kind == SAMPLE_COUNTS && sample->seed == plan->exact.seed))
         sample->files = files_read_watch(&job);
@@ -160,6 +171,8 @@ static void keep_entries(struct measurement *side, const struct exact_run *run)
     const struct engine_outcome *outcome = &run->record->outcome;
     uint64_t entries = outcome->function_entries;
 
+    if (outcome->function_was_inlined) /* which is counted all the same */
+        return;
     for (uint32_t i = 0; !entries && i < outcome->region_count; i++)
         if (strcmp(outcome->regions[i].name, run->record->settings.probes.region) == 0)
             entries = outcome->regions[i].entries;
@@ -248,12 +261,12 @@ static bool is_one_build(const struct comparison *comparison)
 }
 
 /* The profile is a second run of its seed, and so a test that counts repeat. */
-static void keep_profile(const struct sample *sample, const struct exact_run *run)
+static void keep_costs(const struct sample *sample, const struct profile *profile)
 {
     struct measurement *side = &sample->comparison->sides[sample->side];
     const struct result_run *first =
         &side->result.runs.items[sample->seed - sample->plan->exact.seed];
-    struct profile *profile = exact_profile(run, false);
+    const char **names = costs_name_functions(profile, is_one_build(sample->comparison));
     size_t most = sample->is_for_storage     ? STORED_FUNCTIONS
                   : sample->comparison->name ? SUITE_FUNCTIONS
                                              : SIZE_MAX;
@@ -261,27 +274,51 @@ static void keep_profile(const struct sample *sample, const struct exact_run *ru
     for (size_t i = 0; i < sample->profiled.count; i++) {
         int event = result_find_event(&side->result, sample->profiled.items[i].name);
         uint64_t total = profile_total(profile, i);
+        struct cost_limits limits = {most,
+                                     sample->is_for_storage ? total / SMALLEST_STORED_PART : 0};
 
-        if (event < 0)
+        if (event < 0 || profile->result.runs.items[0].values[i].state != VALUE_COUNTED)
             continue;
-        VECTOR_PUSH(&side->costs,
-                    costs_from_profile(profile, i, most,
-                                       sample->is_for_storage ? total / SMALLEST_STORED_PART : 0,
-                                       is_one_build(sample->comparison)));
+        VECTOR_PUSH(&side->costs, costs_from_profile(profile, names, i, limits));
         if (exact_profile_adds_up(&sample->profiled.items[i]) &&
             total != first->values[event].count)
             result_add_caveat(&side->result, CAVEAT_UNREPEATED,
                               "a second run of one seed gave another count, so something changes "
                               "between runs; 'steady verify' names it");
     }
+    free(names);
+}
+
+/* A suite's profiles are too large to keep, so they go as soon as both sides have one. */
+static void use_profiles(const struct sample *sample)
+{
+    struct comparison *comparison = sample->comparison;
+    struct measurement *sides = comparison->sides;
+    bool awaits_a = sample->plan->sides[SIDE_A].command && !comparison->earlier_failure &&
+                    !sides[SIDE_A].profile;
+
+    if (awaits_a || !sides[SIDE_B].profile) {
+        annotate_keep_sources(sides[sample->side].profile);
+        return;
+    }
+    annotate_comparison(comparison, &sample->annotation, is_one_build(comparison));
+    for (enum side side = SIDE_A; side < SIDES && !sample->keeps_profile; side++) {
+        profile_free(sides[side].profile);
+        sides[side].profile = NULL;
+    }
+}
+
+static void keep_profile(const struct sample *sample, const struct exact_run *run)
+{
+    struct measurement *side = &sample->comparison->sides[sample->side];
+
+    side->profile = exact_profile(run, sample->annotation.wishes.source != NULL);
+    keep_costs(sample, side->profile);
     files_read_finish(sample->files);
     /* A profile of a part does not tell what ran outside it. */
-    if (!side->most_entries && !run->job.options.only)
-        side->code = print_run(sample, run, profile);
-    if (sample->needs_calls)
-        side->profile = profile;
-    else
-        profile_free(profile);
+    if (!side->most_entries && !run->job.options.probes.function && !run->job.options.only)
+        side->code = print_run(sample, run, side->profile);
+    use_profiles(sample);
 }
 
 static uint64_t first_count(const struct exact_run *run)

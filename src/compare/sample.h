@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/capture.h"
+#include "compare/annotate.h"
 #include "compare/harness_rows.h"
 #include "exact/files_read.h"
 
@@ -19,7 +20,8 @@ struct sample {
     enum sample_kind kind;
     enum side side;
     uint64_t seed;
-    bool needs_calls;          /* in its profile, for a flame graph */
+    struct annotation_request annotation;
+    bool keeps_profile;        /* for a flame graph */
     bool is_for_storage;       /* so only the largest functions are kept */
     struct harness_rows *rows; /* if the plan has a harness, with the side's programs found */
     void *context;

@@ -43,7 +43,8 @@ static void add_tasks(struct sweep *sweep, enum sample_kind kind, uint64_t seed)
                                            .kind = kind,
                                            .side = side,
                                            .seed = seed,
-                                           .needs_calls = sweep->always_profiles,
+                                           .annotation = sweep->annotation,
+                                           .keeps_profile = sweep->always_profiles,
                                            .is_for_storage = sweep->goal == SWEEP_BASELINE,
                                            .rows = sweep->plan->has_harness ? &sweep->rows : NULL,
                                            .context = sweep,
@@ -155,7 +156,8 @@ static bool needs_profile(const struct sweep *sweep)
         if (change->is_undecided || (change->verdict && change->verdict != VERDICT_SAME))
             return true;
     }
-    return sweep->always_profiles || sweep->goal == SWEEP_BASELINE;
+    return sweep->always_profiles || annotation_is_wished(&sweep->annotation.wishes) ||
+           sweep->goal == SWEEP_BASELINE;
 }
 
 /* A baseline holds the profile of its first seed. */

@@ -18,7 +18,8 @@ struct sweep {
     const struct plan *plan;
     struct comparison *comparison; /* gains its sides and changes, or fails */
     enum sweep_goal goal;
-    bool always_profiles;      /* for a flame graph, even if nothing changed */
+    bool always_profiles; /* for a flame graph, even if nothing changed */
+    struct annotation_request annotation;
     struct exact_input *input; /* unless the plan names a file; null for none */
     struct harness_rows rows;  /* if the plan has a harness */
     int failure_status;        /* set if the comparison fails */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/fingerprint.h"
+#include "exact/coverage.h"
 #include "exact/environment.h"
 #include "exact/inherited.h"
 #include "exact/outputs.h"
@@ -17,7 +18,9 @@
 
 static const char *unit_of(enum counter counter)
 {
-    return counter_is_time(counter) ? "ns" : counter == COUNTER_PEAK_GROWTH ? "bytes" : "";
+    if (counter_is_peak(counter) || counter == COUNTER_HEAP_BYTES)
+        return "bytes";
+    return counter_is_time(counter) ? "ns" : "";
 }
 
 struct result exact_result_create(const struct exact_job *job)
@@ -144,13 +147,20 @@ static uint64_t in_own_unit(enum counter counter, const uint64_t *counters, cons
 }
 
 /* `earlier` has the sums of the rows before this one, or is null. */
-static void set_values(struct result_value *values, const exact_events *events,
+static void set_values(struct result_value *values, const struct exact_run *run,
                        const uint64_t *counters, const uint64_t *earlier)
 {
-    for (size_t i = 0; i < events->count; i++)
-        values[i] = events->items[i].supported
-                        ? result_counted(in_own_unit(events->items[i].counter, counters, earlier))
-                        : (struct result_value){.state = VALUE_NOT_SUPPORTED};
+    for (size_t i = 0; i < run->job.options.events.count; i++) {
+        const struct exact_event *event = &run->job.options.events.items[i];
+
+        if (!event->supported)
+            values[i] = (struct result_value){.state = VALUE_NOT_SUPPORTED};
+        else if (counter_is_heap(event->counter) &&
+                 coverage_hides_heap(run, counters[event->counter]))
+            values[i] = (struct result_value){.state = VALUE_NOT_COUNTED};
+        else
+            values[i] = result_counted(in_own_unit(event->counter, counters, earlier));
+    }
 }
 
 static void set_times(int64_t times_ns[ACTIVITY_COUNT], const uint64_t *counters,
@@ -168,13 +178,14 @@ static void add_counters(uint64_t *sums, const uint64_t *counters)
         sums[counter] += counters[counter];
 }
 
-/* Rows have each thread's own time. That is the measure inside a function, and in a profile. */
+/* Rows have each thread's own time. That is the measure inside a function or a window, and in a
+ * profile. */
 static void set_duration(uint64_t *totals, const struct exact_run *run)
 {
     const struct engine_outcome *outcome = &run->record->outcome;
     const struct probe_settings *probes = &run->record->settings.probes;
 
-    if (probes->by_function || probes->profile)
+    if (probes->by_function || probes->window.skip || probes->window.count || probes->profile)
         return;
     totals[COUNTER_DURATION] = *probes->region ? 0 : outcome->virtual_ns * ENGINE_TICKS_PER_NS;
     for (uint32_t i = 0; *probes->region && i < outcome->region_count; i++)
@@ -183,20 +194,20 @@ static void set_duration(uint64_t *totals, const struct exact_run *run)
 }
 
 /* A process's rows add up to its peak. A profile has those of all processes together. */
-static void set_peak(uint64_t *totals, const struct exact_run *run)
+static void set_peak(uint64_t *totals, const struct exact_run *run, enum counter peak)
 {
     const struct engine_outcome *outcome = &run->record->outcome;
 
-    if (!totals[COUNTER_PEAK_GROWTH] || run->job.profile)
+    if (!totals[peak] || run->job.profile)
         return;
 
     uint64_t *by_image = xcalloc(outcome->row_count + 1, sizeof *by_image);
 
-    totals[COUNTER_PEAK_GROWTH] = 0;
+    totals[peak] = 0;
     for (const struct engine_row *row = outcome->rows; row < outcome->rows + outcome->row_count;
          row++) {
-        by_image[row->image] += row->selected ? row->counters[COUNTER_PEAK_GROWTH] : 0;
-        totals[COUNTER_PEAK_GROWTH] = MAX(totals[COUNTER_PEAK_GROWTH], by_image[row->image]);
+        by_image[row->image] += row->selected ? row->counters[peak] : 0;
+        totals[peak] = MAX(totals[peak], by_image[row->image]);
     }
     free(by_image);
 }
@@ -217,6 +228,21 @@ static void add_caveats(struct result *result, const struct engine_outcome *outc
     }
 }
 
+static void add_region(struct result *result, const struct exact_run *run,
+                       const struct engine_region *region)
+{
+    const exact_events *events = &run->job.options.events;
+    struct result_value *values =
+        result_add_region(result, &result->runs.items[result->runs.count - 1], region->name,
+                          region->entries)
+            ->values;
+
+    set_values(values, run, region->counters, NULL);
+    for (size_t i = 0; region->is_dump && i < events->count; i++)
+        if (events->items[i].supported && counter_is_peak(events->items[i].counter))
+            values[i] = (struct result_value){.state = VALUE_NOT_COUNTED};
+}
+
 struct result_run *exact_result_add(struct result *result, const struct exact_run *run)
 {
     const struct engine_outcome *outcome = &run->record->outcome;
@@ -228,20 +254,21 @@ struct result_run *exact_result_add(struct result *result, const struct exact_ru
         if (row->selected)
             add_counters(totals, row->counters);
     set_duration(totals, run);
-    set_peak(totals, run);
+    set_peak(totals, run, COUNTER_PEAK_GROWTH);
+    set_peak(totals, run, COUNTER_HEAP_GROWTH);
     memcpy(added->cycle_parts, &totals[COUNTER_FIRST_PART], sizeof added->cycle_parts);
     set_times(added->times_ns, totals, NULL);
     added->seed = run->job.options.seed;
     added->exit_status = exact_exit_status(run);
     added->elapsed_ns = run->elapsed_ns;
     added->virtual_ns = outcome->virtual_ns;
-    set_values(added->values, &run->job.options.events, totals, NULL);
+    set_values(added->values, run, totals, NULL);
     for (const struct engine_region *region = outcome->regions;
          region < outcome->regions + outcome->region_count; region++)
         if (region->entries)
-            set_values(result_add_region(result, added, region->name, region->entries)->values,
-                       &run->job.options.events, region->counters, NULL);
+            add_region(result, run, region);
     add_caveats(result, outcome);
+    coverage_add_caveats(result, run);
     inherited_add_caveats(&run->job, result);
     return added;
 }
@@ -264,7 +291,7 @@ void exact_result_add_rows(struct result *result, const struct exact_run *run)
         added->image = row->image;
         added->program = COPY_FIELD(row->program);
         added->thread_name = COPY_FIELD(row->thread_name);
-        set_values(added->values, &run->job.options.events, row->counters, earlier);
+        set_values(added->values, run, row->counters, earlier);
         set_times(added->times_ns, row->counters, earlier);
         add_counters(earlier, row->counters);
     }

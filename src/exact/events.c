@@ -55,6 +55,10 @@ static const struct known_event {
     {"page-faults", "faults", COUNTER_PAGE_FAULTS, false,
      "first reads and first writes of pages of data"},
     {"peak-memory", NULL, COUNTER_PEAK_GROWTH, false, "the most resident data of any process"},
+    {"heap-allocations", NULL, COUNTER_HEAP_ALLOCATIONS, false,
+     "blocks from malloc, new and their kin"},
+    {"heap-bytes", NULL, COUNTER_HEAP_BYTES, false, "the bytes that were asked for in those"},
+    {"heap-peak", NULL, COUNTER_HEAP_GROWTH, false, "the most of them that any process held"},
     CYCLE_PARTS(PART_EVENT)};
 
 /* The other names that perf knows on every machine, as patterns. */

@@ -35,8 +35,10 @@ struct exact_job {
     const char *progress; /* shown before the running count on a terminal; null for none */
 
     enum profile_mode profile; /* see profile.h */
-    struct trace_window trace;
-    struct trace_writer *trace_writer; /* takes the window's records, or with none the timeline */
+    bool hides_inlined;        /* so that its cost is the compiled function's */
+    bool lists_instructions;
+    struct trace_settings trace;
+    struct trace_writer *trace_writer; /* takes the windows' records, or with none the timeline */
 
     /* Optional: changes the settings just before the engine starts. */
     void (*adjust)(struct engine_settings *settings, void *context);
@@ -73,6 +75,9 @@ static inline bool exact_finished(const struct exact_run *run)
 {
     return run->record->outcome.end == END_EXITED;
 }
+
+/* How many were counted. */
+uint64_t exact_instructions(const struct exact_run *run);
 
 /* The status that `steady` should exit with. */
 int exact_exit_status(const struct exact_run *run);

@@ -68,6 +68,18 @@ static bool pack_strings(struct engine_settings *settings, size_t *used, char *c
     return true;
 }
 
+/* It takes a call stack to tell who asked for an allocation, and a count of instructions to tell
+ * which ran. */
+static void choose_probes(const struct exact_job *job, struct probe_settings *probes)
+{
+    probes->profile =
+        job->profile && probes->counters & HEAP_COUNTERS ? PROFILE_CALLS : job->profile;
+    probes->counters |= (uint64_t)job->lists_instructions << COUNTER_INSTRUCTIONS;
+    probes->follows_inlining =
+        probes->by_function || (job->profile == PROFILE_CALLS && !job->hides_inlined);
+    probes->trace = job->trace;
+}
+
 /* Gives 0 or an errno. */
 static int fill_settings(const struct exact_job *job, struct engine_settings *settings)
 {
@@ -89,8 +101,7 @@ static int fill_settings(const struct exact_job *job, struct engine_settings *se
     exact_options_to_settings(&job->options, settings);
     outputs_to_settings(job, settings);
     settings->clock_gain = job->clock_gain;
-    settings->probes.profile = job->profile;
-    settings->probes.trace = job->trace;
+    choose_probes(job, &settings->probes);
     if (job->adjust)
         job->adjust(settings, job->context);
     return error;
@@ -119,9 +130,11 @@ static descriptor_list open_channels(struct exact_run *run, int record_fd)
     descriptor_list channels = {0};
 
     VECTOR_PUSH(&channels, record_fd);
-    if (job->options.probes.function || job->profile || job->trace_writer) {
+    if (job->options.probes.function || job->profile || job->trace_writer ||
+        settings->probes.counters & HEAP_COUNTERS) {
         CHECK(exact_links, "this executable cannot read symbols");
-        run->link = exact_links->open(job->options.probes.function, job->trace_writer);
+        run->link =
+            exact_links->open(&settings->probes, job->options.probes.function, job->trace_writer);
         settings->probes.has_timeline = job->trace_writer && !job->trace.mode;
         settings->probes.link_fd = run->link->engine_fd;
         VECTOR_PUSH(&channels, run->link->engine_fd);

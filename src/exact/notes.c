@@ -78,6 +78,10 @@ char *exact_notes(const struct exact_run *run, const char *prefix)
         terminal_put_text(out, outcome->cut_off);
         fputs(".\n", out);
     }
+    if (exact_instructions(run) < run->job.options.probes.window.count)
+        fprintf(out, "%sThe run ended after %s of the %s instructions asked for.\n", prefix,
+                group_digits(exact_instructions(run)).text,
+                group_digits(run->job.options.probes.window.count).text);
     if (outcome->wait_status)
         note_likely_causes(out, run, prefix);
     fclose(out);

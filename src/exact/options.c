@@ -114,6 +114,12 @@ void exact_add_events(const struct option_use *use)
     exact_events_add(use->target, use->value);
 }
 
+bool exact_option_reads_symbols(const struct option_use *use)
+{
+    return use->row->traits & OPTION_READS_SYMBOLS ||
+           (use->row->apply == exact_add_events && strstr(use->value, "heap-"));
+}
+
 #define OPTIONS struct exact_options
 const struct option_row exact_option_rows[] = {
     {"seed", 0, "N", "pick the memory layout, the schedule and the random bytes (0)", SETS(seed),
@@ -202,6 +208,7 @@ void exact_options_to_settings(const struct exact_options *options,
     settings->no_cache = options->no_cache;
     settings->portable = options->portable;
     settings->host_network = options->host_network;
+    settings->first_process_only = options->first_process_only;
     snprintf(settings->only, sizeof settings->only, "%s", options->only ? options->only : "");
     probe_options_to_settings(&options->probes, &options->events, &settings->probes);
     settings->probes.counters |= (uint64_t)models_cycles(options) << COUNTER_USER_CYCLES;

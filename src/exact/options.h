@@ -48,10 +48,16 @@ extern const struct option_row exact_option_rows[];
     {"The virtual machine", exact_option_rows, offset}, \
     {"Parts of the run, and simulated caches", probe_option_rows, \
      (offset) + offsetof(struct exact_options, probes)}
+#define WINDOW_OPTION_GROUP(offset) \
+    {"A window of the instructions that would be counted", window_option_rows, \
+     (offset) + offsetof(struct exact_options, probes.window)}
 // clang-format on
 
 /* The handler of a command's -e, on its `exact_events`. */
 void exact_add_events(const struct option_use *use);
+
+/* Whether a run with this option needs the symbols of its programs. */
+bool exact_option_reads_symbols(const struct option_use *use);
 
 struct exact_options exact_options_default(void);
 

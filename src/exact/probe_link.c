@@ -9,41 +9,71 @@
 #include "base/descriptor_limit.h"
 #include "base/macros.h"
 #include "report/trace/timeline.h"
+#include "symbols/names.h"
 
-static void send_ranges(struct probe_link *link, const struct symbol_file *symbols)
+/* These fail only if the engine is gone, which its exit status then explains. */
+static void answer(const struct probe_link *link, const void *items, uint64_t count,
+                   size_t item_bytes)
 {
-    size_t count = 0;
-    const struct function_range *ranges = symbols ? symbol_file_ranges(symbols, &count) : NULL;
-    struct code_range *answer = xcalloc(count + 1, sizeof *answer);
-    bool has_function = false, is_go = false;
-
-    for (size_t i = 0; i < count; i++) {
-        answer[i].offset = ranges[i].offset;
-        answer[i].flags =
-            (ranges[i].is_stub ? RANGE_STUB : 0) | (ranges[i].matches ? RANGE_CHOSEN : 0);
-        has_function |= ranges[i].matches;
-        is_go |= ranges[i].symbol && strcmp(ranges[i].symbol, "runtime.newstack") == 0;
-    }
-    link->function_exists |= has_function;
-    link->function_is_go |= has_function && is_go;
-    /* These fail only if the engine is gone, which its exit status then explains. */
-    send(link->fd, &(uint64_t){count}, sizeof(uint64_t), MSG_NOSIGNAL);
-    send(link->fd, answer, count * sizeof *answer, MSG_NOSIGNAL);
-    free(answer);
+    send(link->fd, &count, sizeof count, MSG_NOSIGNAL);
+    send(link->fd, items, count * item_bytes, MSG_NOSIGNAL);
 }
 
 static void add_object(struct probe_link *link, const struct object_message *message)
 {
-    const char *host_path = message->paths + strlen(message->paths) + 1;
-    struct code_object object = {
-        .path = xstrdup(message->paths),
-        .symbols = *host_path ? symbol_file_open(host_path, link->function) : NULL,
-        .pid = message->pid,
-        .shared = message->shared,
-    };
+    const struct code_object *object = code_objects_add(&link->code, message, &link->wishes);
+    size_t count = 0;
+    const struct function_range *ranges =
+        object->symbols ? symbol_file_ranges(object->symbols, &count) : NULL;
+    struct code_range *items = xcalloc(count + 1, sizeof *items);
+    bool may_have_inlined = link->follows_inlining && code_object_shows_inlined(object);
 
-    VECTOR_PUSH(&link->code.objects, object);
-    send_ranges(link, object.symbols);
+    for (size_t i = 0; i < count; i++) {
+        items[i] = (struct code_range){ranges[i].offset, ranges[i].traits};
+        items[i].traits.may_have_inlined = may_have_inlined && i + 1 < count;
+        link->function_exists |= ranges[i].traits.is_chosen;
+        if (ranges[i].unchosen && !link->function_twin && !object->is_system_library)
+            link->function_twin = name_demangle(ranges[i].unchosen);
+    }
+    answer(link, items, count, sizeof *items);
+    free(items);
+}
+
+/* Whether --function names the inlined frame, or one that it is inlined in. */
+static bool is_chosen(struct probe_link *link, uint32_t index)
+{
+    while (link->wishes.pattern && link->chosen_frames.count <= index) {
+        const struct code_frame *frame = &link->code.frames.items[link->chosen_frames.count];
+        const struct code_object *file = code_objects_file(&link->code, frame->start);
+        char *symbol =
+            frame->scope ? scope_symbol(symbol_file_scopes(file->symbols), frame->scope) : NULL;
+        bool matches = symbol && (link->chosen_frames.items[frame->outer] ||
+                                  name_matches(link->wishes.pattern, symbol));
+
+        VECTOR_PUSH(&link->chosen_frames, matches);
+        link->function_exists |= matches;
+        free(symbol);
+    }
+    return link->wishes.pattern && link->chosen_frames.items[index];
+}
+
+/* A chain of inlined calls is numbered by its innermost frame. */
+static void send_inlined(struct probe_link *link, struct code_place place)
+{
+    const struct code_object *file = code_objects_file(&link->code, place);
+    uint64_t end = symbol_file_find(file->symbols, place.offset)[1].offset;
+    VECTOR(struct inlined_range) parts = {0};
+
+    for (uint64_t bytes = 0; place.offset < end; place.offset += MIN(bytes, end - place.offset)) {
+        uint32_t frame = code_objects_inner_frame(&link->code, place, &bytes);
+        uint32_t inlining = link->code.frames.items[frame].scope ? frame + 1 : 0;
+
+        if (!parts.count || parts.items[parts.count - 1].inlining != inlining)
+            VECTOR_PUSH(&parts,
+                        (struct inlined_range){place.offset, inlining, is_chosen(link, frame)});
+    }
+    answer(link, parts.items, parts.count, sizeof *parts.items);
+    free(parts.items);
 }
 
 static void keep(word_list *list, const uint64_t *payload, size_t bytes)
@@ -58,11 +88,16 @@ static void receive(struct probe_link *link, struct message_header header, const
     case MESSAGE_OBJECT:
         add_object(link, payload);
         break;
+    case MESSAGE_INLINED:
+        send_inlined(link, *(const struct code_place *)payload);
+        break;
     case MESSAGE_TRACE:
         trace_write_records(link->trace, &link->code, payload, header.payload_bytes);
         break;
     case MESSAGE_VECTOR:
-        trace_write_vector(link->trace, payload, header.payload_bytes / sizeof(struct block_count));
+        trace_write_vector(link->trace, payload,
+                           (header.payload_bytes - sizeof(struct vector_message)) /
+                               sizeof(struct block_count));
         break;
     case MESSAGE_ACTIVITY:
         timeline_write(trace_stream(link->trace), payload);
@@ -104,7 +139,8 @@ static void *serve(void *context)
     return NULL;
 }
 
-static struct probe_link *open_link(const char *function, struct trace_writer *trace)
+static struct probe_link *open_link(const struct probe_settings *settings, const char *function,
+                                    struct trace_writer *trace)
 {
     struct probe_link *link = xcalloc(1, sizeof *link);
     pthread_attr_t attributes;
@@ -118,7 +154,8 @@ static struct probe_link *open_link(const char *function, struct trace_writer *t
         .fd = fds[0],
         .engine_fd = fds[1],
         .is_serving = true,
-        .function = function,
+        .wishes = {function, settings->counters & HEAP_COUNTERS},
+        .follows_inlining = settings->follows_inlining,
         .trace = trace,
     };
     /* Interrupts are the main thread's, and a closed pipe has to show as an error. */
@@ -148,6 +185,8 @@ static void free_link(struct probe_link *link)
 {
     finish_link(link);
     code_objects_free(&link->code);
+    free(link->function_twin);
+    free(link->chosen_frames.items);
     free(link->sites.items);
     free(link->calls.items);
     free(link->nodes.items);

@@ -14,16 +14,19 @@ struct probe_link {
     int fd, engine_fd;
     pthread_t thread;
     bool is_serving;
-    const char *function;       /* the pattern of --function, or null */
+    struct symbol_wishes wishes;
+    bool follows_inlining;
     struct trace_writer *trace; /* or null */
     bool function_exists;
-    bool function_is_go; /* whose stacks lie too close together for the engine to see a switch */
+    char *function_twin; /* the name of another that shares its code, or null */
     struct code_objects code;
+    VECTOR(bool) chosen_frames;
     word_list sites, calls, nodes; /* profile messages, end to end */
 };
 
 struct probe_link_service {
-    struct probe_link *(*open)(const char *function, struct trace_writer *trace);
+    struct probe_link *(*open)(const struct probe_settings *settings, const char *function,
+                               struct trace_writer *trace);
     void (*finish)(
         struct probe_link *link); /* once the engine has ended: takes in what it sent last */
     void (*free)(struct probe_link *link);

@@ -100,6 +100,23 @@ const struct option_row probe_option_rows[] = {
     {0},
 };
 
+#undef OPTIONS
+#define OPTIONS struct window
+const struct option_row window_option_rows[] = {
+    {"skip", 0, "N", "leave out the first N instructions: 2500000, 50M, 1e12", SETS(skip)},
+    {"count", 0, "N", "take N instructions at most", SETS(count), .least = 1},
+    {0},
+};
+
+static void describe_number(result_facts *settings, const char *name, uint64_t number)
+{
+    char text[24];
+
+    snprintf(text, sizeof text, "%" PRIu64, number);
+    if (number)
+        result_set_fact(settings, name, text);
+}
+
 static bool sets_switches(const struct probe_options *options)
 {
     return options->instrumentation || options->collection;
@@ -117,6 +134,7 @@ void probe_options_to_settings(const struct probe_options *options, const exact_
         if (events->items[i].supported)
             settings->counters |= 1ULL << events->items[i].counter;
     memcpy(settings->caches, options->caches, sizeof settings->caches);
+    settings->window = options->window;
     settings->by_function = options->function != NULL;
     snprintf(settings->region, sizeof settings->region, "%s", chosen_region(options) ?: "");
     if (sets_switches(options)) {
@@ -155,6 +173,8 @@ void probe_options_describe(const struct probe_options *options, const exact_eve
         result_set_fact(settings, "collect-atstart",
                         options->collection == SWITCH_OFF ? "no" : "yes");
     }
+    describe_number(settings, "skip", options->window.skip);
+    describe_number(settings, "count", options->window.count);
     if (options->running_on_valgrind)
         result_set_fact(settings, "running-on-valgrind", "yes");
 }

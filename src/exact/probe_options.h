@@ -11,9 +11,14 @@ struct probe_options {
     const char *function, *region; /* or null */
     enum switch_start instrumentation, collection;
     bool running_on_valgrind;
+    struct window window; /* only for the commands that take `window_option_rows` */
 };
 
 extern const struct option_row probe_option_rows[];
+
+/* For a `struct window`. A comparison has no use for them: its two windows would hold other work.
+ */
+extern const struct option_row window_option_rows[];
 
 struct probe_options probe_options_default(void);
 

@@ -11,8 +11,9 @@
 #include "exact/exact.h"
 #include "result/profile.h"
 
-/* For a finished run. Looking up source lines takes longer. Free it with `profile_free`. */
-struct profile *exact_profile(const struct exact_run *run, bool with_lines);
+/* For a finished run. Looking up the source lines of the system's libraries takes longer. Free it
+ * with `profile_free`. */
+struct profile *exact_profile(const struct exact_run *run, bool with_all_lines);
 
 /* Whether the engine counts the event by instruction. */
 bool exact_profile_takes(const struct exact_event *event);

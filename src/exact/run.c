@@ -64,44 +64,37 @@ static bool region_was_entered(const struct engine_outcome *outcome, const char 
 static void refuse_empty_choice(struct exact_run *run)
 {
     const struct engine_outcome *outcome = &run->record->outcome;
-    const char *function = run->job.options.probes.function;
-    const char *region = run->record->settings.probes.region;
+    const struct exact_options *options = &run->job.options;
+    const char *function = options->probes.function, *region = run->record->settings.probes.region;
+    const char *where =
+        options->first_process_only ? " by the first process, which -i keeps to" : "";
 
-    if (function && !(run->link && run->link->function_exists))
+    if (options->only && !any_row_is_selected(outcome) && options->first_process_only)
+        launch_set_end(run, END_FAILED, "-i leaves nothing: the first process did not run '%s'",
+                       options->only);
+    else if (options->only && !any_row_is_selected(outcome))
+        launch_set_end(
+            run, END_FAILED,
+            "--only: no process ran '%s'; 'steady stat --per-process' lists those that did",
+            options->only);
+    else if (function && !(run->link && run->link->function_exists))
         launch_set_end(run, END_FAILED,
                        "--function: no program or library of the run has a function '%s'; it may "
-                       "be inlined or stripped, and 'steady profile' lists those that ran",
+                       "be stripped, or inlined without -g, and 'steady profile' lists those that "
+                       "ran",
                        function);
-    else if (function && !outcome->function_entries)
+    else if (function && !outcome->function_ran)
         launch_set_end(run, END_FAILED,
-                       "--function: '%s' was never entered; its calls may have been inlined",
-                       function);
+                       "--function: '%s' was never entered%s; without -g, its calls may have been "
+                       "inlined",
+                       function, where);
     else if (*region && !region_was_entered(outcome, region))
         launch_set_end(run, END_FAILED,
-                       "the region '%s' was never entered; 'steady stat' lists those that are",
-                       region);
-}
-
-static void warn_of_switched_stacks(const struct exact_run *run)
-{
-    if (run->record->outcome.switched_stacks || (run->link && run->link->function_is_go))
-        warn_user("the program switches stacks, as Go and coroutines do, so %s",
-                  run->job.options.probes.function
-                      ? "--function may count too much or too little"
-                      : "only its self costs are exact: not inclusive costs or call stacks");
-}
-
-static void leave_out_children(struct exact_run *run)
-{
-    struct engine_outcome *outcome = &run->record->outcome;
-    uint64_t kept = 0;
-
-    for (struct engine_row *row = outcome->rows; row < outcome->rows + outcome->row_count; row++) {
-        row->selected &= row->pid == outcome->rows[0].pid;
-        kept += row->selected ? row->counters[COUNTER_INSTRUCTIONS] : 0;
-    }
-    if (outcome->end == END_EXITED && !kept)
-        launch_set_end(run, END_FAILED, "-i leaves nothing: what was chosen ran only in children");
+                       "the region '%s' was never entered%s; 'steady stat' lists those that are",
+                       region, where);
+    else if (options->probes.window.skip && !exact_instructions(run))
+        launch_set_end(run, END_FAILED, "--skip %s leaves nothing to count: the run is no longer",
+                       group_digits(options->probes.window.skip).text);
 }
 
 /* The engine ended before it recorded how the run did. */
@@ -140,17 +133,8 @@ static bool has_ended(struct exact_run *run)
         exact_links->finish(run->link);
     if (wait_status != 0 || outcome->end == END_UNFINISHED)
         explain_lost_engine(run, wait_status);
-    else if (outcome->end == END_EXITED && run->job.options.only && !any_row_is_selected(outcome))
-        launch_set_end(
-            run, END_FAILED,
-            "--only: no process ran '%s'; 'steady stat --per-process' lists those that did",
-            run->job.options.only);
     else if (outcome->end == END_EXITED)
         refuse_empty_choice(run);
-    if (run->job.options.first_process_only)
-        leave_out_children(run);
-    if (outcome->end == END_EXITED)
-        warn_of_switched_stacks(run);
     return true;
 }
 
@@ -244,6 +228,16 @@ void exact_run_free(struct exact_run *run)
         exact_links->free(run->link);
     munmap(run->record, sizeof *run->record);
     free(run);
+}
+
+uint64_t exact_instructions(const struct exact_run *run)
+{
+    const struct engine_outcome *outcome = &run->record->outcome;
+    uint64_t count = 0;
+
+    for (uint32_t i = 0; i < outcome->row_count; i++)
+        count += outcome->rows[i].selected ? outcome->rows[i].counters[COUNTER_INSTRUCTIONS] : 0;
+    return count;
 }
 
 int exact_exit_status(const struct exact_run *run)

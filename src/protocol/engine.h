@@ -88,6 +88,9 @@ enum counter {
 
     COUNTER_PAGE_FAULTS,
     COUNTER_PEAK_GROWTH, /* the bytes by which a process passed its peak so far */
+    COUNTER_HEAP_ALLOCATIONS,
+    COUNTER_HEAP_BYTES,
+    COUNTER_HEAP_GROWTH, /* likewise */
 
     /* The processor model: two sums, and then each `enum cycle_part`. */
     COUNTER_CYCLES,
@@ -101,6 +104,19 @@ static inline bool counter_is_time(enum counter counter)
 {
     return counter >= COUNTER_DURATION && counter <= COUNTER_SLEEP_TIME;
 }
+
+static inline bool counter_is_heap(enum counter counter)
+{
+    return counter >= COUNTER_HEAP_ALLOCATIONS && counter <= COUNTER_HEAP_GROWTH;
+}
+
+/* Its rows add up to a process's peak. A region has the peak itself. */
+static inline bool counter_is_peak(enum counter counter)
+{
+    return counter == COUNTER_PEAK_GROWTH || counter == COUNTER_HEAP_GROWTH;
+}
+
+#define HEAP_COUNTERS (7ULL << COUNTER_HEAP_ALLOCATIONS)
 
 static inline bool counter_is_cycles(enum counter counter)
 {
@@ -151,6 +167,7 @@ struct engine_settings {
     bool is_kept_apart; /* from other runs that write, by its caller: it needs no ids of its own */
     bool portable;
     bool host_network;
+    bool first_process_only;
     bool no_cache;
     bool half_speed; /* all work takes twice the time, which shows up work sized by the clock */
     /* If above 1, CLOCK_MONOTONIC reads this many times what has passed, and waits last as long as
@@ -190,6 +207,7 @@ struct engine_caveat {
 struct engine_region {
     char name[REGION_NAME_BYTES];
     uint64_t entries;
+    bool is_dump; /* which has no peaks, since it is named only once it is over */
     uint64_t counters[COUNTER_COUNT];
 };
 
@@ -218,7 +236,9 @@ struct engine_outcome {
     uint32_t caveat_count;
     struct engine_caveat caveats[ENGINE_MAX_CAVEATS];
     uint64_t function_entries; /* of --function, from outside it */
-    bool switched_stacks;      /* within that function, or anywhere in a call graph */
+    bool function_ran;
+    bool function_was_inlined; /* in a copy that ran, which is no entry */
+    uint32_t own_heaps;        /* a bit for each `enum own_heap` whose code was counted */
     uint32_t region_count;
     struct engine_region regions[MAX_REGIONS];
     uint32_t row_count;

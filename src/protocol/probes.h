@@ -1,13 +1,14 @@
 /* The probes' part of protocol/engine.h: their settings, and what they say over the link.
  *
  * The link is a stream socket, open only if the run needs symbols, a profile or a trace. The engine
- * sends messages, each a header and a payload. The front end answers MESSAGE_OBJECT alone. */
+ * sends messages, each a header and a payload. The front end answers only the first two kinds. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "protocol/activity.h"
+#include "protocol/heaps.h"
 
 #define MARKED_REGION "marked" /* between start and stop requests, which have no name */
 
@@ -15,6 +16,8 @@ enum {
     REGION_NAME_BYTES = 256,
     MAX_REGIONS = 4096,
     MAX_INSTRUCTION_BYTES = 15,
+    MAX_TRACE_WINDOWS = 256,
+    TRACE_LINE_BYTES = 64,
 };
 
 enum cache_level {
@@ -38,16 +41,24 @@ enum profile_mode {
 
 enum trace_mode {
     TRACE_NONE,
-    TRACE_FIRST_ACCESSES, /* of a `rep` instruction, only the first iteration's */
+    TRACE_LINE_ACCESSES, /* of a `rep` instruction, only the first in each line of cache */
     TRACE_ALL_ACCESSES,
     TRACE_BLOCK_VECTORS,
 };
 
-struct trace_window {
+/* In counted instructions. */
+struct window {
+    uint64_t skip, count;
+};
+
+struct trace_settings {
     enum trace_mode mode;
-    uint64_t skip, count; /* in counted instructions */
-    uint64_t interval;    /* of a block vector */
-    bool ends_run;        /* once it is full */
+    uint32_t window_count;
+    struct window windows[MAX_TRACE_WINDOWS]; /* in order, and apart */
+    uint64_t interval;                        /* of a block vector */
+    /* Unless this is 0, the interval doubles whenever the run has come to so many of them. */
+    uint64_t most_intervals, longest_interval;
+    bool ends_run; /* once the last window is full */
 };
 
 /* Callgrind's two switches, as a process begins. */
@@ -62,22 +73,25 @@ struct probe_settings {
     bool clock_follows_cycles;
     bool is_unsampled; /* the processor model sees every instruction */
     struct cache_geometry caches[CACHE_LEVEL_COUNT];
-    bool by_function;               /* count only inside functions with RANGE_CHOSEN */
+    bool by_function;               /* count only inside functions that are chosen */
+    bool follows_inlining;          /* ask for MESSAGE_INLINED */
+    struct window window;           /* count only inside it; a count of 0 has no end */
     char region[REGION_NAME_BYTES]; /* count only inside it, unless empty */
     enum switch_start instrumentation, collection;
     bool is_controlled; /* count only while the whole run is marked */
     bool running_on_valgrind;
     enum profile_mode profile;
-    struct trace_window trace;
+    struct trace_settings trace;
     bool has_timeline;
     int link_fd; /* 0 for none */
 };
 
 enum message_kind {
-    MESSAGE_OBJECT, /* an object_message; answered by a uint64_t count, and as many code_ranges */
-    MESSAGE_TRACE,  /* trace records */
-    MESSAGE_VECTOR, /* the block_counts of one interval, in order */
-    MESSAGE_SITE,   /* this and the next two, a profile_message, come as the run ends */
+    MESSAGE_OBJECT,  /* an object_message; answered by a uint64_t count, and as many code_ranges */
+    MESSAGE_INLINED, /* the code_place of a function; answered likewise, with inlined_ranges */
+    MESSAGE_TRACE,   /* trace records */
+    MESSAGE_VECTOR,  /* a vector_message */
+    MESSAGE_SITE,    /* this and the next two, a profile_message, come as the run ends */
     MESSAGE_CALL,
     MESSAGE_NODE,
     MESSAGE_ACTIVITY, /* an activity_message */
@@ -96,15 +110,27 @@ struct object_message {
     char paths[]; /* the guest's, then the host's; each ends in a NUL, and is empty for memory */
 };
 
-enum range_flag {
-    RANGE_STUB = 1 << 0,   /* a jump out of it continues the call that entered it */
-    RANGE_CHOSEN = 1 << 1, /* by --function */
+struct function_traits {
+    bool is_stub;          /* a jump out of it continues the call that entered it */
+    bool is_chosen;        /* by --function */
+    bool may_have_inlined; /* so MESSAGE_INLINED is worth asking */
+    bool leaves_goroutine; /* for the stack of Go's scheduler, with no return */
+    bool resumes_goroutine;
+    uint8_t allocator; /* enum allocator */
+    uint8_t own_heap;  /* the `enum own_heap` of its object */
 };
 
 /* A function, or a gap between two. It lasts until the next range; the first starts at 0. */
 struct code_range {
     uint64_t offset;
-    uint64_t flags;
+    struct function_traits traits;
+};
+
+/* A part of a function, which lasts until the next; the first starts where the function does. */
+struct inlined_range {
+    uint64_t offset;
+    uint32_t inlining; /* the front end's number for a chain of inlined calls; 0 for none */
+    bool is_chosen;
 };
 
 struct code_place {
@@ -112,7 +138,11 @@ struct code_place {
     uint32_t object;
 };
 
-#define OBJECT_SIGNAL UINT32_MAX /* stands for the kernel, between a signal and its handler */
+/* What stands for an object in places that are in none. */
+#define OBJECT_SIGNAL UINT32_MAX        /* the kernel, between a signal and its handler */
+#define OBJECT_CUT (UINT32_MAX - 1)     /* the callers that were left out of a stack */
+#define OBJECT_INLINED (UINT32_MAX - 2) /* the offset is an `inlining` */
+#define OBJECT_NONE (UINT32_MAX - 3)    /* the site of a frame that no call made */
 
 struct profile_message {
     struct code_place place;  /* an instruction; for a node, the function */
@@ -133,6 +163,12 @@ struct activity_message {
 
 struct block_count {
     uint64_t block, instructions; /* blocks are numbered from 1, as they first run */
+};
+
+struct vector_message {
+    uint64_t interval;           /* only the last vector may have fewer instructions */
+    uint64_t data_misses;        /* of the first level, if they are simulated */
+    struct block_count blocks[]; /* that ran in one interval, in order */
 };
 
 enum branch_kind {
@@ -157,6 +193,7 @@ struct thread_record {
     uint8_t kind;
     int32_t pid;
     int64_t tid;
+    uint64_t position; /* of the next instruction, among those counted */
 };
 
 struct instruction_record {

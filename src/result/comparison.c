@@ -95,6 +95,13 @@ void string_list_free(string_list *list)
     *list = (string_list){0};
 }
 
+void function_changes_free(struct function_changes *changes)
+{
+    free(changes->list.items);
+    free(changes->inclusives.items);
+    free(changes->causes.items);
+}
+
 void measurement_free(struct measurement *measurement)
 {
     result_free(&measurement->result);
@@ -123,7 +130,8 @@ void comparison_free(struct comparison *comparison)
     string_list_free(&comparison->differences);
     string_list_free(&comparison->warnings);
     free(comparison->changes.items);
-    free(comparison->functions.list.items);
+    function_changes_free(&comparison->functions);
+    annotations_free(&comparison->annotations);
     string_list_free(&comparison->advice);
     free(comparison->reason);
     free(comparison->earlier_failure);

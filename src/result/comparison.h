@@ -1,19 +1,14 @@
-/* Whether B is slower than A, and why. In a suite, A is the baseline and B is the present build.
+/* Whether B is slower than A, and why.
  *
  * Changes, bounds and limits are shares of A: 0.01 is 1%. A comparison owns all that it points to.
  */
 #pragma once
 
+#include "result/annotation.h"
 #include "result/costs.h"
 #include "result/result.h"
 #include "result/series.h"
 #include "stats/paired.h"
-
-enum side {
-    SIDE_A,
-    SIDE_B,
-    SIDES
-};
 
 enum verdict {
     VERDICT_NONE, /* the event is only shown */
@@ -82,16 +77,35 @@ static inline size_t hearing_decider(const struct hearing *hearing)
 }
 
 struct function_change {
-    const char *name;        /* from `costs_keep_name` */
-    uint64_t cost[SIDES];    /* its own */
+    const char *name; /* from `costs_keep_name` */
+    uint64_t cost[SIDES];
+    uint64_t calls[SIDES]; /* this and the next, only beside an inclusive cost */
+    bool is_own;
     bool is_unlisted[SIDES]; /* so the cost is only a bound from above */
 };
 
-/* Those that moved most, first. */
+typedef VECTOR(struct function_change) function_change_list;
+
+/* A change that the function's callers do not account for: in its calls of another, or in its own
+ * work. Its texts are from `costs_keep_name`. */
+struct cause {
+    const char *function;
+    const char *callee; /* null for its own work */
+    const char *place;  /* "parse.c:88", or empty */
+    bool is_inlined;    /* the callee, on some side */
+    uint64_t calls[SIDES], cost[SIDES];
+    bool is_unlisted[SIDES];
+};
+
+typedef VECTOR(struct cause) cause_list;
+
+/* Those that moved most, first; in the last two lists, the user's own code before all other. */
 struct function_changes {
     const char *event; /* from `costs_keep_name` */
     uint64_t seed, total_before;
-    VECTOR(struct function_change) list;
+    function_change_list list; /* by their own cost */
+    function_change_list inclusives;
+    cause_list causes;
 };
 
 /* What ran at one seed, by `struct code_print`, with all else that the run saw. */
@@ -111,7 +125,7 @@ enum comparison_state {
 struct measurement {
     struct result result;
     cost_tables costs;
-    struct profile *profile; /* with calls, if a flame graph is wanted; or null */
+    struct profile *profile; /* until it is annotated, or for a flame graph; or null */
     char *output;            /* a print of its standard output, or null */
     struct run_print code;
     uint64_t least_entries, most_entries; /* of the counted function or region; or 0 */
@@ -134,6 +148,7 @@ struct comparison {
     bool is_strict;
     unsigned doubts;
     struct function_changes functions;
+    annotation_list annotations;
     string_list differences; /* of inputs and settings */
     string_list warnings;
     string_list advice; /* each doubt, and what to do */
@@ -169,5 +184,6 @@ struct change_estimate comparison_report_mean(const struct comparison_report *re
 void comparison_clear_changes(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 void comparison_report_free(struct comparison_report *report);
+void function_changes_free(struct function_changes *changes);
 void measurement_free(struct measurement *measurement);
 void string_list_free(string_list *list);

@@ -1,36 +1,11 @@
 #include "result/costs.h"
 
-#include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/fingerprint.h"
-#include "base/index_map.h"
 #include "base/macros.h"
 
-const char *costs_keep_name(const char *name)
-{
-    static struct index_map indexes;
-    static VECTOR(char *) names;
-    uint32_t index = index_map_intern(&indexes, fingerprint_add_text(0, name), 0);
-
-    if (index == names.count)
-        VECTOR_PUSH(&names, xstrdup(name));
-    return names.items[index];
-}
-
-static const char *lasting_name(const struct profile_function *function, bool keeps_addresses)
-{
-    const char *object = basename(function->object);
-    char name[300];
-
-    if (keeps_addresses || fnmatch("*+0x+([[:xdigit:]])", function->name, FNM_EXTMATCH) != 0)
-        return costs_keep_name(function->name);
-    snprintf(name, sizeof name, "(unnamed, in %s)",
-             strstr(object, ".so") || *object == '[' ? object : "a program");
-    return costs_keep_name(name);
-}
+const char *const call_kind_names[] = {"own", "library", "through", "back", NULL};
 
 static int order_by_name(const void *left, const void *right)
 {
@@ -46,42 +21,193 @@ static int order_by_cost(const void *left, const void *right)
     return one->cost == other->cost ? order_by_name(left, right) : one->cost > other->cost ? -1 : 1;
 }
 
-void costs_sort(struct cost_table *table)
+/* Adds up those of one name. */
+static void sort_functions(function_costs *functions)
 {
-    if (table->functions.count)
-        qsort(table->functions.items, table->functions.count, sizeof(struct function_cost),
-              order_by_name);
-}
-
-struct cost_table costs_from_profile(const struct profile *profile, size_t event, size_t most,
-                                     uint64_t least, bool keeps_addresses)
-{
-    struct function_cost *all = xcalloc(profile->functions.count + 1, sizeof *all);
-    struct index_map indexes = {0};
+    struct function_cost *items = functions->items;
     size_t kept = 0;
 
-    for (size_t i = 0; i < profile->functions.count; i++) {
-        const char *name = lasting_name(&profile->functions.items[i], keeps_addresses);
-        struct function_cost *sum = &all[index_map_intern(&indexes, (uintptr_t)name, 0)];
+    if (functions->count)
+        qsort(items, functions->count, sizeof *items, order_by_name);
+    for (size_t i = 0; i < functions->count; i++)
+        if (kept && items[kept - 1].name == items[i].name) {
+            items[kept - 1].cost += items[i].cost;
+            items[kept - 1].calls += items[i].calls;
+            items[kept - 1].is_own |= items[i].is_own;
+        } else {
+            items[kept++] = items[i];
+        }
+    functions->count = kept;
+}
 
-        *sum = (struct function_cost){name, sum->cost + profile->functions.items[i].self[event]};
-    }
-    qsort(all, indexes.count, sizeof *all, order_by_cost);
-    while (kept < most && all[kept].cost > least)
+int costs_order_calls(const struct call_cost *one, const struct call_cost *other)
+{
+    return strcmp(one->caller, other->caller) ?: strcmp(one->callee, other->callee);
+}
+
+static int order_sites(const void *left, const void *right)
+{
+    const struct call_cost *one = left, *other = right;
+
+    return costs_order_calls(one, other)           ?:
+           strverscmp(one->place, other->place)    ?:
+           one->is_inlined - other->is_inlined ?: (int)one->kind - (int)other->kind;
+}
+
+void costs_sort(struct cost_table *table)
+{
+    struct call_cost *calls = table->calls.items;
+    size_t kept = 0;
+
+    sort_functions(&table->functions);
+    sort_functions(&table->inclusives);
+    if (table->calls.count)
+        qsort(calls, table->calls.count, sizeof *calls, order_sites);
+    for (size_t i = 0; i < table->calls.count; i++)
+        if (kept && order_sites(&calls[kept - 1], &calls[i]) == 0) {
+            calls[kept - 1].count += calls[i].count;
+            calls[kept - 1].cost += calls[i].cost;
+        } else {
+            calls[kept++] = calls[i];
+        }
+    table->calls.count = kept;
+}
+
+#define SHRINK(vector, kept)                                                                       \
+    ((vector)->count = (kept), (vector)->capacity = (kept) + 1,                                    \
+     (vector)->items = xreallocarray((vector)->items, (kept) + 1, sizeof *(vector)->items))
+
+/* Gives the cost of the largest that goes. */
+static uint64_t limit_functions(function_costs *functions, struct cost_limits limits)
+{
+    size_t kept = 0;
+
+    if (functions->count)
+        qsort(functions->items, functions->count, sizeof *functions->items, order_by_cost);
+    while (kept < MIN(limits.most, functions->count) && functions->items[kept].cost > limits.least)
         kept++;
 
+    uint64_t unlisted = kept < functions->count ? functions->items[kept].cost : 0;
+
+    SHRINK(functions, kept);
+    sort_functions(functions);
+    return unlisted;
+}
+
+static int order_words_down(const void *left, const void *right)
+{
+    return (*(const uint64_t *)left < *(const uint64_t *)right) -
+           (*(const uint64_t *)left > *(const uint64_t *)right);
+}
+
+/* The sites of one caller and callee stay or go together. */
+static void limit_calls(struct cost_table *table, struct cost_limits limits)
+{
+    struct call_cost *calls = table->calls.items;
+    size_t count = table->calls.count, pair_count = 0, kept = 0;
+    uint64_t *sums = xcalloc(count + 1, sizeof *sums), *sorted = xcalloc(count + 1, sizeof *sorted);
+    size_t *pair_of = xcalloc(count + 1, sizeof *pair_of);
+
+    for (size_t i = 0; i < count; i++) {
+        pair_count += !i || costs_order_calls(&calls[i - 1], &calls[i]) != 0;
+        sums[pair_of[i] = pair_count - 1] += calls[i].cost;
+    }
+    qsort(memcpy(sorted, sums, count * sizeof *sums), pair_count, sizeof *sums, order_words_down);
+
+    uint64_t bound = MAX(limits.least, pair_count > limits.most ? sorted[limits.most] : 0);
+
+    for (size_t i = 0; i < count; i++)
+        if (sums[pair_of[i]] > bound)
+            calls[kept++] = calls[i];
+        else
+            table->unlisted_call = MAX(table->unlisted_call, sums[pair_of[i]]);
+    SHRINK(&table->calls, kept);
+    free(sums);
+    free(sorted);
+    free(pair_of);
+}
+
+/* For each function: whether the user's code ran above it on some stack, a signal's handler aside.
+ */
+static bool *find_callers_back(const struct profile *profile)
+{
+    bool *calls_back = xcalloc(profile->functions.count + 1, sizeof *calls_back);
+    bool *is_under_own = xcalloc(profile->nodes.count + 1, sizeof *is_under_own);
+
+    for (size_t i = profile->nodes.count; i-- > 0;) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        const struct profile_function *function = &profile->functions.items[node->function];
+
+        calls_back[node->function] |= is_under_own[i];
+        if (node->parent != PROFILE_ROOT && *function->object != '[')
+            is_under_own[node->parent] |= is_under_own[i] || function->is_own;
+    }
+    free(is_under_own);
+    return calls_back;
+}
+
+static void add_calls(struct cost_table *table, const struct profile *profile,
+                      const char *const *names, size_t event)
+{
+    bool *calls_back = find_callers_back(profile);
+
+    for (size_t i = 0; i < profile->calls.count; i++) {
+        const struct profile_call *call = &profile->calls.items[i];
+        bool from_own = profile->functions.items[call->caller].is_own;
+        bool to_own = profile->functions.items[call->callee].is_own;
+
+        if (call->is_linkage || (!from_own && !to_own))
+            continue;
+
+        char *place = call->file && call->line && from_own
+                          ? xasprintf("%s:%u", basename(call->file), call->line)
+                          : NULL;
+
+        VECTOR_PUSH(&table->calls,
+                    (struct call_cost){
+                        .caller = names[call->caller],
+                        .callee = call->import && !to_own ? costs_keep_name(call->import)
+                                                          : names[call->callee],
+                        .place = costs_keep_name(place ?: ""),
+                        .kind = !from_own                  ? CALL_BACK
+                                : to_own                   ? CALL_OWN
+                                : calls_back[call->callee] ? CALL_THROUGH_LIBRARY
+                                                           : CALL_LIBRARY,
+                        .is_inlined = call->is_inlined,
+                        .count = call->count,
+                        .cost = call->inclusive[event],
+                    });
+        free(place);
+    }
+    free(calls_back);
+}
+
+struct cost_table costs_from_profile(const struct profile *profile, const char *const *names,
+                                     size_t event, struct cost_limits limits)
+{
     struct cost_table table = {
         .event = costs_keep_name(profile->result.events.items[event].name),
         .seed = profile->result.runs.items[0].seed,
         .total = profile_total(profile, event),
-        .unlisted = all[kept].cost,
-        .functions = {xcalloc(kept + 1, sizeof *all), kept, kept + 1},
+        .has_calls = profile->has_calls,
     };
 
-    memcpy(table.functions.items, all, kept * sizeof *all);
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+
+        VECTOR_PUSH(&table.functions,
+                    (struct function_cost){.name = names[i], .cost = function->self[event]});
+        /* Functions that share a name may be on one stack, so their costs do not add up. */
+        if (profile->has_calls && strncmp(names[i], "(unnamed", strlen("(unnamed")) != 0)
+            VECTOR_PUSH(&table.inclusives,
+                        (struct function_cost){names[i], function->inclusive[event],
+                                               function->calls, function->is_own});
+    }
+    add_calls(&table, profile, names, event);
     costs_sort(&table);
-    index_map_free(&indexes);
-    free(all);
+    table.unlisted = limit_functions(&table.functions, limits);
+    table.unlisted_inclusive = limit_functions(&table.inclusives, limits);
+    limit_calls(&table, limits);
     return table;
 }
 
@@ -114,10 +240,17 @@ struct profile *costs_to_profile(const struct cost_table *table)
     return profile;
 }
 
+void costs_free_table(struct cost_table *table)
+{
+    free(table->functions.items);
+    free(table->inclusives.items);
+    free(table->calls.items);
+}
+
 void costs_free(cost_tables *tables)
 {
     for (size_t i = 0; i < tables->count; i++)
-        free(tables->items[i].functions.items);
+        costs_free_table(&tables->items[i]);
     free(tables->items);
     *tables = (cost_tables){0};
 }

@@ -16,7 +16,7 @@ void history_free(struct history *history)
         free(history->series.items[i].values);
     }
     for (size_t i = 0; i < history->moves.count; i++) {
-        free(history->moves.items[i].functions.list.items);
+        function_changes_free(&history->moves.items[i].functions);
         string_list_free(&history->moves.items[i].differences);
         string_list_free(&history->moves.items[i].advice);
     }

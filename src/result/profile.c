@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/index_map.h"
+#include "base/macros.h"
 
 #define obstack_chunk_alloc allocate_chunk
 #define obstack_chunk_free free
@@ -36,6 +37,8 @@ void profile_free(struct profile *profile)
     free(profile->lines.items);
     free(profile->calls.items);
     free(profile->nodes.items);
+    free(profile->instructions.items);
+    sources_free(&profile->sources);
     result_free(&profile->result);
     free(profile);
 }
@@ -72,7 +75,7 @@ static int order_function_indexes(const void *left, const void *right, void *fun
 
     return ORDER(other->self[0], one->self[0])      ?:
            order_text(one->name, other->name)       ?:
-           order_text(one->object, other->object)   ?: ORDER(one_index, other_index);
+           order_text(one->object, other->object) ?: order_text(one->unit, other->unit) ?: ORDER(one_index, other_index);
 }
 
 static void sort_functions(struct profile *profile)
@@ -96,6 +99,12 @@ static void sort_functions(struct profile *profile)
     for (size_t i = 0; i < profile->calls.count; i++) {
         profile->calls.items[i].caller = new_index[profile->calls.items[i].caller];
         profile->calls.items[i].callee = new_index[profile->calls.items[i].callee];
+    }
+    for (size_t i = 0; i < profile->instructions.count; i++) {
+        struct profile_instruction *instruction = &profile->instructions.items[i];
+
+        instruction->host = new_index[instruction->host];
+        instruction->function = new_index[instruction->function];
     }
     free(profile->functions.items);
     profile->functions.items = sorted;
@@ -133,7 +142,7 @@ static int order_calls(const void *left, const void *right)
 
     return ORDER(one->caller, other->caller)  ?:
            order_text(one->file, other->file) ?:
-           ORDER(one->line, other->line)      ?: ORDER(one->callee, other->callee);
+           ORDER(one->line, other->line)      ?: ORDER(one->callee, other->callee) ?: ORDER(one->is_inlined, other->is_inlined) ?: order_text(one->import, other->import);
 }
 
 static void merge_calls(struct profile *profile)
@@ -208,6 +217,26 @@ static void sum_nodes(struct profile *profile)
     }
 }
 
+static void raise_to_proven_costs(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+
+        for (size_t event = 0; function->least_inclusive && event < profile->result.events.count;
+             event++)
+            function->inclusive[event] =
+                MAX(function->inclusive[event],
+                    MIN(function->least_inclusive[event], profile_total(profile, event)));
+    }
+}
+
+static int order_instructions(const void *left, const void *right)
+{
+    const struct profile_instruction *one = left, *other = right;
+
+    return ORDER(one->host, other->host) ?: ORDER(one->address, other->address);
+}
+
 void profile_finish(struct profile *profile)
 {
     struct profile_function *functions = profile->functions.items;
@@ -227,4 +256,9 @@ void profile_finish(struct profile *profile)
                     (struct profile_node){PROFILE_ROOT, i, profile->functions.items[i].self, NULL});
     merge_nodes(profile);
     sum_nodes(profile);
+    if (profile->cut_cost)
+        raise_to_proven_costs(profile);
+    if (profile->instructions.count)
+        qsort(profile->instructions.items, profile->instructions.count,
+              sizeof *profile->instructions.items, order_instructions);
 }

@@ -8,21 +8,29 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "protocol/probes.h"
 #include "result/result.h"
+#include "result/sources.h"
 
-/* Names can repeat, as those of static functions do. To match functions between builds, add up by
- * name: it holds no address unless the object has no symbol for the function. */
+/* A function with all its copies, inlined or not. Names can repeat, as those of static functions
+ * do.
+ */
 struct profile_function {
     const char *name;   /* demangled; "lua+0x1a40" without a symbol */
+    const char *symbol; /* mangled, or else the name */
+    const char *import; /* what some caller names it, if that differs; or null */
     const char *object; /* the path of the program or library, or "[jit]" */
     const char *file;   /* null if unknown, or if lines were not asked for */
+    const char *unit;   /* that, or else what the symbol table says of a static function; or null */
     unsigned line;
-    uint64_t calls; /* this and `inclusive` are 0 in a flat profile */
+    bool is_inlined; /* in some copy that ran; those have no `calls` */
+    bool is_own;     /* the user's code, and no library's */
+    uint64_t calls;  /* this and `inclusive` are 0 in a flat profile */
     uint64_t *self;
-    uint64_t *inclusive; /* while it was on the stack, however many times */
+    uint64_t *inclusive;       /* while it was on the stack, however many times */
+    uint64_t *least_inclusive; /* what its calls prove, for when stacks were cut; or null */
 };
 
-/* Inlined code keeps its own file and line, and belongs to the function that it was inlined in. */
 struct profile_line {
     uint32_t function;
     const char *file; /* or null */
@@ -37,6 +45,23 @@ struct profile_call {
     unsigned line;
     uint64_t count;
     uint64_t *inclusive;
+    const char
+        *import;     /* the callee as the caller names it, "strlen" for "__strlen_avx2"; or null */
+    bool is_inlined; /* so it has a cost but no count */
+    bool is_linkage; /* of a stub or the lazy binder, on the way to another call of this site */
+};
+
+/* One that ran, in a file. */
+struct profile_instruction {
+    uint64_t address;
+    uint32_t host;     /* the function that was compiled */
+    uint32_t function; /* that, or the innermost that is inlined there */
+    const char *file;
+    unsigned line;
+    uint8_t code[MAX_INSTRUCTION_BYTES];
+    const char *callee; /* or null */
+    uint64_t calls;
+    uint64_t *self, *inclusive;
 };
 
 #define PROFILE_ROOT UINT32_MAX
@@ -51,10 +76,13 @@ struct profile_node {
 struct profile {
     struct result result; /* the command, events and caveats; its one run holds the totals */
     bool has_calls;       /* without them, each function is one node under the root */
+    uint64_t *cut_cost;   /* of the stacks that lack their outer callers; null if none does */
     VECTOR(struct profile_function) functions;
     VECTOR(struct profile_line) lines; /* by function, file and line */
     VECTOR(struct profile_call) calls; /* by caller, file, line and callee */
     VECTOR(struct profile_node) nodes;
+    VECTOR(struct profile_instruction) instructions; /* by host and address; only if asked for */
+    struct sources sources;
     struct obstack *storage;
 };
 
@@ -72,6 +100,12 @@ uint64_t *profile_new_cost(struct profile *profile);
 const char *profile_keep_text(struct profile *profile, const char *text);
 
 void profile_add_cost(const struct profile *profile, uint64_t *sum, const uint64_t *cost);
+
+static inline const char *profile_callee_name(const struct profile *profile,
+                                              const struct profile_call *call)
+{
+    return call->import ?: profile->functions.items[call->callee].name;
+}
 
 /* Given functions, and lines, calls and nodes in any order (parents first) and with repeats: merges
  * and sorts them, and works out the costs of functions and the inclusive costs of nodes. */

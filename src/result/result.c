@@ -70,6 +70,17 @@ const char *result_find_caveat(const struct result *result, enum caveat_kind kin
     return NULL;
 }
 
+bool result_caveat_is_of_scope(const struct result_caveat *caveat)
+{
+    return strcmp(caveat->kind, caveat_names[CAVEAT_OWN_HEAP]) == 0 ||
+           strcmp(caveat->kind, caveat_names[CAVEAT_SHARED_CODE]) == 0;
+}
+
+const char *result_caveat_label(const struct result_caveat *caveat)
+{
+    return result_caveat_is_of_scope(caveat) ? "Warning" : "Not repeatable";
+}
+
 void result_add_caveat(struct result *result, enum caveat_kind kind, const char *format, ...)
 {
     char text[1024];

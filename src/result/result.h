@@ -130,6 +130,12 @@ bool result_input_is_file(const char *name);
 /* The text of the first caveat of that kind, or null. */
 const char *result_find_caveat(const struct result *result, enum caveat_kind kind);
 
+/* Whether it says only that a count covers less or more than was asked, which still repeats. */
+bool result_caveat_is_of_scope(const struct result_caveat *caveat);
+
+/* What a report puts before the caveat's text. */
+const char *result_caveat_label(const struct result_caveat *caveat);
+
 /* The sum of the parts. */
 uint64_t result_run_cycles(const struct result_run *run);
 

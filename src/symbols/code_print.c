@@ -228,7 +228,7 @@ static uint64_t name_code(struct printer *printer, const struct image_section *s
 
     if (span.section != section)
         return address;
-    if (range->is_stub)
+    if (range->traits.is_stub)
         return name_stub(printer, span, address);
     return mix(name_with_offset(range->symbol ?: "", address - span.start),
                range->symbol && is_called ? 0 : outline_of_function(printer, span));
@@ -396,7 +396,7 @@ static uint64_t print_functions(struct printer *printer, const struct code_objec
         struct code_span span = span_of(printer, range);
 
         printer->places += mix(1, span.start);
-        if (!range->is_stub)
+        if (!range->traits.is_stub)
             sum += name_with_offset(range->symbol ?: "", hash_code(printer, span, name_address));
     }
     return sum;

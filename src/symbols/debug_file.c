@@ -71,17 +71,3 @@ int debug_file_find(Dwfl_Module *module, void **user_data, const char *module_na
     free(name);
     return fd;
 }
-
-void debug_file_check_compression(Elf *elf, const char *path)
-{
-    GElf_Chdr compression;
-
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (gelf_getchdr(section, &compression) && compression.ch_type != ELFCOMPRESS_ZLIB) {
-            warn_user("'%s' has no lines here: its debugging information is compressed by zstd, "
-                      "which needs elfutils 0.189; build it with -gz=zlib",
-                      path);
-            return;
-        }
-    }
-}

@@ -7,6 +7,3 @@
  * them what runs here, and let the network decide the names in a baseline. */
 int debug_file_find(Dwfl_Module *module, void **user_data, const char *module_name, Dwarf_Addr base,
                     const char *path, const char *link_name, GElf_Word link_crc, char **found_path);
-
-/* Warns if the file's lines are compressed in a way that this elfutils cannot undo. */
-void debug_file_check_compression(Elf *elf, const char *path);

@@ -13,19 +13,17 @@ struct unit_range {
 };
 
 struct line_table {
-    uint64_t shift;
     VECTOR(struct unit_range) ranges;
     struct index_map joined; /* from a relative name to its index in `paths` */
     VECTOR(char *) paths;
 };
 
-struct line_table *line_table_create(Dwarf *dwarf, uint64_t shift)
+struct line_table *line_table_create(Dwarf *dwarf)
 {
     struct line_table *table = xcalloc(1, sizeof *table);
     struct unit_range range;
     Dwarf_Addr base = 0;
 
-    table->shift = shift;
     for (Dwarf_CU *unit = NULL;
          dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;)
         for (ptrdiff_t next = 0;
@@ -40,7 +38,8 @@ struct line_table *line_table_create(Dwarf *dwarf, uint64_t shift)
 static const char *full_path(struct line_table *table, Dwarf_Die *unit, const char *name)
 {
     Dwarf_Attribute attribute;
-    const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    const char *directory =
+        dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
 
     /* Distributions record a relative directory, which the name holds already. */
     if (*name == '/' || !directory || *directory != '/')
@@ -53,19 +52,54 @@ static const char *full_path(struct line_table *table, Dwarf_Die *unit, const ch
     return table->paths.items[index];
 }
 
+bool line_table_is_empty(const struct line_table *table)
+{
+    return !table->ranges.count;
+}
+
+Dwarf_Die *line_table_unit(const struct line_table *table, uint64_t address, uint64_t *bytes)
+{
+    struct unit_range *range = LAST_AT_OR_BELOW(table->ranges.items, table->ranges.count, address);
+    size_t next = range ? range + 1 - table->ranges.items : 0;
+    bool is_inside = range && address < range->end;
+
+    *bytes = (next < table->ranges.count ? table->ranges.items[next].start : UINT64_MAX) - address;
+    if (is_inside && range->end - address < *bytes)
+        *bytes = range->end - address;
+    return is_inside ? &range->unit : NULL;
+}
+
 struct source_line line_table_find(struct line_table *table, uint64_t address)
 {
-    address += table->shift;
-
-    struct unit_range *range = LAST_AT_OR_BELOW(table->ranges.items, table->ranges.count, address);
-    Dwarf_Line *row =
-        range && address < range->end ? dwarf_getsrc_die(&range->unit, address) : NULL;
+    Dwarf_Die *unit = line_table_unit(table, address, &(uint64_t){0});
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
     const char *name = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     int line = 0;
 
     if (!name || dwarf_lineno(row, &line) != 0)
         return (struct source_line){0};
-    return (struct source_line){full_path(table, &range->unit, name), line};
+    return (struct source_line){full_path(table, unit, name), line};
+}
+
+/* libdw's own function takes file 0 for none, though it is the main file from DWARF 5 on. */
+struct source_line line_table_read(struct line_table *table, Dwarf_Die *die, unsigned file_name,
+                                   unsigned line_name)
+{
+    Dwarf_Attribute file, line;
+    Dwarf_Word index = 0, number = 0;
+    Dwarf_Files *files = NULL;
+    Dwarf_Half version = 0;
+    Dwarf_Die unit;
+
+    if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &file), &index) != 0 ||
+        !dwarf_cu_die(file.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) ||
+        (!index && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return (struct source_line){0};
+
+    const char *name = dwarf_filesrc(files, index, NULL, NULL);
+
+    dwarf_formudata(dwarf_attr_integrate(die, line_name, &line), &number);
+    return (struct source_line){name ? full_path(table, &unit, name) : NULL, number};
 }
 
 void line_table_free(struct line_table *table)

@@ -212,29 +212,3 @@ def test_status_and_only(build_c):
 def test_errors(flags, complaint):
     done = steady("profile", *flags, "--", "true")
     assert done.returncode == 125 and complaint in done.stderr
-
-
-COROUTINE = """
-#include <stdlib.h>
-#include <ucontext.h>
-static ucontext_t caller, callee;
-static char stack[1 << 16];
-static void body(void) { swapcontext(&callee, &caller); }
-__attribute__((noinline)) int work(int switches)
-{
-    getcontext(&callee);
-    callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    makecontext(&callee, body, 0);
-    return switches ? swapcontext(&caller, &callee) : system("true");
-}
-int main(int count, char **words) { return work(words[count - 1] != words[0]); }
-"""
-
-
-@pytest.mark.parametrize("words", [["profile"], ["stat", "--function", "work"]])
-def test_switched_stacks_get_a_warning(tmp_path, words):
-    source = tmp_path / "coroutine.c"
-    source.write_text(COROUTINE)
-    program = compile_program(source, tmp_path / "coroutine")
-    assert "switches stacks" in steady(*words, "--", program, "switch").stderr
-    assert "switches stacks" not in steady(*words, "--", program).stderr

@@ -104,7 +104,8 @@ def test_accesses_in_every_format(tmp_path):
         f"load {data + 24:#x} 4", f"store {data + 24:#x} 4",
     ]
     records = champsim_records(written("trace", program, flags=["--format=champsim"]))
-    assert [r.address for r in records] == [a for kind, a, _ in extended if kind == "i"]
+    assert [*dict.fromkeys(r.address for r in records)] == [a for k, a, _ in extended if k == "i"]
+    assert [a - data for r in records[14:18] for a in r.stores] == [*range(512, 1024, 64)]
     assert (records[8].loads, records[8].stores) == ([data + 32], [data + 64])
     assert set(records[1].written) <= set(records[4].read) and FLAGS in records[4].written
 
@@ -112,20 +113,54 @@ def test_accesses_in_every_format(tmp_path):
 def test_block_vectors(tmp_path):
     program = assemble(tmp_path, "mov ecx, 100; 1: nop; dec ecx; jnz 1b")
     for debug in (None, "single"):
-        text = written("trace", program, flags=["--format=bbv", "--interval=150"], debug=debug)
-        assert text == b"T:1:4 :2:146 \nT:2:150 \nT:2:1 :3:3 \n"
+        text = written("trace", program, flags=["--format=bbv", "--interval=110"], debug=debug)
+        assert text == b"T:1:4 :2:106 \nT:2:110 \nT:2:81 :3:3 \n"
+    done = steady("trace", "--format=bbv", "--interval=150", "-o", "-", "--", program)
+    assert done.stdout == "T:1:4 :2:146 \nT:2:150 \n" and "the last 4 are under" in done.stderr
+
+
+@pytest.mark.slow
+def test_vector_of_many_blocks_fits_in_simpoints_line(tmp_path):
+    program = assemble(tmp_path, "mov ecx, 999; 2: loop 2b; .rept 150000; jmp 1f; nop; 1:; .endr")
+    line, = written("trace", program, flags=["--format=bbv"]).splitlines()
+    counts = [int(count) for count in re.findall(rb":\d+:(\d+)", line)]
+    assert len(line) < (1 << 20) - 2 and sum(counts) == measure(program).instructions
+    assert 998 <= max(counts) < 1010
+
+
+def test_champsim_has_every_line_of_a_long_copy(tmp_path):
+    program = assemble(tmp_path, """lea rsi, [data]; lea rdi, [data + 0x10020]; mov ecx, 0x8000
+        rep movsb""")
+    data = symbols(program)["data"]
+    records = champsim_records(written("trace", program, flags=["--format=champsim"]))
+    assert {(a - data) // 64 for r in records for a in r.loads} == {*range(512)}
+    assert {(a - data) // 64 for r in records for a in r.stores} == {*range(1024, 1024 + 513)}
+    cut = written("trace", program, flags=["--format=champsim", "--count=6"])
+    assert champsim_records(cut) == records[:6]
+
+
+@pytest.mark.parametrize("name, expected", [
+    ("champsim.trace", "champsim"), ("big.txt.champsim", "champsim"), ("champsim.txt", "text"),
+    ("600.perlbench-210B.champsimtrace", "champsim"), ("a.dinner", "text"), ("a.bbv", "bbv"),
+])
+def test_format_from_the_name(tmp_path, name, expected):
+    program = assemble(tmp_path, "")
+    assert steady("trace", "-o", tmp_path / name, "--", program).returncode == 0
+    assert (tmp_path / name).read_bytes() == written("trace", program, flags=["--format", expected])
 
 
 PIPELINE = ("sh", "-c", "seq 300 | sort -r | cksum")
 
 
 def test_window_is_a_slice_of_the_whole():
-    whole = written("trace", *PIPELINE, flags=["--format=champsim"])
-    assert len(whole) == 64 * measure(*PIPELINE, stderr=subprocess.STDOUT).instructions
-    flags = ["--format=champsim", "--skip=400001", "--count=200k"]
+    def instructions(*flags, debug=None):
+        return written("trace", *PIPELINE, flags=["--format=xdin", *flags], debug=debug).split(b"i")
+
+    whole = instructions()[1:]
+    assert len(whole) == measure(*PIPELINE, stderr=subprocess.STDOUT).instructions
+    flags = ["--skip=400001", "--count=200k"]
     for extra, debug in (([], None), (["--stop"], "single,flush")):
-        window = written("trace", *PIPELINE, flags=flags + extra, debug=debug)
-        assert window == whole[64 * 400001:64 * 600001]
+        assert instructions(*flags, *extra, debug=debug)[1:] == whole[400001:600001]
 
 
 FAR = """

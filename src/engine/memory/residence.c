@@ -14,13 +14,14 @@ enum {
     ARRIVAL_BITS = 14,
 };
 
-bool residence_is_tracked;
+bool residence_is_tracked, residence_lists_changes;
+residence_change_list residence_changes;
 struct residence_news residence_news;
 
 /* Pages that can be read with no fault, and among them those that can be written. The host lets the
  * guest do so only in the two sets after them, which may be emptied at any time. */
 static ranges present, owned, open_to_read, open_to_write;
-static uint64_t page_count, peak_page_count;
+static uint64_t page_count;
 
 static struct arrival {
     uint32_t page, number;
@@ -79,16 +80,40 @@ uint32_t residence_age(guest_addr address)
                                                              : UINT32_MAX;
 }
 
+static void list_change(guest_addr from, guest_addr to, uint64_t bytes)
+{
+    if (residence_lists_changes && bytes)
+        VECTOR_PUSH(&residence_changes, (struct residence_change){from, to, bytes});
+}
+
+static void list_arrivals(struct range range)
+{
+    for (struct range there; residence_lists_changes && range.start < range.end;
+         range.start = there.end) {
+        if (!ranges_find(&present, range, &there))
+            there = (struct range){range.end, range.end};
+        list_change(RESIDENCE_NOWHERE, range.start, there.start - range.start);
+    }
+}
+
+/* `to` is where the range's start goes. */
+static void list_departures(struct range range, guest_addr to)
+{
+    guest_addr start = range.start;
+
+    for (struct range there; residence_lists_changes && ranges_find(&present, range, &there);
+         range.start = there.end)
+        list_change(there.start, to == RESIDENCE_NOWHERE ? to : to + (there.start - start),
+                    there.end - there.start);
+}
+
 static void bring_in(struct range range)
 {
+    list_arrivals(range);
     page_count += (range.end - range.start) / PAGE_BYTES - pages_within(&present, range);
     ranges_add(&present, range);
     for (guest_addr page = range.start; page < range.end; page += PAGE_BYTES)
         *arrival_of(page) = (struct arrival){page / PAGE_BYTES, ++arrival_count};
-    if (page_count > peak_page_count) {
-        residence_news.peak_growth_bytes += (page_count - peak_page_count) * PAGE_BYTES;
-        peak_page_count = page_count;
-    }
 }
 
 /* A read of a file brings in the pages around it too. */
@@ -172,6 +197,7 @@ void residence_forget(guest_addr start, guest_addr end)
 {
     ranges *const sets[] = {&present, &owned, &open_to_read, &open_to_write};
 
+    list_departures((struct range){start, end}, RESIDENCE_NOWHERE);
     page_count -= pages_within(&present, (struct range){start, end});
     for (size_t i = 0; residence_is_tracked && i < COUNT_OF(sets); i++)
         ranges_remove(sets[i], (struct range){start, end});
@@ -189,6 +215,7 @@ void residence_move(guest_addr from, uint64_t size, guest_addr to)
 {
     if (from == to)
         return;
+    list_departures((struct range){from, from + size}, to);
     move_within(&present, from, size, to);
     move_within(&owned, from, size, to);
 }
@@ -210,8 +237,7 @@ void residence_before_fork(void)
 
 void residence_enter_child(void)
 {
-    peak_page_count = page_count;
-    residence_news = (struct residence_news){.peak_growth_bytes = page_count * PAGE_BYTES};
+    residence_news = (struct residence_news){0};
 }
 
 bool residence_has(guest_addr page)

@@ -5,6 +5,7 @@
  * This is off unless something asks for faults or memory. Executable mappings are left out. */
 #pragma once
 
+#include "base/alloc.h"
 #include "engine/memory/space.h"
 
 extern bool residence_is_tracked;
@@ -12,8 +13,22 @@ extern bool residence_is_tracked;
 /* What has happened since it was last taken. */
 extern struct residence_news {
     uint64_t faults, file_faults; /* the second are among the first */
-    uint64_t populated_pages, peak_growth_bytes;
+    uint64_t populated_pages;
 } residence_news;
+
+#define RESIDENCE_NOWHERE UINT64_MAX
+
+/* Pages that came, went or moved. They are listed only for a peak, and whoever reads them empties
+ * the list. */
+struct residence_change {
+    guest_addr from, to;
+    uint64_t bytes;
+};
+
+typedef VECTOR(struct residence_change) residence_change_list;
+
+extern bool residence_lists_changes;
+extern residence_change_list residence_changes;
 
 /* Ahead of an access that the guest's rights allow. Gives whether the host would have refused it.
  */

@@ -31,6 +31,7 @@ void origin_init(void)
 {
     functions = probe_alloc_table(MOST_FUNCTIONS * sizeof *functions);
     functions[FUNCTION_SIGNAL].start.object = OBJECT_SIGNAL;
+    functions[FUNCTION_CUT].start.object = OBJECT_CUT;
 }
 
 void origin_enter_space(int pid)
@@ -70,10 +71,20 @@ static void announce(const struct mapping *mapping)
     free(message);
 }
 
+/* Gives the items of the front end's answer, or null. */
+static void *receive_list(uint64_t *count, size_t item_bytes)
+{
+    void *items =
+        link_receive(count, sizeof *count) && *count ? shared_alloc(*count * item_bytes) : NULL;
+
+    if (!items || !link_receive(items, *count * item_bytes))
+        *count = 0;
+    return items;
+}
+
 static const struct object *find_object(const struct mapping *mapping, uint32_t owner)
 {
     struct object *object = shared_map_find(&objects, owner, mapping->version);
-    uint64_t count = 0;
 
     if (object)
         return object;
@@ -81,15 +92,11 @@ static const struct object *find_object(const struct mapping *mapping, uint32_t 
     object->number = object_count++;
     shared_map_set(&objects, owner, mapping->version, object);
     announce(mapping);
-    if (link_receive(&count, sizeof count) && count) {
-        object->ranges = shared_alloc(count * sizeof *object->ranges);
-        object->range_count =
-            link_receive(object->ranges, count * sizeof *object->ranges) ? count : 0;
-    }
+    object->ranges = receive_list(&object->range_count, sizeof *object->ranges);
     return object;
 }
 
-static const struct function *intern_function(struct function wanted)
+static struct function *intern_function(struct function wanted)
 {
     struct function *function =
         shared_map_find(&functions_by_place, wanted.start.object, wanted.start.offset);
@@ -102,6 +109,56 @@ static const struct function *intern_function(struct function wanted)
         shared_map_set(&functions_by_place, wanted.start.object, wanted.start.offset, function);
     }
     return function;
+}
+
+static const struct function *function_of(const struct code_range *range, uint32_t object)
+{
+    const struct function_traits *traits = &range->traits;
+    size_t known_count = functions_by_place.count;
+    struct function *function = intern_function((struct function){
+        .start = {range->offset, object},
+        .is_stub = traits->is_stub,
+        .is_chosen = traits->is_chosen,
+        .leaves_goroutine = traits->leaves_goroutine,
+        .resumes_goroutine = traits->resumes_goroutine,
+        .allocator = traits->allocator,
+        .own_heap = traits->own_heap,
+    });
+
+    if (functions_by_place.count > known_count && traits->may_have_inlined &&
+        probe_settings->follows_inlining) {
+        uint64_t count = 0;
+
+        link_send(MESSAGE_INLINED, &function->start, sizeof function->start);
+        function->inlined = receive_list(&count, sizeof *function->inlined);
+        function->inlined_count = count;
+    }
+    return function;
+}
+
+/* To the part of the object from `start` up to `end`. */
+static void narrow(struct origin *origin, guest_addr address, uint64_t start, uint64_t end)
+{
+    origin->start = address - MIN(origin->place.offset - start, address - origin->start);
+    origin->end = address + MIN(end - origin->place.offset, origin->end - address);
+}
+
+static void find_inlining(struct origin *origin, guest_addr address)
+{
+    const struct function *function = origin->function;
+    const struct inlined_range *part =
+        LAST_AT_OR_BELOW(function->inlined, function->inlined_count, origin->place.offset);
+
+    if (!part)
+        return;
+    narrow(origin, address, part->offset,
+           part + 1 < function->inlined + function->inlined_count ? part[1].offset : UINT64_MAX);
+    if (part->inlining)
+        origin->inlining = intern_function((struct function){
+                               .start = {part->inlining, OBJECT_INLINED},
+                               .is_chosen = part->is_chosen,
+                           }) -
+                           functions;
 }
 
 struct origin origin_find(guest_addr address)
@@ -123,13 +180,10 @@ struct origin origin_find(guest_addr address)
             intern_function((struct function){.start = origin.place, .is_in_memory = true});
         return origin;
     }
-    origin.start = address - MIN(offset - range->offset, address - mapping->start);
-    if (range + 1 < object->ranges + object->range_count)
-        origin.end = MIN(origin.end, address + (range[1].offset - offset));
-    origin.function = intern_function((struct function){
-        .start = {range->offset, object->number},
-        .is_stub = range->flags & RANGE_STUB,
-        .is_chosen = range->flags & RANGE_CHOSEN,
-    });
+    origin.start = mapping->start;
+    narrow(&origin, address, range->offset,
+           range + 1 < object->ranges + object->range_count ? range[1].offset : UINT64_MAX);
+    origin.function = function_of(range, object->number);
+    find_inlining(&origin, address);
     return origin;
 }

@@ -13,12 +13,16 @@
 #include "engine/probes/caches/models.h"
 #include "engine/probes/cycles/sampler.h"
 #include "engine/probes/function_scope.h"
+#include "engine/probes/heap/allocations.h"
+#include "engine/probes/heap/peaks.h"
 #include "engine/probes/link.h"
+#include "engine/probes/profile/call_costs.h"
 #include "engine/probes/profile/call_graph.h"
-#include "engine/probes/profile/call_stack.h"
 #include "engine/probes/profile/flat.h"
 #include "engine/probes/regions.h"
+#include "engine/probes/stacks/walk.h"
 #include "engine/probes/trace/trace.h"
+#include "engine/probes/window.h"
 
 /* After this long outside the chosen function, translating all code anew costs less than logging.
  */
@@ -42,7 +46,6 @@ static RUN_SHARED struct probe_thread *last_thread;
 /* Of the instructions that the run loop has yet to report: those that were counted early,
  * and those since then that came in spans. */
 static RUN_SHARED uint64_t counted_early, consumed;
-static RUN_SHARED size_t threads_in_function;
 static RUN_SHARED uint64_t patience; /* instructions to log while no thread is in the function */
 
 static unsigned profile_watch(const struct engine_settings *run_settings, bool has_models)
@@ -59,56 +62,52 @@ void probes_init(const struct engine_settings *run_settings, struct engine_outco
                  void (*end)(void), uint64_t (*ticks)(void))
 {
     const struct probe_settings *settings = &run_settings->probes;
+    bool follows_heap = settings->counters & HEAP_COUNTERS;
 
     probe_settings = settings;
+    tally_keeps_charges = settings->profile || settings->trace.mode == TRACE_BLOCK_VECTORS;
+    residence_lists_changes = settings->counters & COUNTER_BIT(PEAK_GROWTH);
     probe_outcome = outcome;
     end_run = end;
     probe_ticks = ticks;
     constant_watch = models_init();
     probes_model_cycles = settings->counters & COUNTER_BIT(USER_CYCLES);
     probes_alternate = probes_model_cycles && !constant_watch && !settings->profile &&
-                       !settings->by_function && !settings->trace.mode;
+                       !settings->by_function && !settings->trace.mode && !follows_heap &&
+                       !window_is_used();
     residence_is_tracked = probes_model_cycles || settings->counters & (COUNTER_BIT(PAGE_FAULTS) |
                                                                         COUNTER_BIT(PEAK_GROWTH));
     if (probes_model_cycles) {
         constant_watch |= WATCH_FOR_CYCLES;
         sampler_init(run_settings->seed);
-    } else if (models_need_only_lines() && !settings->link_fd) {
+    } else if (models_need_only_lines() && !settings->link_fd && !window_is_used()) {
         constant_watch = WATCH_LINES;
+    }
+    if (follows_heap) {
+        constant_watch |= WATCH_STRETCHES | WATCH_HEAP;
+        allocations_init();
     }
     if (settings->profile)
         constant_watch |= profile_watch(run_settings, constant_watch);
     if (settings->profile == PROFILE_CALLS)
-        call_stack_init();
+        call_graph_init();
+    if (settings->profile == PROFILE_CALLS || settings->by_function)
+        walk_init();
     if (settings->link_fd) {
         link_init(settings->link_fd);
         origin_init();
     }
-    if (constant_watch || settings->link_fd)
+    if (constant_watch || settings->link_fd || window_is_used())
         stretch_init();
-    probes_active =
-        constant_watch || residence_is_tracked || settings->link_fd || *settings->region;
+    probes_active = constant_watch || residence_is_tracked || settings->link_fd ||
+                    *settings->region || window_is_used();
 }
 
 /* It has no baton yet, so it takes a new owner only as it first runs. */
 void probes_enter_space(void)
 {
     origin_space_owner = 0;
-}
-
-/* The alternate signal stack is followed, and the root of a call graph lies on no stack. */
-void stack_check_far_move(const struct probe_thread *thread, uint64_t known, uint64_t height)
-{
-    if (MIN(known, height) > thread->alternate_bytes && known != UINT64_MAX &&
-        space_find(known) != space_find(height))
-        probe_outcome->switched_stacks = true;
-}
-
-static void set_function_stack(struct probe_thread *thread, guest_addr stack)
-{
-    threads_in_function += (stack != 0) - (thread->function_stack != 0);
-    thread->function_stack = stack;
-    patience = IDLE_INSTRUCTIONS;
+    peaks_enter_space();
 }
 
 static struct probe_thread *create_thread(struct engine_row *row, const struct probe_thread *parent)
@@ -141,9 +140,18 @@ void probes_fork(struct engine_row *parent_row, struct engine_row *child_row)
 
     child->alternate_base = parent->alternate_base;
     child->alternate_bytes = parent->alternate_bytes;
-    if (parent->function_stack)
-        set_function_stack(child, parent->function_stack);
-    call_stack_fork(parent, child);
+    child->is_in_function = parent->is_in_function;
+    child->scope = parent->scope ? walk_begin(child, false, parent->scope) : NULL;
+    child->calls = parent->calls ? walk_begin(child, true, parent->calls) : NULL;
+}
+
+void probes_exec(struct engine_row *before, struct engine_row *after)
+{
+    const struct probe_thread *thread = shared_map_find(&threads_by_row, (uintptr_t)before, 0);
+
+    if (thread && !shared_map_find(&threads_by_row, (uintptr_t)after, 0))
+        regions_exec(create_thread(after, thread), thread);
+    probes_end_row(before);
 }
 
 void probes_end_row(struct engine_row *row)
@@ -152,9 +160,8 @@ void probes_end_row(struct engine_row *row)
 
     if (!thread)
         return;
-    if (thread->function_stack)
-        set_function_stack(thread, 0);
-    call_stack_end(thread);
+    walk_end(&thread->scope);
+    walk_end(&thread->calls);
     sampler_end_thread(thread);
     regions_end_thread(thread);
     list_remove(&thread->in_run);
@@ -163,26 +170,47 @@ void probes_end_row(struct engine_row *row)
     last_thread = NULL;
 }
 
+/* Counted, unless it is outside the window. */
+static bool is_eligible(const struct probe_thread *thread)
+{
+    return thread->row->selected &&
+           (!probe_settings->by_function || thread->is_in_function ||
+            regions_began_in_function(thread)) &&
+           regions_allow(thread);
+}
+
 static bool is_counted(const struct probe_thread *thread)
 {
-    return thread->row->selected && (thread->function_stack || !probe_settings->by_function) &&
-           regions_allow(thread);
+    return is_eligible(thread) && window_is_open();
+}
+
+static bool is_in_narrowed_part(const struct probe_thread *thread)
+{
+    return window_is_used() ? is_counted(thread) : thread->is_in_function;
+}
+
+static void enter_space_once(void)
+{
+    if (!origin_space_owner)
+        origin_enter_space(probes_running_row->pid);
 }
 
 unsigned probes_wanted(void)
 {
     const struct probe_settings *settings = probe_settings;
-    bool follows_function = constant_watch || threads_in_function || patience;
+    bool follows_function = constant_watch || call_stacks_chosen || patience;
     unsigned wanted = constant_watch;
 
-    if (!origin_space_owner)
-        origin_enter_space(probes_running_row->pid);
+    enter_space_once();
     if (probes_alternate)
         return sampler_wants_log(thread_of(probes_running_row)) ? wanted : WATCH_COPIES;
     if (settings->trace.mode && trace_is_full())
         return wanted;
-    if (settings->by_function && !follows_function)
+    if (settings->by_function && !follows_function &&
+        !regions_began_in_function(thread_of(probes_running_row)))
         return WATCH_ENTRIES;
+    if (window_is_used())
+        wanted |= window_wanted();
     if (settings->by_function)
         wanted |= WATCH_STRETCHES | WATCH_STACK;
     if (settings->trace.mode)
@@ -206,46 +234,77 @@ static void consume_part(struct probe_thread *thread, const struct span *span)
     bool counted = is_counted(thread);
 
     models_run(span, &tally);
+    if (constant_watch & WATCH_HEAP) {
+        tally_open(&tally);
+        allocations_follow(thread, span, counted);
+        tally_close();
+    }
     if (probes_model_cycles)
         sampler_observe(thread, span, counted && probe_settings->profile ? &tally : NULL);
     if (probe_settings->profile == PROFILE_CALLS && thread->row->selected)
-        call_stack_follow(thread, span, counted ? &tally : NULL);
+        call_costs_follow(thread, span, counted ? &tally : NULL);
     if (!counted)
         return;
     if (probe_settings->profile == PROFILE_FLAT)
         flat_add_executions(span);
     flat_add_charges(span, &tally);
     if (probe_settings->trace.mode)
-        trace_add(thread, span);
+        trace_add(thread, span, &tally);
     account(thread, tally.counts);
 }
 
-static void settle(struct probe_thread *thread, bool goes_on_in_function)
+static void settle(struct probe_thread *thread, bool goes_on_counted)
 {
     uint64_t counts[COUNTER_COUNT] = {0};
 
     if (!probes_model_cycles)
         return;
     thread->unclocked_user +=
-        sampler_settle(thread, regions_context(thread) + 2ULL * goes_on_in_function, counts);
+        sampler_settle(thread, regions_context(thread) + 2ULL * goes_on_counted, counts);
     if (is_counted(thread))
         account(thread, counts);
+}
+
+static struct span first_part(const struct span *span, size_t end)
+{
+    struct span part = *span;
+
+    part.end = end;
+    part.next_address = span_address(span, end);
+    return part;
+}
+
+static void consume_by_window(struct probe_thread *thread, const struct span *span)
+{
+    if (!window_is_used() || !is_eligible(thread)) {
+        consume_part(thread, span);
+        return;
+    }
+    for (struct span rest = *span; rest.begin < rest.end;) {
+        struct span part = first_part(&rest, window_part_end(&rest));
+
+        consume_part(thread, &part);
+        if (window_has_edge_after(part.end - part.begin))
+            settle(thread, !window_is_open());
+        window_pass(part.end - part.begin);
+        rest.begin = part.end;
+    }
 }
 
 static void consume_by_function(struct probe_thread *thread, const struct span *span)
 {
     for (struct span rest = *span; rest.begin < rest.end;) {
         struct scope_part scope = function_scope_part(thread, &rest);
-        struct span part = rest;
+        struct span part = first_part(&rest, scope.end);
 
-        part.end = scope.end;
-        part.next_address = span_address(&rest, scope.end);
         if (part.begin < part.end)
-            consume_part(thread, &part);
-        if (scope.function_stack != thread->function_stack) {
-            probe_outcome->function_entries += scope.function_stack && regions_allow(thread);
-            settle(thread, scope.function_stack != 0);
-            set_function_stack(thread, scope.function_stack);
+            consume_by_window(thread, &part);
+        if (scope.is_inside != thread->is_in_function) {
+            probe_outcome->function_entries += scope.has_entered && regions_allow(thread);
+            probe_outcome->function_ran |= scope.is_inside && regions_allow(thread);
+            settle(thread, scope.is_inside && window_is_open());
+            thread->is_in_function = scope.is_inside;
+            patience = IDLE_INSTRUCTIONS;
         }
         rest.begin = scope.end;
     }
@@ -258,10 +317,10 @@ void probes_consume(const struct span *span)
 
     consumed += count;
     patience -= MIN(patience, count);
-    if (probe_settings->by_function && thread->row->selected)
+    if (probe_settings->by_function && thread->row->selected && !regions_began_in_function(thread))
         consume_by_function(thread, span);
     else
-        consume_part(thread, span);
+        consume_by_window(thread, span);
 }
 
 void probes_consume_lines(const uint32_t *entries, size_t count)
@@ -291,6 +350,8 @@ void probes_count_actively(struct engine_row *row, enum counter counter, uint64_
         counts[counter] = count;
         account(thread, counts);
     }
+    if (counter == COUNTER_INSTRUCTIONS && is_eligible(thread))
+        window_pass(count);
     if (probe_settings->trace.ends_run && trace_is_full())
         end_run();
 }
@@ -301,7 +362,7 @@ static void charge_at_place(struct probe_thread *thread, uint64_t counts[COUNTER
     if (probe_settings->profile)
         flat_add_at(thread->place, counts);
     if (probe_settings->profile == PROFILE_CALLS)
-        call_stack_charge(thread, counts);
+        call_costs_charge(thread, counts);
 }
 
 void probes_note_stop(struct engine_row *row, guest_addr address)
@@ -345,7 +406,7 @@ struct settled_cycles probes_settle(guest_addr budget_end)
 {
     struct probe_thread *thread = thread_of(probes_running_row);
 
-    settle(thread, thread->function_stack != 0);
+    settle(thread, is_in_narrowed_part(thread));
     if (budget_end)
         sampler_look_at(thread, budget_end);
 
@@ -360,19 +421,40 @@ void probes_count_copied(uint64_t bytes)
     sampler_pass(thread_of(probes_running_row), 0, bytes);
 }
 
-void probes_count_pages(guest_addr address)
+static void charge_pages(struct probe_thread *thread)
 {
     struct residence_news news = residence_news;
     uint64_t cycles = probes_model_cycles * (news.faults * KERNEL_PAGE_FAULT_CYCLES +
                                              news.file_faults * KERNEL_FILE_FAULT_CYCLES +
                                              news.populated_pages * KERNEL_POPULATE_CYCLES);
+    uint64_t peak_growth =
+        residence_lists_changes ? peaks_follow_pages(thread, is_counted(thread)) : 0;
 
     residence_news = (struct residence_news){0};
-    probes_note_stop(probes_running_row, address);
-    probes_charge_actively(probes_running_row, COUNTER_PAGE_FAULTS, news.faults);
-    probes_charge_actively(probes_running_row, COUNTER_PEAK_GROWTH, news.peak_growth_bytes);
-    probes_charge_actively(probes_running_row, COUNTER_KERNEL_CYCLES, cycles);
-    thread_of(probes_running_row)->unclocked_kernel += cycles;
+    probes_charge_actively(thread->row, COUNTER_PAGE_FAULTS, news.faults);
+    probes_charge_actively(thread->row, COUNTER_PEAK_GROWTH, peak_growth);
+    probes_charge_actively(thread->row, COUNTER_KERNEL_CYCLES, cycles);
+    thread->unclocked_kernel += cycles;
+}
+
+/* The instruction that faulted has yet to run, and may be the first of a function. */
+void probes_count_pages(guest_addr address)
+{
+    struct probe_thread *thread = thread_of(probes_running_row);
+    bool was_in_function = thread->is_in_function;
+
+    enter_space_once();
+    if (walk_briefs && thread->row->selected && guest_executable_bytes(address, 1)) {
+        struct origin origin = origin_find(address);
+
+        if (probe_settings->by_function)
+            thread->is_in_function = function_scope_holds_at(thread, &origin);
+        if (probe_settings->profile == PROFILE_CALLS)
+            call_costs_arrive_early(thread, &origin, is_counted(thread));
+    }
+    probes_note_stop(thread->row, address);
+    charge_pages(thread);
+    thread->is_in_function = was_in_function;
 }
 
 void probes_note_activity(struct engine_row *row, enum activity activity, uint32_t core,
@@ -390,6 +472,8 @@ void probes_expect_entry(uint64_t uncounted)
 {
     probes_count_actively(probes_running_row, COUNTER_INSTRUCTIONS, uncounted);
     counted_early = uncounted;
+    LIST_FOR_EACH(struct probe_thread, thread, &threads, in_run)
+        walk_end(&thread->scope); /* which has missed what ran meanwhile */
     patience = IDLE_INSTRUCTIONS;
 }
 
@@ -407,26 +491,33 @@ uint64_t probes_request(guest_addr block, uint64_t fallback)
     return regions_request(thread_of(probes_running_row), words.request, words.argument, fallback);
 }
 
-void probes_enter_signal(struct engine_row *row, guest_addr stack, guest_addr alternate_base,
-                         uint64_t alternate_bytes)
+void probes_enter_signal(struct engine_row *row, const struct handler_entry *entry)
 {
     if (!probes_active)
         return;
 
     struct probe_thread *thread = thread_of(row);
 
-    if (alternate_bytes) {
-        thread->alternate_base = alternate_base;
-        thread->alternate_bytes = alternate_bytes;
+    if (entry->alternate_bytes) {
+        thread->alternate_base = entry->alternate_base;
+        thread->alternate_bytes = entry->alternate_bytes;
     }
-    if (probe_settings->profile == PROFILE_CALLS && row->selected)
-        call_stack_enter_signal(thread, stack, is_counted(thread));
+    if (thread->scope)
+        walk_enter_signal(thread->scope, entry);
+    if (thread->calls) {
+        thread->calls->is_counted = is_counted(thread);
+        walk_enter_signal(thread->calls, entry);
+    }
 }
 
-void probes_leave_signal(struct engine_row *row)
+void probes_leave_signal(struct engine_row *row, guest_addr stack)
 {
-    if (probe_settings->profile == PROFILE_CALLS && row->selected)
-        call_stack_leave_signal(thread_of(row));
+    const struct probe_thread *thread = walk_briefs ? thread_of(row) : NULL;
+
+    if (thread && thread->scope)
+        walk_leave_signal(thread->scope, stack);
+    if (thread && thread->calls)
+        walk_leave_signal(thread->calls, stack);
 }
 
 static uint64_t counted_user_cycles(void)
@@ -446,7 +537,7 @@ void probes_finish(void)
     if (!probes_active || probe_outcome->end != END_EXITED)
         return;
     LIST_FOR_EACH(struct probe_thread, thread, &threads, in_run)
-        call_stack_end(thread);
+        walk_end(&thread->calls);
     regions_finish();
     if (probe_settings->profile) {
         link_scale_cycles(sampler_profiled_total(), counted_user_cycles());

@@ -22,6 +22,9 @@ enum watch {
     WATCH_TIMING = 1 << 7,     /* describe each op to the processor model */
     WATCH_COPIES =
         1 << 8, /* alone: log nothing, but add up the bytes of `rep movs` and `rep stos` */
+    WATCH_HEAP =
+        1 << 14, /* the arguments of allocators, and the stack pointer and value at returns */
+    WATCH_SINGLES = 1 << 15, /* each instruction is a stretch */
 };
 
 /* False until something needs more than the rows' plain counts. */
@@ -53,6 +56,8 @@ void probes_enter_space(void);
 
 /* A new process continues its parent's call stack and regions. */
 void probes_fork(struct engine_row *parent, struct engine_row *child);
+/* A new program stays in the regions and the function that started it. This ends `before`. */
+void probes_exec(struct engine_row *before, struct engine_row *after);
 void probes_end_row(struct engine_row *row);
 
 /* The `enum watch` bits for what the running thread runs next. */
@@ -108,7 +113,12 @@ void probes_note_activity(struct engine_row *row, enum activity activity, uint32
 /* Acts on the client request whose words are at `block`. Gives the answer, or else `fallback`. */
 uint64_t probes_request(guest_addr block, uint64_t fallback);
 
-/* `stack` is where the handler's return address lies. The other two are the alternate stack's. */
-void probes_enter_signal(struct engine_row *row, guest_addr stack, guest_addr alternate_base,
-                         uint64_t alternate_bytes);
-void probes_leave_signal(struct engine_row *row);
+struct handler_entry {
+    guest_addr address, stack; /* as the thread was interrupted */
+    guest_addr handler_stack;  /* where the handler's return address lies */
+    guest_addr alternate_base;
+    uint64_t alternate_bytes;
+};
+
+void probes_enter_signal(struct engine_row *row, const struct handler_entry *entry);
+void probes_leave_signal(struct engine_row *row, guest_addr stack);

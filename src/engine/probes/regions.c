@@ -33,6 +33,9 @@ struct image_regions {
     bool was_zeroed;                         /* and not dumped since */
     unsigned thread_count, collecting_count; /* of its selected threads */
     bool is_marked;                          /* some thread is */
+    bool began_in_function;
+    size_t inherited_count; /* the regions in which it was started */
+    struct open_region *inherited;
     unsigned dump_count;
     uint64_t undumped[COUNTER_COUNT];
 };
@@ -153,6 +156,12 @@ static void follow_thread(const struct probe_thread *thread, int change)
     follow_switches(state->image);
 }
 
+static void set_open(struct thread_regions *state, const struct open_region *open, size_t count)
+{
+    state->open_count = count;
+    state->open = count ? shared_copy(open, count * sizeof *open) : NULL;
+}
+
 void regions_begin_thread(struct probe_thread *thread, const struct probe_thread *parent)
 {
     struct thread_regions *state = thread->regions = shared_alloc(sizeof *state);
@@ -162,15 +171,34 @@ void regions_begin_thread(struct probe_thread *thread, const struct probe_thread
     if (parent) {
         const struct thread_regions *original = parent->regions;
 
+        state->image->began_in_function = original->image->began_in_function;
+        state->image->inherited_count = original->image->inherited_count;
+        state->image->inherited = original->image->inherited;
         state->image->instrumentation = original->image->instrumentation;
         state->image->uses_collection = original->image->uses_collection;
         state->collects = original->collects;
-        state->open_count = original->open_count;
-        state->open = shared_copy(original->open, original->open_count * sizeof *state->open);
+        set_open(state, original->open, original->open_count);
+    } else {
+        set_open(state, state->image->inherited, state->image->inherited_count);
     }
     if (is_marked(state) && !find_region(MARKED_REGION)->entries)
         count_entry(thread, marked_region);
     follow_thread(thread, 1);
+}
+
+void regions_exec(struct probe_thread *thread, const struct probe_thread *before)
+{
+    const struct thread_regions *state = thread->regions;
+    size_t bytes = state->open_count * sizeof *state->open;
+
+    state->image->began_in_function |= before->is_in_function;
+    state->image->inherited_count = state->open_count;
+    state->image->inherited = bytes ? memcpy(probe_alloc(bytes), state->open, bytes) : NULL;
+}
+
+bool regions_began_in_function(const struct probe_thread *thread)
+{
+    return thread->regions->image->began_in_function;
 }
 
 void regions_end_thread(struct probe_thread *thread)
@@ -183,7 +211,7 @@ void regions_end_thread(struct probe_thread *thread)
 static void add_counts(uint64_t *sums, const uint64_t *counts)
 {
     for (size_t counter = 0; counter < COUNTER_COUNT; counter++)
-        sums[counter] += counts[counter];
+        sums[counter] += counter_is_peak(counter) ? 0 : counts[counter];
 }
 
 void regions_add_earlier(const struct engine_row *row)
@@ -217,6 +245,18 @@ uint64_t regions_context(const struct probe_thread *thread)
     for (size_t i = 0; i < state->open_count; i++)
         context += random_mix(1 + (state->open[i].region - probe_outcome->regions));
     return context;
+}
+
+region_list regions_list(const struct probe_thread *thread)
+{
+    const struct thread_regions *state = thread->regions;
+    region_list list = {0};
+
+    for (size_t i = 0; i < state->open_count; i++)
+        VECTOR_PUSH(&list, state->open[i].region - probe_outcome->regions);
+    if (is_marked(state) && !find_open(state, marked_region))
+        VECTOR_PUSH(&list, find_region(MARKED_REGION) - probe_outcome->regions);
+    return list;
 }
 
 void regions_add(struct probe_thread *thread, const uint64_t counts[COUNTER_COUNT])
@@ -309,6 +349,7 @@ static void dump(struct image_regions *image, struct engine_region *region)
     if (region == chosen_region)
         die("--region cannot choose '%s': a dump is named only once it is over", region->name);
     region->entries++;
+    region->is_dump = true;
     add_counts(region->counters, image->undumped);
     zero(image);
     image->was_zeroed = false;

@@ -6,11 +6,18 @@
  * too, named once it is over. */
 #pragma once
 
+#include "base/alloc.h"
 #include "engine/probes/state.h"
 
 /* Gives the thread its `regions`: a copy of those of `parent`, for a new process, or else fresh. */
 void regions_begin_thread(struct probe_thread *thread, const struct probe_thread *parent);
 void regions_end_thread(struct probe_thread *thread);
+
+/* For a new program: `thread` and all threads that it starts are in the regions of `before`. */
+void regions_exec(struct probe_thread *thread, const struct probe_thread *before);
+
+/* Whether its program was started inside the function of --function. */
+bool regions_began_in_function(const struct probe_thread *thread);
 
 /* Takes counts from before probes were active, which the first dump includes. */
 void regions_add_earlier(const struct engine_row *row);
@@ -31,6 +38,11 @@ uint64_t regions_request(struct probe_thread *thread, uint64_t request, uint64_t
 
 /* Whether `regions_request` does more than give the fallback. */
 bool regions_know_request(uint64_t request);
+
+typedef VECTOR(uint32_t) region_list;
+
+/* The indexes of the regions that the thread is in, in this process's memory. */
+region_list regions_list(const struct probe_thread *thread);
 
 void regions_finish(void);
 

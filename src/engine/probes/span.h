@@ -12,6 +12,11 @@ enum plane {
     PLANE_SECOND_ADDRESS,
     PLANE_END_ADDRESS, /* of a repeated op: the first address again, afterwards */
     PLANE_STACK,       /* the stack pointer, beforehand */
+    PLANE_RESULT, /* at a return, its value; of an op that loads the stack pointer, the new one */
+    PLANE_GOROUTINE,      /* the register in which Go keeps it */
+    PLANE_FIRST_ARGUMENT, /* these three as an allocator is entered */
+    PLANE_SECOND_ARGUMENT,
+    PLANE_THIRD_ARGUMENT,
     PLANE_COUNT,
 };
 
@@ -53,14 +58,6 @@ static inline uint64_t span_value(const struct span *span, enum plane plane, siz
 static inline guest_addr span_address(const struct span *span, size_t slot)
 {
     return slot < span->end ? word_stretch(span->words[slot])->address : span->next_address;
-}
-
-/* The stack pointer ahead of the last op of the stretch at `slot`, which is a call, a return or
- * an indirect jump. */
-static inline guest_addr span_last_stack(const struct span *span, size_t slot,
-                                         const struct stretch *stretch)
-{
-    return span_value(span, PLANE_STACK, slot + stretch->op_count - 1);
 }
 
 static inline guest_addr span_access_address(const struct span *span, size_t slot,

@@ -7,9 +7,22 @@
 
 #define COUNTER_BIT(name) (1ULL << COUNTER_##name)
 
+/* Logging begins this far ahead of a window: more than a thread runs without a return. */
+#define APPROACH_INSTRUCTIONS (16 * MIB)
+
 extern const struct probe_settings *probe_settings;
 extern struct engine_outcome *probe_outcome;
 extern uint64_t (*probe_ticks)(void);
+
+/* The outermost call of an allocator that a thread is in. */
+struct allocator_call {
+    enum allocator allocator;
+    uint64_t height; /* of its return address */
+    uint64_t bytes;
+    guest_addr answer;    /* where it stores the block's address, if so */
+    guest_addr freed;     /* the block that it was given, or 0 */
+    uint64_t freed_block; /* from `peaks_remove_block` */
+};
 
 struct probe_thread {
     struct list_node in_run;
@@ -18,12 +31,13 @@ struct probe_thread {
     guest_addr alternate_base;
     uint64_t alternate_bytes;
 
-    guest_addr function_stack; /* where the chosen function's return address lies; 0 outside it */
-    uint64_t last_height; /* of the stack, inside it; 0 in a new process, which may have its own */
+    struct stack_walk *scope; /* for --function; null until needed */
+    bool is_in_function;
+    struct allocator_call allocating;
     struct thread_regions *regions;
     struct sampler *sampler;
     uint64_t unclocked_user, unclocked_kernel; /* cycles that the scheduler has yet to take */
-    struct call_stack *calls;                  /* null until needed */
+    struct stack_walk *calls;                  /* for a call graph; null until needed */
     struct code_place place;                   /* for a profile: where it last stopped */
     bool has_place;
     uint64_t unplaced[COUNTER_COUNT]; /* charges from before it had one */
@@ -36,19 +50,4 @@ static inline uint64_t stack_height(const struct probe_thread *thread, guest_add
     uint64_t offset = stack - thread->alternate_base;
 
     return offset < thread->alternate_bytes ? offset + 1 : stack;
-}
-
-/* For a return or jump that finds the stack at `height`, where a frame was known at `known`. Notes
- * in the outcome if those are two stacks. */
-void stack_check_far_move(const struct probe_thread *thread, uint64_t known, uint64_t height);
-
-static inline void stack_check_move(const struct probe_thread *thread, uint64_t known,
-                                    uint64_t height)
-{
-    enum {
-        NEAR_BYTES = 64 << 10
-    };
-
-    if (UNLIKELY(height - known + NEAR_BYTES > 2UL * NEAR_BYTES))
-        stack_check_far_move(thread, known, height);
 }

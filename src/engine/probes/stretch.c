@@ -8,7 +8,8 @@
 #include "engine/memory/shared.h"
 #include "engine/memory/shared_map.h"
 #include "engine/probes/caches/models.h"
-#include "engine/probes/profile/call_stack.h"
+#include "engine/probes/heap/allocations.h"
+#include "engine/probes/stacks/walk.h"
 
 RUN_SHARED struct stretch *stretches;
 RUN_SHARED uint64_t *stretch_executions;
@@ -43,6 +44,7 @@ bool stretch_has_room(const struct stretch_draft *draft, guest_addr address, uns
 {
     return draft->op_count && draft->op_count < STRETCH_MOST_OPS &&
            draft->ops[draft->op_count - 1].branch <= BRANCH_CONDITIONAL &&
+           !draft->ops[draft->op_count - 1].loads_stack &&
            draft->conditional_count < STRETCH_MOST_CONDITIONALS &&
            address == draft->address + draft->bytes && address < draft->origin.end &&
            draft->bytes + length <= STRETCH_MOST_BYTES &&
@@ -58,7 +60,8 @@ static bool is_in_function(const struct origin *origin, guest_addr address)
 void stretch_add(struct stretch_draft *draft, struct op op, const struct data_access *accesses,
                  const uint8_t *code, guest_addr target)
 {
-    op.may_turn = op.branch >= BRANCH_CALL ||
+    op.inlining = draft->origin.inlining;
+    op.may_turn = op.branch >= BRANCH_CALL || op.loads_stack ||
                   (op.branch && !is_in_function(&draft->origin, target)) ||
                   !is_in_function(&draft->origin, draft->address + draft->bytes + op.length);
     op.offset = draft->bytes;
@@ -128,8 +131,10 @@ static void add_stretches(struct stretch stretch, unsigned op_count, bool at_bra
             die("the run made more code than probes can follow: over %u blocks", stretch_count);
         stretches[stretch_count] = stretch;
         models_add_stretch(stretch_count);
-        if (probe_settings->profile == PROFILE_CALLS)
-            call_stack_add_stretch(stretch_count);
+        if (walk_briefs)
+            walk_add_stretch(stretch_count);
+        if (probe_settings->counters & HEAP_COUNTERS)
+            allocations_add_stretch(stretch_count);
         stretch_count++;
     }
 }
@@ -152,7 +157,6 @@ uint32_t stretch_finish(const struct stretch_draft *draft)
         first = &stretches[stretch_count];
         add_stretches(
             (struct stretch){
-                .enters_chosen = origin_is_chosen_entry(origin),
                 .owner = origin->owner,
                 .address = draft->address,
                 .function = origin->function,
@@ -178,7 +182,6 @@ uint32_t stretch_prefix(uint32_t word, unsigned op_count)
         prefix = &stretches[stretch_count];
         add_stretches(
             (struct stretch){
-                .enters_chosen = whole->enters_chosen,
                 .owner = whole->owner,
                 .address = whole->address,
                 .function = whole->function,

@@ -55,11 +55,13 @@ struct op {
     uint8_t form;   /* enum op_form */
     uint8_t first_access, access_count;
     bool may_turn;       /* it may call or return, or lead to another function */
+    bool loads_stack;    /* under WATCH_STACK; it ends its stretch */
     bool may_enter_line; /* it is the first, or starts in another 64 bytes than the one before */
     struct lanes {
         uint8_t count, index_bytes, scale;
         bool has_bit_mask;   /* or else each lane's sign says whether it is active */
     } lanes;                 /* of FORM_SCATTERED */
+    uint32_t inlining;       /* see `struct origin` */
     uint32_t block;          /* the number of the basic block that starts here, once known */
     struct op_timing timing; /* under WATCH_TIMING */
 };
@@ -76,7 +78,6 @@ struct stretch {
     bool has_copy : 1;       /* an op with TIMING_COPIES */
     uint8_t crossing_op : 7; /* the first to reach a second line of the instruction cache, or 0 */
     uint8_t branch : 3;      /* that of the last op */
-    bool enters_chosen : 1;  /* starts a function of --function */
     uint8_t branches : 4;
     uint8_t access_count, kept_accesses;     /* its own; and with those of longer ones like it */
     uint8_t loads, stores;                   /* none of them by a repeated or scattered op */

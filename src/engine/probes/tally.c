@@ -12,12 +12,13 @@ enum {
 };
 
 struct tally *tally_opened;
+bool tally_keeps_charges;
 static VECTOR(struct charge) charges;
 
 void tally_open(struct tally *tally)
 {
     tally_opened = tally;
-    charges.count = 0;
+    charges.count = tally->charge_count;
 }
 
 /* One `rep` instruction can miss without end. */

@@ -13,15 +13,16 @@ struct charge {
 /* What one span came to. */
 struct tally {
     uint64_t counts[COUNTER_COUNT];
-    const struct charge *charges; /* in order; only for a profile */
+    const struct charge *charges; /* in order; only if `tally_keeps_charges` */
     size_t charge_count;
     const uint64_t
         *cycles_before; /* by slot, weighted; only for a profile, and null outside the windows */
 };
 
 extern struct tally *tally_opened;
+extern bool tally_keeps_charges;
 
-/* Charges go to the open tally, in any order. They hold until the next is opened. */
+/* Charges go to the open tally, in any order. They hold until another tally is opened. */
 void tally_open(struct tally *tally);
 void tally_close(void);
 void tally_keep_charge(struct charge charge);
@@ -29,7 +30,7 @@ void tally_keep_charge(struct charge charge);
 static inline void tally_charge(size_t slot, enum counter counter, uint64_t count)
 {
     tally_opened->counts[counter] += count;
-    if (UNLIKELY(probe_settings->profile) && count)
+    if (UNLIKELY(tally_keeps_charges) && count)
         tally_keep_charge((struct charge){slot, counter, count});
 }
 

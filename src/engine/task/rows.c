@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/machine/outcome.h"
+#include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 
 /* Threads beyond the limit share two rows, so that --only still adds up. */
@@ -27,13 +28,14 @@ void rows_start(struct thread *thread, const struct engine_row *sibling)
 {
     const struct image *image = thread->process->image;
     bool own = outcome->row_count < OWN_ROWS;
+    bool selected = image->selected && (!settings->first_process_only || !outcome->row_count ||
+                                        thread->process->pid == outcome->rows[0].pid);
+    struct engine_row *before_exec = thread->schedule.row;
     struct engine_row *row =
-        &outcome->rows[own ? outcome->row_count : (uint32_t)OWN_ROWS + image->selected];
+        &outcome->rows[own ? outcome->row_count : (uint32_t)OWN_ROWS + selected];
 
-    if (thread->schedule.row)
-        probes_end_row(thread->schedule.row);
     thread->schedule.row = row;
-    row->selected = image->selected;
+    row->selected = selected;
     snprintf(row->program, sizeof row->program, "%s", own ? image->name : "(all later threads)");
     if (own) {
         row->pid = thread->process->pid;
@@ -41,6 +43,8 @@ void rows_start(struct thread *thread, const struct engine_row *sibling)
         rows_rename(thread);
     }
     outcome->row_count = own ? outcome->row_count + 1 : ENGINE_MAX_ROWS;
+    if (before_exec)
+        probes_exec(before_exec, row);
 }
 
 void rows_inherit(struct thread *child)

@@ -39,7 +39,7 @@
   const percent = (share) => `${share > 0 ? "+" : ""}${number(share * 100, 3)}%`;
   const formats = {
     ns: (value) => (value < 1e9 ? `${number(value / 1e6, 6)} ms` : `${number(value / 1e9, 6)} s`),
-    bytes: (value) => `${number(value / 2 ** 20, 5)} MiB`,
+    bytes: (value) => (value < 2 ** 20 ? `${number(value)} B` : `${number(value / 2 ** 20, 5)} MiB`),
   };
 
   function drawBottomAxis(svg, x, format) {

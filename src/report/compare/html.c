@@ -1,6 +1,7 @@
 /* A comparison as one page, with charts and a differential flame graph. */
 #include "report/page/html.h"
 #include "base/embed.h"
+#include "report/annotation/annotation.h"
 #include "report/compare/compare.h"
 #include "report/compare/history.h"
 #include "report/compare/outline.h"
@@ -8,65 +9,6 @@
 
 EMBED_TEXT(compare_style, "report/compare/compare.css");
 EMBED_TEXT(compare_script, "report/compare/compare.js");
-
-static const char *const tone_classes[] = {
-    [TONE_PLAIN] = "",  [TONE_FAINT] = "faint",     [TONE_GOOD] = "good",
-    [TONE_BAD] = "bad", [TONE_WARNING] = "warning",
-};
-
-static void put_element(FILE *stream, const char *tag, const char *text)
-{
-    fprintf(stream, "<%s>", tag);
-    html_put_text(stream, text);
-    fprintf(stream, "</%s>", tag);
-}
-
-static void write_verdict(FILE *stream, enum tone tone, const char *text)
-{
-    fprintf(stream, "<header class=\"%s\">", tone_classes[tone]);
-    put_element(stream, "h1", text);
-    fputs("</header>\n", stream);
-}
-
-static void write_heading(FILE *stream, const char *code)
-{
-    put_element(stream, "h2", code);
-}
-
-static void write_line(FILE *stream, enum tone tone, const char *text, const char *code)
-{
-    fprintf(stream, "<p class=\"%s\">", tone_classes[tone]);
-    html_put_text(stream, text);
-    if (code)
-        put_element(stream, "code", code);
-    fputs("</p>\n", stream);
-}
-
-static void write_verbatim(FILE *stream, const char *text)
-{
-    put_element(stream, "pre", text);
-}
-
-static void write_table(FILE *stream, const struct table *table)
-{
-    fputs("<div class=\"table\"><table>\n<thead>", stream);
-    for (size_t i = 0; i < table->cells.count; i++) {
-        const struct cell *cell = &table->cells.items[i];
-        size_t column = i % table->columns;
-        bool is_heading = i < table->columns;
-
-        fprintf(stream, "%s%s<%s class=\"%s %s\">", i == table->columns ? "</thead><tbody>" : "",
-                column ? "" : "<tr>", is_heading ? "th" : "td",
-                table->kinds[column] == 'n'   ? "number"
-                : table->kinds[column] == 'w' ? "words"
-                                              : "code",
-                tone_classes[cell->tone]);
-        html_put_text(stream, cell->text);
-        fprintf(stream, "</%s>%s", is_heading ? "th" : "td",
-                column == table->columns - 1 ? "</tr>\n" : "");
-    }
-    fputs("</tbody></table></div>\n", stream);
-}
 
 static void write_flames(FILE *stream, const struct comparison *comparison)
 {
@@ -96,23 +38,11 @@ static void write_flames(FILE *stream, const struct comparison *comparison)
 
 static void write_pictures(FILE *stream, const struct comparison *comparison)
 {
+    annotations_write_html(stream, &comparison->annotations, outline_annotation_style(comparison));
     fputs("<div class=\"charts\">", stream);
     html_put_json(stream, compare_to_json(comparison));
     fputs("</div>\n", stream);
     write_flames(stream, comparison);
-}
-
-static struct medium html_medium(void)
-{
-    return (struct medium){
-        .verdict_comes_first = true,
-        .verdict = write_verdict,
-        .heading = write_heading,
-        .line = write_line,
-        .verbatim = write_verbatim,
-        .table = write_table,
-        .pictures = write_pictures,
-    };
 }
 
 static void begin_page(FILE *stream, const char *title)
@@ -131,6 +61,7 @@ void compare_write_html(FILE *stream, const struct comparison_report *report)
 {
     struct medium medium = html_medium();
 
+    medium.pictures = write_pictures;
     begin_page(stream, report->is_suite ? "steady check" : "steady compare");
     compare_outline(stream, report, &medium);
     end_page(stream);

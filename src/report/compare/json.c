@@ -8,6 +8,7 @@
 #include "protocol/engine.h"
 #include "report/compare/compare.h"
 #include "report/compare/history.h"
+#include "report/compare/parts.h"
 #include "result/json_text.h"
 
 /* Whole numbers stay whole, and what JSON cannot say is null. */
@@ -72,21 +73,55 @@ static json_t *optional_text(const char *text)
     return text ? json_text(text) : json_null();
 }
 
-static json_t *functions_to_json(const struct function_changes *changes)
+static json_t *costs_to_json(const uint64_t cost[SIDES], const bool is_unlisted[SIDES])
+{
+    return json_pack("{sI sI}", is_unlisted[SIDE_A] ? "a_at_most" : "a", (json_int_t)cost[SIDE_A],
+                     is_unlisted[SIDE_B] ? "b_at_most" : "b", (json_int_t)cost[SIDE_B]);
+}
+
+static void add_calls(json_t *object, const uint64_t calls[SIDES], const bool is_unlisted[SIDES])
+{
+    for (enum side side = SIDE_A; side < SIDES; side++)
+        if (!is_unlisted[side])
+            json_object_set_new(object, side == SIDE_A ? "a_calls" : "b_calls",
+                                json_integer((json_int_t)calls[side]));
+}
+
+static json_t *functions_to_json(const function_change_list *list, bool is_inclusive)
 {
     json_t *functions = json_array();
 
-    for (size_t i = 0; i < changes->list.count; i++) {
-        const struct function_change *function = &changes->list.items[i];
+    for (size_t i = 0; i < list->count; i++) {
+        const struct function_change *function = &list->items[i];
+        json_t *object = json_pack("{so}", "name", json_text(function->name));
 
-        json_array_append_new(functions,
-                              json_pack("{so sI sI}", "name", json_text(function->name),
-                                        function->is_unlisted[SIDE_A] ? "a_at_most" : "a",
-                                        (json_int_t)function->cost[SIDE_A],
-                                        function->is_unlisted[SIDE_B] ? "b_at_most" : "b",
-                                        (json_int_t)function->cost[SIDE_B]));
+        json_object_update_new(object, costs_to_json(function->cost, function->is_unlisted));
+        if (is_inclusive)
+            add_calls(object, function->calls, function->is_unlisted);
+        json_array_append_new(functions, object);
     }
     return functions;
+}
+
+static json_t *causes_to_json(const cause_list *list)
+{
+    json_t *causes = json_array();
+
+    for (size_t i = 0; i < list->count; i++) {
+        const struct cause *cause = &list->items[i];
+        char *text = cause_text(cause);
+        json_t *object =
+            json_pack("{so so so so}", "text", json_text(text), "function",
+                      json_text(cause->function), "callee", optional_text(cause->callee), "place",
+                      optional_text(*cause->place ? cause->place : NULL));
+
+        json_object_update_new(object, costs_to_json(cause->cost, cause->is_unlisted));
+        if (cause->callee && !cause->is_inlined)
+            add_calls(object, cause->calls, cause->is_unlisted);
+        json_array_append_new(causes, object);
+        free(text);
+    }
+    return causes;
 }
 
 json_t *compare_to_json(const struct comparison *comparison)
@@ -100,7 +135,7 @@ json_t *compare_to_json(const struct comparison *comparison)
         if (comparison->doubts & 1U << i)
             json_array_append_new(doubts, json_string(doubt_names[i]));
     return json_pack(
-        "{so so so ss so so sb sb so so ss? so so so so so so so}", "name",
+        "{so so so ss so so sb sb so so ss? so so so so so so so so so}", "name",
         optional_text(comparison->name), "a",
         optional_text(comparison->sides[SIDE_A].result.command), "b",
         optional_text(is_measured ? comparison->sides[SIDE_B].result.command : NULL), "verdict",
@@ -112,8 +147,10 @@ json_t *compare_to_json(const struct comparison *comparison)
         comparison_is_over_limit(comparison), "doubts", doubts, "limit",
         number(is_measured ? comparison->changes.items[comparison->leading].limit : NAN), "sample",
         is_measured ? comparison->sample_name : NULL, "failure", optional_text(comparison->failure),
-        "events", events, "functions_event", optional_text(comparison->functions.event),
-        "functions", functions_to_json(&comparison->functions), "differences",
+        "events", events, "functions_event", optional_text(comparison->functions.event), "causes",
+        causes_to_json(&comparison->functions.causes), "inclusive_functions",
+        functions_to_json(&comparison->functions.inclusives, true), "functions",
+        functions_to_json(&comparison->functions.list, false), "differences",
         texts_to_json(&comparison->differences), "warnings", texts_to_json(&comparison->warnings),
         "advice", texts_to_json(&comparison->advice));
 }
@@ -121,10 +158,11 @@ json_t *compare_to_json(const struct comparison *comparison)
 static json_t *move_to_json(const struct history *history, const struct history_move *move)
 {
     return json_pack(
-        "{ss ss so so ss sb so so so so}", "commit", history->commits.items[move->to].id, "since",
-        history->commits.items[move->from].id, "benchmark", json_text(move->benchmark), "event",
-        json_text(move->event), "verdict", move->verdict, "over_limit", move->over_limit, "change",
-        number(move->change), "functions", functions_to_json(&move->functions), "differences",
+        "{ss ss so so ss sb so so so so so}", "commit", history->commits.items[move->to].id,
+        "since", history->commits.items[move->from].id, "benchmark", json_text(move->benchmark),
+        "event", json_text(move->event), "verdict", move->verdict, "over_limit", move->over_limit,
+        "change", number(move->change), "causes", causes_to_json(&move->functions.causes),
+        "functions", functions_to_json(&move->functions.list, false), "differences",
         texts_to_json(&move->differences), "advice", texts_to_json(&move->advice));
 }
 

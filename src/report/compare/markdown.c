@@ -77,7 +77,7 @@ static void write_table(FILE *stream, const struct table *table)
         const char *stress = cell->tone == TONE_BAD ? "**" : "";
 
         fprintf(stream, "| %s", stress);
-        if (table->kinds[column] == 'c' && i >= table->columns)
+        if (strchr("cs", table->kinds[column]) && i >= table->columns && *cell->text)
             markup_put_code(stream, '`', cell->text);
         else
             put_text(stream, cell->text);

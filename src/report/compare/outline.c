@@ -7,6 +7,7 @@
 
 #include "base/macros.h"
 #include "base/terminal.h"
+#include "report/compare/compare.h"
 #include "report/compare/parts.h"
 #include "report/time/ranking.h"
 
@@ -33,8 +34,10 @@ static struct phrase bound_phrase(struct interval interval)
     return percent(ceil(bound * scale - 1e-6) / scale, false);
 }
 
-static struct phrase value_phrase(const struct event_change *change, enum side side)
+static struct phrase value_phrase(const struct comparison *comparison,
+                                  const struct event_change *change, enum side side)
 {
+    bool is_exact = comparison->sides[SIDE_B].result.kind == RESULT_EXACT;
     double value = change->typical[side];
     struct time_scale time = time_scale_for(TIME_UNIT_AUTO, change->typical[SIDE_B]);
     struct phrase phrase = {"-"};
@@ -45,7 +48,7 @@ static struct phrase value_phrase(const struct event_change *change, enum side s
         PHRASE(phrase, "%.3f ns", value);
     else if (strcmp(change->event->unit, "ns") == 0)
         PHRASE(phrase, "%.3f %s", value / time.size, time.symbol);
-    else if (strcmp(change->event->unit, "bytes") == 0)
+    else if (strcmp(change->event->unit, "bytes") == 0 && !is_exact)
         PHRASE(phrase, "%.1f MiB", value / MIB);
     else
         phrase = number_phrase(value, change->event->is_metric);
@@ -60,6 +63,19 @@ static const char *change_label(const struct comparison *comparison,
     if (change->event->is_metric || change->event->simulated)
         return change->event->is_metric ? "time" : "modelled time";
     return comparison->sides[SIDE_B].result.kind == RESULT_EXACT ? "virtual time" : "wall time";
+}
+
+static bool is_of_memory(const struct event_change *change)
+{
+    return strcmp(change->event->unit, "bytes") == 0 ||
+           strncmp(change->event->name, "heap-", strlen("heap-")) == 0;
+}
+
+static const char *verdict_word(const struct event_change *change)
+{
+    if (is_of_memory(change) && change_has_direction(change))
+        return change->verdict == VERDICT_SLOWER ? "more" : "less";
+    return verdict_name(change->verdict);
 }
 
 static enum tone tone_of(const struct event_change *change)
@@ -81,8 +97,8 @@ static void add_change(struct table *table, const struct comparison *comparison,
 
     ADD_CELL(table, TONE_PLAIN, "%s%s", change_label(comparison, change),
              change->event->simulated && !*change->event->unit ? " (simulated)" : "");
-    ADD_CELL(table, TONE_PLAIN, "%s", value_phrase(change, SIDE_A).text);
-    ADD_CELL(table, TONE_PLAIN, "%s", value_phrase(change, SIDE_B).text);
+    ADD_CELL(table, TONE_PLAIN, "%s", value_phrase(comparison, change, SIDE_A).text);
+    ADD_CELL(table, TONE_PLAIN, "%s", value_phrase(comparison, change, SIDE_B).text);
     ADD_CELL(table, tone, "%s", percent(change->estimate.change, true).text);
     ADD_CELL(table, TONE_PLAIN, "%s", interval_phrase(change->estimate.interval).text);
     if (comparison->name)
@@ -95,12 +111,15 @@ static void add_change(struct table *table, const struct comparison *comparison,
     else if (change->over_limit && comparison->is_strict)
         ADD_CELL(table, TONE_BAD, "DIFFERS");
     else if (change->over_limit)
-        ADD_CELL(table, TONE_BAD, "%s, above %g%%", change->event->is_metric ? "WORSE" : "SLOWER",
+        ADD_CELL(table, TONE_BAD, "%s, above %g%%",
+                 change->event->is_metric ? "WORSE"
+                 : is_of_memory(change)   ? "MORE"
+                                          : "SLOWER",
                  change->limit * 100);
     else if (change->is_undecided)
         ADD_CELL(table, TONE_WARNING, "unclear");
     else
-        ADD_CELL(table, tone, "%s", change->is_new ? "added" : verdict_name(change->verdict));
+        ADD_CELL(table, tone, "%s", change->is_new ? "added" : verdict_word(change));
 }
 
 static bool shows_differences(const struct comparison *comparison)
@@ -123,15 +142,31 @@ static char *as_sentence(const char *text)
     return xasprintf("%c%s.", toupper(*text), text + 1);
 }
 
+struct annotation_style outline_annotation_style(const struct comparison *comparison)
+{
+    return (struct annotation_style){
+        .event = comparison->functions.event ?: comparison->changes.items[0].event->name,
+        .sides = {comparison->name ? "baseline" : "A", comparison->name ? "now" : "B"},
+        .scope = comparison->name,
+    };
+}
+
+static bool shows_annotations(const struct comparison *comparison)
+{
+    return comparison->changes.count && comparison->annotations.count &&
+           comparison->annotations.items[0].is_asked;
+}
+
 static void write_details(const struct outline *outline, const struct comparison *comparison,
                           bool may_draw)
 {
     bool has_pictures =
         may_draw && outline->medium->pictures && comparison->state == COMPARISON_MADE;
 
-    if (comparison->name && (has_pictures || comparison->failure || shows_reason(comparison) ||
-                             comparison->functions.list.count || shows_differences(comparison) ||
-                             comparison->warnings.count || comparison->advice.count))
+    if (comparison->name &&
+        (has_pictures || comparison->failure || shows_reason(comparison) ||
+         comparison->functions.list.count || shows_annotations(comparison) ||
+         shows_differences(comparison) || comparison->warnings.count || comparison->advice.count))
         outline->medium->heading(outline->stream, comparison->name);
     if (comparison->failure)
         outline->medium->verbatim(outline->stream, comparison->failure);
@@ -139,6 +174,9 @@ static void write_details(const struct outline *outline, const struct comparison
         outline_line(outline, TONE_PLAIN, as_sentence(comparison->reason));
     outline_functions(outline, &comparison->functions, comparison->name ? "baseline" : "A",
                       comparison->name ? "now" : "B");
+    if (shows_annotations(comparison) && !has_pictures)
+        annotations_outline_asked(outline, &comparison->annotations,
+                                  outline_annotation_style(comparison));
     if (shows_differences(comparison))
         outline_differences(outline, &comparison->differences);
     for (size_t i = 0; i < comparison->warnings.count; i++)
@@ -156,7 +194,8 @@ static struct phrase claim(const struct event_change *change)
     struct phrase phrase = {"Unclear whether B is slower or faster than A"};
 
     if (change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER)
-        PHRASE(phrase, "B is %s than A", verdict_name(change->verdict));
+        PHRASE(phrase, "B %s %s than A", is_of_memory(change) ? "takes" : "is",
+               verdict_word(change));
     else if (change->verdict == VERDICT_MOVED)
         PHRASE(phrase, "No verdict, as the code only moved");
     else if (change->verdict == VERDICT_CHANGED)
@@ -339,7 +378,7 @@ static void write_listing(const struct outline *outline, const struct comparison
 
             ADD_CELL(&table, TONE_PLAIN, "%s", comparison->name);
             ADD_CELL(&table, TONE_PLAIN, "%s", change_label(comparison, change));
-            ADD_CELL(&table, TONE_PLAIN, "%s", value_phrase(change, SIDE_B).text);
+            ADD_CELL(&table, TONE_PLAIN, "%s", value_phrase(comparison, change, SIDE_B).text);
             ADD_CELL(&table, TONE_FAINT, "%zu", change->samples[SIDE_B].count);
             ADD_CELL(&table, TONE_FAINT, "%s", spread_phrase(change->spread[SIDE_B]).text);
         }
@@ -375,4 +414,11 @@ void compare_outline(FILE *stream, const struct comparison_report *report,
         write_pair(&outline, report->comparisons.items[0]);
     if (!medium->verdict_comes_first)
         write_verdict(&outline, report);
+}
+
+void compare_write_text(FILE *stream, const struct comparison_report *report)
+{
+    struct medium medium = text_medium();
+
+    compare_outline(stream, report, &medium);
 }

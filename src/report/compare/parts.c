@@ -1,7 +1,6 @@
 #include "report/compare/parts.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,93 +11,122 @@ enum {
     MOST_DIFFERENCES = 12
 };
 
-struct phrase number_phrase(double value, bool is_metric)
+static struct phrase times(uint64_t count)
 {
-    struct phrase phrase = {"-"};
+    struct phrase phrase = {"once"};
 
-    if (isnan(value))
-        return phrase;
-    if (value >= 0x1p63 || (is_metric && value < 1e5 && value != round(value)))
-        PHRASE(phrase, "%.6g", value);
-    else if (value < 100 && value != round(value))
-        PHRASE(phrase, "%.1f", value);
-    else
-        PHRASE(phrase, "%s", group_digits((uint64_t)round(value)).text);
+    if (count != 1)
+        PHRASE(phrase, "%s times", group_digits(count).text);
     return phrase;
 }
 
-/* Two digits that matter, however small the share is. */
-int percent_decimals(double share)
+/* What follows the function's name. */
+static char *cause_deed(const struct cause *cause)
 {
-    double size = fabs(share) * 100;
+    const char *callee = cause->callee;
+    const char *way = cause->cost[SIDE_B] > cause->cost[SIDE_A] ? "more" : "less";
+    const char *inlined = cause->is_inlined ? " (inlined)" : "";
+    uint64_t before = cause->calls[SIDE_A], after = cause->calls[SIDE_B];
+    bool is_counted = !cause->is_inlined && (before || after);
 
-    return size == 0 ? 0 : size >= 10 ? 1 : (int)fmin(fmax(2, 1 - floor(log10(size))), 9);
+    if (!callee)
+        return xasprintf("itself costs %s", way);
+    if (!cause->cost[SIDE_B] && !after)
+        return xasprintf("no longer calls %s%s", callee, inlined);
+    if (!cause->cost[SIDE_A] && !before && !is_counted)
+        return xasprintf("now calls %s%s", callee, inlined);
+    if (!is_counted || cause->is_unlisted[SIDE_B])
+        return xasprintf("spends %s in %s%s", way, callee, inlined);
+    if (!before)
+        return xasprintf("now calls %s %s", callee, times(after).text);
+    if (before != after)
+        return xasprintf("now calls %s %s instead of %s", callee, times(after).text,
+                         before == 1 ? "once" : group_digits(before).text);
+    return xasprintf("spends %s in %s, which it still calls %s", way, callee, times(after).text);
 }
 
-struct phrase percent(double share, bool has_sign)
+char *cause_text(const struct cause *cause)
 {
-    struct phrase phrase = {"-"};
+    char *deed = cause_deed(cause);
+    const char *at = !*cause->place        ? ""
+                     : !cause->callee      ? ", above all at "
+                     : cause->cost[SIDE_B] ? ", at "
+                                           : ", as it did at ";
+    char *text = xasprintf("%s %s%s%s", cause->function, deed, at, cause->place);
 
-    if (isinf(share))
-        PHRASE(phrase, "%s∞", has_sign ? "+" : "");
-    else if (!isnan(share))
-        PHRASE(phrase, has_sign && share != 0 ? "%+.*f%%" : "%.*f%%", percent_decimals(share),
-               share ? share * 100 : 0);
-    return phrase;
+    free(deed);
+    return text;
 }
 
-struct table start_table(const char *kinds, const char *const *headings)
+static void add_change(struct table *table, const uint64_t cost[SIDES], const bool is_bound[SIDES],
+                       uint64_t total_before)
 {
-    struct table table = {.kinds = kinds, .columns = strlen(kinds)};
+    uint64_t a = cost[SIDE_A], b = cost[SIDE_B];
 
-    for (size_t i = 0; i < table.columns; i++)
-        ADD_CELL(&table, TONE_FAINT, "%s", headings[i]);
-    return table;
+    ADD_CELL(table, b > a ? TONE_BAD : TONE_GOOD, "%s%s",
+             is_bound[SIDE_A]   ? "≥ "
+             : is_bound[SIDE_B] ? "≤ "
+                                : "",
+             change_phrase(a, b).text);
+    ADD_CELL(table, TONE_PLAIN, "%s",
+             percent(((double)b - (double)a) / (double)total_before, true).text);
 }
 
-void finish_table(const struct outline *outline, struct table *table)
+static void outline_causes(const struct outline *outline, const struct function_changes *functions)
 {
-    if (table->cells.count > table->columns)
-        outline->medium->table(outline->stream, table);
-    for (size_t i = 0; i < table->cells.count; i++)
-        free(table->cells.items[i].text);
-    free(table->cells.items);
+    struct table table = start_table("nnt", (const char *[]){"change", "of the whole", "cause"});
+
+    for (size_t i = 0; i < functions->causes.count; i++) {
+        const struct cause *cause = &functions->causes.items[i];
+
+        add_change(&table, cause->cost, cause->is_unlisted, functions->total_before);
+        VECTOR_PUSH(&table.cells, (struct cell){.text = cause_text(cause)});
+    }
+    if (functions->causes.count)
+        outline_line(outline, TONE_PLAIN,
+                     xasprintf("Where the change of %s begins, at seed %" PRIu64 ":",
+                               event_phrase(functions->event), functions->seed));
+    finish_table(outline, &table);
 }
 
-void outline_line(const struct outline *outline, enum tone tone, char *text)
+static void outline_list(const struct outline *outline, const struct function_changes *functions,
+                         bool is_inclusive, const char *const sides[SIDES])
 {
-    outline->medium->line(outline->stream, tone, text, NULL);
-    free(text);
+    const function_change_list *list = is_inclusive ? &functions->inclusives : &functions->list;
+    struct table table =
+        start_table(is_inclusive ? "nnnnnc" : "nnnnc",
+                    (const char *[]){"change", "of the whole", sides[SIDE_A], sides[SIDE_B],
+                                     is_inclusive ? "calls" : "function", "function"});
+
+    for (size_t i = 0; i < list->count; i++) {
+        const struct function_change *function = &list->items[i];
+        const bool *is_bound = function->is_unlisted;
+
+        add_change(&table, function->cost, is_bound, functions->total_before);
+        for (enum side side = SIDE_A; side < SIDES; side++)
+            ADD_CELL(&table, TONE_PLAIN, "%s%s", is_bound[side] ? "≤ " : "",
+                     group_digits(function->cost[side]).text);
+        if (is_inclusive)
+            ADD_CELL(&table, TONE_PLAIN, "%s",
+                     is_bound[SIDE_A] || is_bound[SIDE_B]
+                         ? ""
+                         : calls_phrase(function->calls[SIDE_A], function->calls[SIDE_B]).text);
+        ADD_CELL(&table, TONE_PLAIN, "%s", function->name);
+    }
+    if (list->count)
+        outline_line(outline, TONE_PLAIN,
+                     xasprintf("Functions whose %s %s changed most, at seed %" PRIu64 ":",
+                               is_inclusive ? "inclusive" : "own", event_phrase(functions->event),
+                               functions->seed));
+    finish_table(outline, &table);
 }
 
 void outline_functions(const struct outline *outline, const struct function_changes *functions,
                        const char *before, const char *after)
 {
-    struct table table =
-        start_table("nnnnc", (const char *[]){"change", "of the whole", before, after, "function"});
-
-    for (size_t i = 0; i < functions->list.count; i++) {
-        const struct function_change *function = &functions->list.items[i];
-        const bool *is_bound = function->is_unlisted;
-        uint64_t a = function->cost[SIDE_A], b = function->cost[SIDE_B];
-
-        ADD_CELL(&table, b > a ? TONE_BAD : TONE_GOOD, "%s%c%s",
-                 is_bound[SIDE_A]   ? "≥ "
-                 : is_bound[SIDE_B] ? "≤ "
-                                    : "",
-                 b > a ? '+' : '-', group_digits(MAX(a, b) - MIN(a, b)).text);
-        ADD_CELL(&table, TONE_PLAIN, "%s",
-                 percent(((double)b - (double)a) / (double)functions->total_before, true).text);
-        for (enum side side = SIDE_A; side < SIDES; side++)
-            ADD_CELL(&table, TONE_PLAIN, "%s%s", is_bound[side] ? "≤ " : "",
-                     group_digits(function->cost[side]).text);
-        ADD_CELL(&table, TONE_PLAIN, "%s", function->name);
-    }
-    if (functions->list.count)
-        outline_line(outline, TONE_PLAIN,
-                     xasprintf("Functions whose own %s changed most, at seed %" PRIu64 ":",
-                               functions->event, functions->seed));
-    finish_table(outline, &table);
+    outline_causes(outline, functions);
+    outline_list(outline, functions, true, (const char *[]){before, after});
+    outline_list(outline, functions, false, (const char *[]){before, after});
 }
 
 void outline_differences(const struct outline *outline, const string_list *differences)

@@ -35,6 +35,14 @@ void html_put_text(FILE *stream, const char *text)
     free(valid);
 }
 
+void html_put_link(FILE *stream, uint64_t link, const char *text)
+{
+    if (link)
+        fprintf(stream, "<a href=\"#" HTML_ID "\">", link);
+    html_put_text(stream, text);
+    fputs(link ? "</a>" : "", stream);
+}
+
 /* '<' occurs only inside strings, where it could end the element. */
 static int put_json_part(const char *part, size_t bytes, void *stream)
 {

@@ -60,7 +60,7 @@ static void write_header(const struct writer *writer)
     fputs("# callgrind format\nversion: 1\ncreator: steady " STEADY_VERSION "\ncmd: ", stream);
     terminal_put_text(stream, result->command);
     for (size_t i = 0; i < result->caveats.count; i++) {
-        fputs("\ndesc: Not repeatable: ", stream);
+        fprintf(stream, "\ndesc: %s: ", result_caveat_label(&result->caveats.items[i]));
         terminal_put_text(stream, result->caveats.items[i].text);
     }
     fputs("\npositions: line\n", stream);

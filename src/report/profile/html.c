@@ -6,12 +6,22 @@
 #include <string.h>
 
 #include "base/terminal.h"
+#include "report/annotation/annotation.h"
 #include "report/page/flame.h"
 #include "report/page/html.h"
+#include "result/costs.h"
 
 enum {
     MOST_FUNCTIONS = 100,
     MOST_LINES = 50,
+    MOST_ANNOTATED = 25, /* by their own cost, and as many of the user's by inclusive cost */
+};
+
+struct page {
+    FILE *stream;
+    struct profile *profile;
+    const char **names;
+    annotation_list annotations;
 };
 
 static void write_summary(FILE *stream, const struct profile *profile)
@@ -35,7 +45,8 @@ static void write_summary(FILE *stream, const struct profile *profile)
     }
     fputs("</p>\n", stream);
     for (size_t i = 0; i < result->caveats.count; i++) {
-        fputs("<p class=\"warning\">Not repeatable: ", stream);
+        fprintf(stream,
+                "<p class=\"warning\">%s: ", result_caveat_label(&result->caveats.items[i]));
         html_put_text(stream, result->caveats.items[i].text);
         fputs("</p>\n", stream);
     }
@@ -52,19 +63,25 @@ static void write_share(FILE *stream, const struct profile *profile, uint64_t co
     fprintf(stream, "<td class=\"number faint\">%.2f%%</td>", profile_percent(profile, cost));
 }
 
-static void write_row(FILE *stream, const struct profile *profile, const struct profile_row *row,
-                      bool with_calls)
+static void write_row(const struct page *page, const struct profile_row *row, bool with_calls)
 {
+    const struct profile *profile = page->profile;
+    const char *name = page->names[row->function - profile->functions.items];
+    FILE *stream = page->stream;
+
     fputs("<tr>", stream);
     write_share(stream, profile, row->self[0]);
     if (profile->has_calls)
         write_share(stream, profile, row->inclusive[0]);
     for (size_t event = 1; event < profile->result.events.count; event++)
         write_number(stream, row->self[event]);
-    if (with_calls)
+    if (with_calls && row->function->is_inlined && !row->function->calls)
+        fputs("<td class=\"number faint\">inlined</td>", stream);
+    else if (with_calls)
         write_number(stream, row->function->calls);
     fputs("<td><code>", stream);
-    html_put_text(stream, row->function->name);
+    html_put_link(stream, annotations_link(&page->annotations, NULL, name),
+                  profile_row_name(profile, page->names, row->function));
     fputs("</code></td><td class=\"faint\" title=\"", stream);
     html_put_text(stream, row->file ?: row->function->object);
     fputs("\">", stream);
@@ -74,8 +91,10 @@ static void write_row(FILE *stream, const struct profile *profile, const struct 
     fputs("</td></tr>\n", stream);
 }
 
-static void write_table(FILE *stream, struct profile *profile, struct profile_style style)
+static void write_table(const struct page *page, struct profile_style style)
 {
+    struct profile *profile = page->profile;
+    FILE *stream = page->stream;
     profile_rows rows = profile_rows_create(profile, style);
     bool with_calls = profile->has_calls && !style.by_line;
 
@@ -92,22 +111,58 @@ static void write_table(FILE *stream, struct profile *profile, struct profile_st
     fprintf(stream, "%s<th>function</th><th>source</th></tr></thead>\n<tbody>\n",
             with_calls ? "<th class=\"number\">calls</th>" : "");
     for (size_t i = 0; i < rows.count && i < style.most_rows; i++)
-        write_row(stream, profile, &rows.items[i], with_calls);
+        write_row(page, &rows.items[i], with_calls);
     fputs("</tbody>\n</table>\n", stream);
     free(rows.items);
 }
 
-void profile_write_html(FILE *stream, struct profile *profile)
+static void annotate_costliest(struct page *page, bool by_inclusive)
 {
+    struct profile *profile = page->profile;
+    profile_rows rows =
+        profile_rows_create(profile, (struct profile_style){.by_inclusive = by_inclusive});
+
+    for (size_t i = 0, taken = 0; i < rows.count && taken < MOST_ANNOTATED; i++) {
+        const struct profile_function *function = rows.items[i].function;
+        struct annotated_function annotated = {
+            page->names[function - profile->functions.items], {NULL, profile}, {NULL, function}};
+
+        if (by_inclusive && !function->is_own)
+            continue;
+        taken++;
+        if (annotations_link(&page->annotations, NULL, annotated.name))
+            continue;
+        for (enum annotation_kind kind = 0; kind < ANNOTATION_KINDS; kind++)
+            VECTOR_PUSH(&page->annotations, annotation_create(kind, &annotated));
+    }
+    free(rows.items);
+}
+
+void profile_write_html(FILE *stream, struct profile *profile,
+                        const struct annotation_wishes *wishes)
+{
+    struct page page = {stream, profile, costs_name_functions(profile, true), {0}};
+    char *cut_note = profile_cut_note(profile);
+
+    page.annotations = profile_wished_annotations(profile, page.names, wishes);
+    annotate_costliest(&page, false);
+    annotate_costliest(&page, true);
     html_begin_page(stream, profile->result.command);
     write_summary(stream, profile);
+    if (cut_note)
+        fprintf(stream, "<p class=\"warning\">%s</p>\n", cut_note);
     for (size_t event = 0; event < profile->result.events.count; event++) {
         fputs("<h2>Flame graph of ", stream);
         html_put_text(stream, profile->result.events.items[event].name);
         fputs("</h2>\n", stream);
         flame_write(stream, profile, NULL, event);
     }
-    write_table(stream, profile, (struct profile_style){.most_rows = MOST_FUNCTIONS});
-    write_table(stream, profile, (struct profile_style){.by_line = true, .most_rows = MOST_LINES});
+    write_table(&page, (struct profile_style){.most_rows = MOST_FUNCTIONS});
+    write_table(&page, (struct profile_style){.by_line = true, .most_rows = MOST_LINES});
+    fputs("<h2>Callers, source and assembly</h2>\n", stream);
+    annotations_write_html(stream, &page.annotations, (struct annotation_style){0});
     html_end_page(stream);
+    annotations_free(&page.annotations);
+    free(page.names);
+    free(cut_note);
 }

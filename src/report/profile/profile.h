@@ -3,12 +3,13 @@
 
 #include <stdio.h>
 
-#include "result/profile.h"
+#include "result/annotation.h"
 
 struct profile_style {
     bool by_line;
     bool by_inclusive; /* the order of the rows */
     size_t most_rows;
+    struct annotation_wishes wishes; /* in place of the rows, if there are any */
 };
 
 /* A function, or one of its lines. A line's inclusive cost is its own and that of its calls. */
@@ -25,8 +26,24 @@ typedef VECTOR(struct profile_row) profile_rows;
 /* All rows that have a cost, in order. Free `items`. */
 profile_rows profile_rows_create(struct profile *profile, struct profile_style style);
 
+/* `names` are from `costs_name_functions`. */
+annotation_list profile_wished_annotations(struct profile *profile, const char *const *names,
+                                           const struct annotation_wishes *wishes);
+
+/* For a row that names the function's object as well. */
+static inline const char *profile_row_name(const struct profile *profile, const char *const *names,
+                                           const struct profile_function *function)
+{
+    return function->is_own && function->unit ? names[function - profile->functions.items]
+                                              : function->name;
+}
+
+/* A sentence on the stacks that were cut, allocated; or null. */
+char *profile_cut_note(const struct profile *profile);
+
 void profile_write_text(FILE *stream, struct profile *profile, struct profile_style style);
-void profile_write_html(FILE *stream, struct profile *profile);
+void profile_write_html(FILE *stream, struct profile *profile,
+                        const struct annotation_wishes *wishes);
 void profile_write_callgrind(FILE *stream, const struct profile *profile);
 void profile_write_folded(FILE *stream, const struct profile *profile);
 

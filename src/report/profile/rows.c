@@ -87,3 +87,26 @@ profile_rows profile_rows_create(struct profile *profile, struct profile_style s
         qsort_r(rows.items, kept, sizeof *rows.items, order_rows, &style.by_inclusive);
     return rows;
 }
+
+annotation_list profile_wished_annotations(struct profile *profile, const char *const *names,
+                                           const struct annotation_wishes *wishes)
+{
+    annotation_list list = {0};
+
+    for (size_t i = 0; i < profile->functions.count; i++)
+        annotations_add_wished(&list, wishes,
+                               &(struct annotated_function){names[i],
+                                                            {NULL, profile},
+                                                            {NULL, &profile->functions.items[i]}});
+    return list;
+}
+
+char *profile_cut_note(const struct profile *profile)
+{
+    if (!profile->cut_cost)
+        return NULL;
+    return xasprintf(
+        "%.2f%% ran on rare call stacks, whose outer callers were left out. Inlined and "
+        "JIT functions may have that much more inclusive cost than is shown.",
+        profile_percent(profile, profile->cut_cost[0]));
+}

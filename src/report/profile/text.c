@@ -6,7 +6,9 @@
 
 #include "base/macros.h"
 #include "base/terminal.h"
+#include "report/annotation/annotation.h"
 #include "report/stat/stat.h"
+#include "result/costs.h"
 
 enum {
     CALLS_WIDTH = 13
@@ -53,7 +55,7 @@ static void write_share(FILE *stream, const struct profile *profile, uint64_t co
 }
 
 static void write_row(FILE *stream, const struct profile *profile, const struct profile_row *row,
-                      struct profile_style style)
+                      const char *const *names, struct profile_style style)
 {
     write_share(stream, profile, row->self[0]);
     if (profile->has_calls)
@@ -61,28 +63,32 @@ static void write_row(FILE *stream, const struct profile *profile, const struct 
     for (size_t event = 1; event < profile->result.events.count; event++)
         fprintf(stream, "%*s", cost_width(profile, event), group_digits(row->self[event]).text);
     if (profile->has_calls && !style.by_line)
-        fprintf(stream, " %*s", CALLS_WIDTH - 1, group_digits(row->function->calls).text);
+        fprintf(stream, " %*s", CALLS_WIDTH - 1,
+                row->function->is_inlined && !row->function->calls
+                    ? "-"
+                    : group_digits(row->function->calls).text);
     fputs("  ", stream);
     if (style.by_line) {
         terminal_put_text(stream, row->file ? basename(row->file) : "?");
         fprintf(stream, ":%u  ", row->line);
     }
-    terminal_put_text(stream, row->function->name);
+    terminal_put_text(stream, profile_row_name(profile, names, row->function));
     fprintf(stream, "  %s(", terminal_colour(stream, COLOUR_DIM));
     terminal_put_text(stream, basename(row->function->object));
-    fprintf(stream, ")%s\n", terminal_colour(stream, COLOUR_RESET));
+    fprintf(stream, "%s)%s\n", row->function->is_inlined ? ", inlined" : "",
+            terminal_colour(stream, COLOUR_RESET));
 }
 
-void profile_write_text(FILE *stream, struct profile *profile, struct profile_style style)
+static void write_rows(FILE *stream, struct profile *profile, const char *const *names,
+                       struct profile_style style)
 {
     profile_rows rows = profile_rows_create(profile, style);
     uint64_t rest = 0;
 
-    write_totals(stream, profile);
     write_heading(stream, profile, style);
     for (size_t i = 0; i < rows.count; i++)
         if (i < style.most_rows)
-            write_row(stream, profile, &rows.items[i], style);
+            write_row(stream, profile, &rows.items[i], names, style);
         else
             rest += rows.items[i].self[0];
     if (rows.count > style.most_rows) {
@@ -91,8 +97,36 @@ void profile_write_text(FILE *stream, struct profile *profile, struct profile_st
                 group_digits(rows.count - style.most_rows).text);
     }
     fputc('\n', stream);
+    free(rows.items);
+}
+
+static void write_annotations(FILE *stream, struct profile *profile, const char *const *names,
+                              const struct annotation_wishes *wishes)
+{
+    annotation_list list = profile_wished_annotations(profile, names, wishes);
+    struct medium medium = text_medium();
+
+    fputc('\n', stream);
+    annotations_outline_asked(&(struct outline){stream, &medium}, &list,
+                              (struct annotation_style){0});
+    annotations_free(&list);
+}
+
+void profile_write_text(FILE *stream, struct profile *profile, struct profile_style style)
+{
+    const char **names = costs_name_functions(profile, true);
+    char *cut_note = profile_cut_note(profile);
+
+    write_totals(stream, profile);
+    if (annotation_is_wished(&style.wishes))
+        write_annotations(stream, profile, names, &style.wishes);
+    else
+        write_rows(stream, profile, names, style);
     stat_write_verdict(stream, &profile->result, " ");
     stat_write_notes(stream, &profile->result);
+    if (cut_note)
+        fprintf(stream, " %s\n", cut_note);
     fputc('\n', stream);
-    free(rows.items);
+    free(cut_note);
+    free(names);
 }

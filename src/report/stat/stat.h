@@ -29,6 +29,8 @@ void stat_write_json(FILE *stream, const struct result *result, struct stat_styl
 /* One line on whether the counts repeat, and a line for each further reason why not. */
 void stat_write_verdict(FILE *stream, const struct result *result, const char *prefix);
 
+/* Whether that has anything to warn of. */
+bool stat_needs_verdict(const struct result *result);
+
 /* A line each on what was left out, a shell, a failed command and events that need hardware. */
 void stat_write_notes(FILE *stream, const struct result *result);
-bool stat_is_repeatable(const struct result *result);

@@ -93,6 +93,8 @@ static void add_to_process(const struct result *result, struct result_row *proce
     for (size_t event = 0; event < result->events.count; event++) {
         uint64_t *sum = &process->values[event].count, part = thread->values[event].count;
 
+        if (thread->values[event].state == VALUE_COUNTED)
+            process->values[event].state = VALUE_COUNTED;
         *sum = stat_event_is(result, event, "duration_time") ? MAX(*sum, part) : *sum + part;
     }
     for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++)

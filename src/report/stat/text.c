@@ -2,6 +2,7 @@
 #include "report/stat/stat.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -95,6 +96,15 @@ static void write_regions(FILE *stream, const struct result *result, struct stat
     }
 }
 
+static int unit_width(const struct result *result)
+{
+    size_t width = strlen("msec");
+
+    for (size_t event = 0; event < result->events.count; event++)
+        width = MAX(width, strlen(stat_unit(result, event)));
+    return (int)width;
+}
+
 static void write_total(FILE *stream, const struct result *result, size_t index,
                         struct stat_style style)
 {
@@ -103,9 +113,9 @@ static void write_total(FILE *stream, const struct result *result, size_t index,
     bool has_spread = style.repeated && summary.mean.state == VALUE_COUNTED;
     const char *note = event->simulated ? "# simulated" : "";
 
-    fprintf(stream, "%s%*s%s %-4s %-*s", terminal_colour(stream, COLOUR_BOLD), VALUE_WIDTH,
+    fprintf(stream, "%s%*s%s %-*s %-*s", terminal_colour(stream, COLOUR_BOLD), VALUE_WIDTH,
             format_value(result, index, summary.mean, style).text,
-            terminal_colour(stream, COLOUR_RESET), stat_unit(result, index),
+            terminal_colour(stream, COLOUR_RESET), unit_width(result), stat_unit(result, index),
             *note || has_spread ? NAME_WIDTH : 0, event->name);
     fputs(note, stream);
     if (has_spread)
@@ -184,9 +194,17 @@ static void write_times(FILE *stream, const struct result *result, struct stat_s
         fprintf(stream, "%*.9f seconds time elapsed\n\n", VALUE_WIDTH, mean_s);
 }
 
-bool stat_is_repeatable(const struct result *result)
+bool stat_needs_verdict(const struct result *result)
 {
-    return result->caveats.count == 0 && result_runs_agree(result);
+    return result->caveats.count || !result_runs_agree(result);
+}
+
+static bool is_repeatable(const struct result *result)
+{
+    for (size_t i = 0; i < result->caveats.count; i++)
+        if (!result_caveat_is_of_scope(&result->caveats.items[i]))
+            return false;
+    return result_runs_agree(result);
 }
 
 static void write_disagreement(FILE *stream, const struct result *result)
@@ -210,7 +228,7 @@ void stat_write_verdict(FILE *stream, const struct result *result, const char *p
     const char *yellow = terminal_colour(stream, COLOUR_YELLOW);
     size_t runs = result->runs.count;
 
-    if (stat_is_repeatable(result)) {
+    if (is_repeatable(result)) {
         fprintf(stream, "%s%sRepeatable%s: ", prefix, terminal_colour(stream, COLOUR_GREEN), reset);
         if (runs > 1)
             fprintf(stream, "all %zu runs agreed", runs);
@@ -218,17 +236,17 @@ void stat_write_verdict(FILE *stream, const struct result *result, const char *p
             fputs("the same inputs give the same counts", stream);
         fprintf(stream, " (seed %" PRIu64 ", model %u)\n", result->runs.items[0].seed,
                 result->model);
-        return;
     }
     for (size_t i = 0; i < result->caveats.count; i++) {
-        fprintf(stream, "%s%sNot repeatable%s: ", prefix, yellow, reset);
+        fprintf(stream, "%s%s%s%s: ", prefix, yellow,
+                result_caveat_label(&result->caveats.items[i]), reset);
         terminal_put_text(stream, result->caveats.items[i].text);
         fputc('\n', stream);
     }
     if (!result_runs_agree(result)) {
         fprintf(stream, "%s%sNot repeatable%s: ", prefix, yellow, reset);
         write_disagreement(stream, result);
-    } else if (runs > 1) {
+    } else if (runs > 1 && !is_repeatable(result)) {
         fprintf(stream, "%sEven so, all %zu runs agreed.\n", prefix, runs);
     }
 }
@@ -245,6 +263,17 @@ static void write_choice(FILE *stream, const struct result *result, const char *
     }
 }
 
+static void write_window(FILE *stream, const struct result *result)
+{
+    const char *skip = result_find_fact(&result->settings, "skip");
+    const char *count = result_find_fact(&result->settings, "count");
+
+    if (skip || count)
+        fprintf(stream, " Only a window was counted: %s instructions after the first %s.\n",
+                count ? group_digits(strtoull(count, NULL, 10)).text : "all",
+                group_digits(strtoull(skip ?: "0", NULL, 10)).text);
+}
+
 void stat_write_notes(FILE *stream, const struct result *result)
 {
     int exit_status = result->runs.items[result->runs.count - 1].exit_status;
@@ -253,6 +282,7 @@ void stat_write_notes(FILE *stream, const struct result *result)
     write_choice(stream, result, "only", "Only processes that ran", "were counted");
     write_choice(stream, result, "function", "Only the function", "and what it calls were counted");
     write_choice(stream, result, "region", "Only the region", "was counted");
+    write_window(stream, result);
     if (result->uses_shell)
         fputs(" The command ran under a shell, whose work is counted too.\n", stream);
     if (exit_status)

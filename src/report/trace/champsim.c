@@ -124,11 +124,14 @@ void champsim_describe(struct champsim_record *record, const struct instruction_
         describe_branch(record, &operands, instruction->branch);
 }
 
-void champsim_add_access(struct champsim_record *record, const struct access_record *access)
+bool champsim_add_access(struct champsim_record *record, bool is_load, uint64_t address)
 {
-    if (access->kind == RECORD_LOAD) {
-        ADD_TO_SLOTS(record->loads, access->address)
-    } else {
-        ADD_TO_SLOTS(record->stores, access->address)
-    }
+    uint64_t *slots = is_load ? record->loads : record->stores;
+
+    for (size_t i = 0; i < (is_load ? COUNT_OF(record->loads) : COUNT_OF(record->stores)); i++)
+        if (!slots[i] || slots[i] == address) {
+            slots[i] = address;
+            return true;
+        }
+    return false;
 }

@@ -15,5 +15,5 @@ struct champsim_record {
 void champsim_describe(struct champsim_record *record,
                        const struct instruction_record *instruction);
 
-/* Drops an access for which there is no slot. */
-void champsim_add_access(struct champsim_record *record, const struct access_record *access);
+/* Gives false if there is no slot for it. */
+bool champsim_add_access(struct champsim_record *record, bool is_load, uint64_t address);

@@ -5,10 +5,15 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/macros.h"
 #include "base/output_file.h"
+
+enum {
+    MOST_THREADS = 32
+};
 
 struct compressed_file {
     struct output_file *output;
@@ -20,12 +25,12 @@ static const struct filter {
     const char *suffix;
     int (*add)(struct archive *archive);
     const char *options;
+    bool takes_threads;
 } filters[] = {
-    {".gz", archive_write_add_filter_gzip, "!timestamp,compression-level=4"},
-    /* Higher levels are ten times slower on traces. */
-    {".xz", archive_write_add_filter_xz, "compression-level=2"},
-    {".zst", archive_write_add_filter_zstd, ""},
-    {".bz2", archive_write_add_filter_bzip2, ""},
+    {".gz", archive_write_add_filter_gzip, "!timestamp,compression-level=1", false},
+    {".xz", archive_write_add_filter_xz, "compression-level=1", true},
+    {".zst", archive_write_add_filter_zstd, "compression-level=3", false},
+    {".bz2", archive_write_add_filter_bzip2, "", false},
 };
 
 static la_ssize_t write_output(struct archive *archive, void *context, const void *data,
@@ -45,7 +50,21 @@ static void check(const struct compressed_file *file, bool succeeded)
         die("cannot compress '%s': %s", file->output->path, archive_error_string(file->archive));
 }
 
-struct compressed_file *compressed_open(const char *path)
+/* One thread would give other bytes than any greater number does. */
+static void add_filter(const struct compressed_file *file, const struct filter *filter,
+                       bool is_among_many)
+{
+    long threads = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), MOST_THREADS);
+    char *options = filter->takes_threads && !is_among_many
+                        ? xasprintf("%s,threads=%ld", filter->options, threads)
+                        : xstrdup(filter->options);
+
+    check(file, filter->add(file->archive) == ARCHIVE_OK &&
+                    archive_write_set_options(file->archive, options) == ARCHIVE_OK);
+    free(options);
+}
+
+struct compressed_file *compressed_open(const char *path, bool is_among_many)
 {
     struct compressed_file *file = xcalloc(1, sizeof *file);
     struct archive_entry *entry = archive_entry_new();
@@ -54,9 +73,7 @@ struct compressed_file *compressed_open(const char *path)
     *file = (struct compressed_file){output_file_open(path), archive_write_new(), false};
     for (size_t i = 0; suffix && i < COUNT_OF(filters); i++)
         if (strcmp(suffix, filters[i].suffix) == 0)
-            check(file,
-                  filters[i].add(file->archive) == ARCHIVE_OK &&
-                      archive_write_set_options(file->archive, filters[i].options) == ARCHIVE_OK);
+            add_filter(file, &filters[i], is_among_many);
     archive_entry_set_filetype(entry, AE_IFREG);
     check(file,
           archive_write_set_format_raw(file->archive) == ARCHIVE_OK &&
@@ -72,10 +89,15 @@ void compressed_write(struct compressed_file *file, const void *data, size_t byt
     check(file, archive_write_data(file->archive, data, bytes) == (la_ssize_t)bytes);
 }
 
-void compressed_commit(struct compressed_file *file)
+void compressed_finish(struct compressed_file *file)
 {
     check(file, archive_write_close(file->archive) == ARCHIVE_OK);
     archive_write_free(file->archive);
+    file->archive = NULL;
+}
+
+void compressed_commit(struct compressed_file *file)
+{
     output_file_commit(file->output);
     free(file);
 }

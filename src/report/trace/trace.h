@@ -1,33 +1,53 @@
-/* Writes the engine's trace records to a file, in a simulator's format, as they come. */
+/* Hands the engine's trace records to one file or several, as they come. Each is a *piece* of the
+ * trace: all of it, one window, or one thread. No file appears before `trace_commit`. */
 #pragma once
 
-#include <stdio.h>
+#include "report/trace/trace_file.h"
+#include "report/trace/vectors.h"
+#include "stats/phases.h"
 
-#include "symbols/objects.h"
-
-enum trace_format {
-    TRACE_FORMAT_TEXT,
-    TRACE_FORMAT_CHAMPSIM,
-    TRACE_FORMAT_BBV,
-    TRACE_FORMAT_DIN,
-    TRACE_FORMAT_XDIN,
-    TRACE_FORMAT_TIMELINE, /* whose writer is timeline.h */
+enum {
+    TRACE_MOST_THREADS = 1000
 };
 
-struct trace_writer;
+struct trace_piece {
+    char *path;
+    struct trace_file *file;     /* null until something is written */
+    uint64_t first, start, end;  /* its warm-up lies between the first two */
+    struct thread_record thread; /* if it is for one */
+    uint64_t instructions, warmup_records, records;
+};
 
-/* A name that ends in .gz, .xz, .zst or .bz2 is compressed. `first_index` is the number of the
- * first instruction. A failure to write, here or later, is fatal and leaves no file. */
-struct trace_writer *trace_open(const char *path, enum trace_format format, uint64_t first_index);
+/* Zeroed memory with a format has no pieces. */
+struct trace_writer {
+    enum trace_format format;
+    VECTOR(struct trace_piece) pieces;            /* windows go in order */
+    const char *thread_directory, *thread_suffix; /* if each thread is to get a piece */
+    struct phases *phases; /* takes the vectors in place of a file; or null */
+    struct vector_totals vectors;
+    uint64_t instructions;
+
+    /* The rest is private. */
+    struct thread_record thread;
+    uint64_t position, next_edge;
+    size_t first_active, active_end;
+    struct index_map thread_indexes;
+};
+
+/* These take `path`. The first is opened at once, so that a bad path costs no time. */
+void trace_add_whole(struct trace_writer *writer, char *path, uint64_t most_records);
+void trace_add_window(struct trace_writer *writer, char *path, struct window window,
+                      uint64_t warmup);
 
 void trace_write_records(struct trace_writer *writer, struct code_objects *code,
                          const void *records, size_t bytes);
-void trace_write_vector(struct trace_writer *writer, const struct block_count *blocks,
-                        size_t count);
+void trace_write_vector(struct trace_writer *writer, const struct vector_message *vector,
+                        size_t block_count);
 
+/* Of the first piece. */
 FILE *trace_stream(const struct trace_writer *writer);
-uint64_t trace_instructions(const struct trace_writer *writer);
 
-/* These free `writer`. */
+/* After the first, the pieces still tell what they hold. The second discards what is not committed.
+ */
 void trace_commit(struct trace_writer *writer);
-void trace_discard(struct trace_writer *writer);
+void trace_free(struct trace_writer *writer);

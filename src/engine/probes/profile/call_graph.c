@@ -5,27 +5,58 @@
 #include "engine/probes/link.h"
 #include "engine/probes/tally.h"
 
-RUN_SHARED struct edge *call_graph_recent_edges;
+enum {
+    FREE_NODES = 1 << 15,
+    NODES_PER_PAIR = 64,
+    /* Each time that the refusals grow e-fold, the tree grows by this part of its allowance. */
+    GROWTH_PART = 8,
+};
 
-static RUN_SHARED struct call_node *root, *newest_node;
+RUN_SHARED struct edge *call_graph_recent_edges;
+RUN_SHARED struct call_node *call_graph_root;
+
+static RUN_SHARED struct call_node *cut_root, *newest_node;
 static RUN_SHARED struct call *newest_call;
 static RUN_SHARED struct shared_map descents; /* by node and function */
 static RUN_SHARED struct shared_map calls;    /* by site, callee and recursion */
+static RUN_SHARED struct shared_map pairs;    /* of functions */
+static RUN_SHARED uint64_t node_count, refusal_count;
 
 static struct call_node *create_node(struct call_node *parent, uint32_t function, bool is_repeat)
 {
     struct call_node *node = probe_alloc(sizeof *node + tally_wanted_count() * sizeof(uint64_t));
 
-    *node = (struct call_node){.parent = parent, .function = function, .is_repeat = is_repeat};
+    *node = (struct call_node){.parent = parent,
+                               .function = function,
+                               .is_repeat = is_repeat,
+                               .is_cut = function == FUNCTION_CUT || (parent && parent->is_cut)};
     if (newest_node)
         newest_node->next = node;
+    node_count++;
     return newest_node = node;
 }
 
-struct call_node *call_graph_init(void)
+void call_graph_init(void)
 {
     call_graph_recent_edges = probe_alloc_table(sizeof(struct edge) << RECENT_EDGE_BITS);
-    return root = create_node(NULL, FUNCTION_NONE, false);
+    call_graph_root = create_node(NULL, FUNCTION_NONE, false);
+    cut_root = create_node(call_graph_root, FUNCTION_CUT, false);
+}
+
+static bool admits(struct call_node *node, uint32_t function)
+{
+    if (!shared_map_find(&pairs, node->function, function))
+        shared_map_set(&pairs, node->function, function, node);
+
+    uint64_t allowance = FREE_NODES + NODES_PER_PAIR * pairs.count;
+
+    if (node_count < allowance || node == cut_root)
+        return true;
+    refusal_count++;
+    if (++node->refusals * allowance <= GROWTH_PART * (refusal_count + allowance))
+        return false;
+    node->refusals = 0;
+    return true;
 }
 
 static struct call_node *descend(struct call_node *node, uint32_t function);
@@ -40,22 +71,20 @@ static struct call_node *find_descent(struct call_node *node, uint32_t function)
         return node;
     if (earlier && node->is_repeat)
         return descend(node->parent, function);
-    return create_node(node, function, earlier != NULL);
+    return admits(node, function) ? create_node(node, function, earlier != NULL) : NULL;
 }
 
-/* The node for `function`, entered from `node`. */
+/* The node for `function`, entered from `node`; or null if there is no room for it. */
 static struct call_node *descend(struct call_node *node, uint32_t function)
 {
     struct call_node *found = shared_map_find(&descents, (uintptr_t)node, function);
 
-    if (!found) {
-        found = find_descent(node, function);
+    if (!found && (found = find_descent(node, function)))
         shared_map_set(&descents, (uintptr_t)node, function, found);
-    }
     return found;
 }
 
-static struct call *find_call(uint32_t site, uint32_t callee, bool is_recursive)
+struct call *call_graph_call(uint32_t site, uint32_t callee, bool is_recursive)
 {
     uint64_t key = (uint64_t)callee << 1 | is_recursive;
     struct call *call = shared_map_find(&calls, site, key);
@@ -73,19 +102,27 @@ void call_graph_find_edge(struct edge *edge, struct call_node *from, uint32_t si
 {
     struct call_node *to = descend(from, callee);
 
+    /* A refusal is not remembered, since each one counts. */
     *edge = (struct edge){
-        .from = from,
+        .from = to ? from : NULL,
         .site_and_callee = (uint64_t)site << 32 | callee,
-        .to = to,
-        .call = site == SITE_NONE ? find_call(SITE_NONE, FUNCTION_NONE, true)
-                                  : find_call(site, callee, to->parent != from || to->is_repeat),
+        .to = to ?: descend(cut_root, callee),
     };
+    if (to && !to->is_cut)
+        edge->call = call_graph_call(site, callee, to->parent != from || to->is_repeat);
+}
+
+struct code_place call_graph_site_place(uint32_t site)
+{
+    if (site >= SITE_SIGNAL)
+        return (struct code_place){.object = site == SITE_SIGNAL ? OBJECT_SIGNAL : OBJECT_NONE};
+    return stretch_place(&stretches[site], stretches[site].op_count - 1);
 }
 
 /* Sends the node, after those above it, unless that is done. Gives its number. */
 static uint32_t send_node(struct call_node *node, uint32_t *sent_count)
 {
-    if (node != root && !node->number) {
+    if (node != call_graph_root && !node->number) {
         struct profile_message message = {.place = functions[node->function].start,
                                           .parent = send_node(node->parent, sent_count)};
 
@@ -100,9 +137,7 @@ static void send_call(const struct call *call)
     static const uint64_t no_costs[COUNTER_COUNT];
     const uint64_t *costs = call->is_recursive ? no_costs : call->costs;
     struct profile_message message = {
-        .place = call->site == SITE_SIGNAL
-                     ? functions[FUNCTION_SIGNAL].start
-                     : stretch_place(&stretches[call->site], stretches[call->site].op_count - 1),
+        .place = call_graph_site_place(call->site),
         .callee = functions[call->callee].start,
         .calls = call->count,
     };
@@ -115,10 +150,9 @@ void call_graph_finish(void)
 {
     uint32_t sent_count = 0;
 
-    for (struct call_node *node = root; node; node = node->next)
+    for (struct call_node *node = call_graph_root; node; node = node->next)
         if (tally_any_cost(node->costs))
             send_node(node, &sent_count);
     for (const struct call *call = newest_call; call; call = call->next)
-        if (call->site != SITE_NONE)
-            send_call(call);
+        send_call(call);
 }

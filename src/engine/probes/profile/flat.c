@@ -37,6 +37,8 @@ void flat_add_charges(const struct span *span, const struct tally *tally)
         const struct charge *charge = &tally->charges[i];
         uint64_t counts[COUNTER_COUNT] = {0};
 
+        if (counter_is_heap(charge->counter)) /* which the call graph places */
+            continue;
         while (charge->slot >= slot + word_length(span->words[slot]))
             slot += word_length(span->words[slot]);
         counts[charge->counter] = charge->count;

@@ -124,7 +124,7 @@ void instrument_catch_up(const struct cpu *cpu, uint64_t done)
         hand_over(cpu, done - log.done);
     if (instrument_watch == WATCH_COPIES)
         copies_hand_over();
-    if (residence_news.faults | residence_news.peak_growth_bytes | residence_news.populated_pages)
+    if (residence_news.faults | residence_changes.count | residence_news.populated_pages)
         probes_count_pages(cpu->rip);
     log.is_open = retry.is_expected = false;
     update_watch();
@@ -181,7 +181,8 @@ static void log_emulated(const struct cpu *cpu, const struct instruction *instru
 void instrument_before_step(const struct cpu *cpu, const struct instruction *instruction,
                             uint64_t done)
 {
-    if (instruction->special < SPECIAL_TRUNCATED && instrument_stops_at(instruction->address)) {
+    if (instruction->special < SPECIAL_TRUNCATED && instrument_watch == WATCH_ENTRIES &&
+        instrument_stops_at(instruction)) {
         probes_expect_entry(done);
         update_watch();
     }

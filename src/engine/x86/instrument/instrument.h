@@ -37,12 +37,17 @@ static inline uint64_t instrument_window(void)
                                                          : UINT64_MAX;
 }
 
-bool instrument_is_chosen_entry(guest_addr address);
+bool instrument_is_chosen(guest_addr address);
+bool instrument_answers_in_memory(guest_addr address);
 
-/* Whether the instruction has to be stepped, so that probes can start to log. */
-static inline bool instrument_stops_at(guest_addr address)
+/* Whether the instruction has to be stepped: so that probes can start to log, or can read an
+ * allocator's answer before the program changes it. */
+static inline bool instrument_stops_at(const struct instruction *instruction)
 {
-    return instrument_watch == WATCH_ENTRIES && instrument_is_chosen_entry(address);
+    if (instrument_watch & WATCH_HEAP)
+        return instruction->kind == KIND_RETURN &&
+               instrument_answers_in_memory(instruction->address);
+    return instrument_watch == WATCH_ENTRIES && instrument_is_chosen(instruction->address);
 }
 
 /* Translating. `is_joined` says that other paths lead to the instruction too. */

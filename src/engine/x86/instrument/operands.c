@@ -141,6 +141,31 @@ static bool may_repeat(const struct instruction *instruction)
            memchr(instruction->bytes, 0xf2, instruction->opcode_at);
 }
 
+/* A move, an exchange or a pop that gives the stack pointer a value from elsewhere. Taking it from
+ * itself or from the frame pointer only moves it within a frame. */
+static bool loads_stack(const struct instruction *instruction)
+{
+    const uint8_t *opcode = instruction->bytes + instruction->opcode_at;
+
+    if (instruction->kind != KIND_PLAIN ||
+        instruction->opcode_at != ((*instruction->bytes & 0xf0) == 0x40))
+        return false;
+    if (*opcode == 0x5c || *opcode == 0x94) /* pop rsp; xchg rax, rsp */
+        return !(instruction->rex & 1);
+    if (*opcode != 0x87 && *opcode != 0x89 && *opcode != 0x8b && *opcode != 0x8d)
+        return false;
+
+    unsigned reg = (opcode[1] >> 3 & 7) | (instruction->rex & 4) << 1;
+    bool is_register = opcode[1] >> 6 == 3, has_sib = !is_register && (opcode[1] & 7) == RSP;
+    unsigned other = (opcode[1 + has_sib] & 7) | (instruction->rex & 1) << 3;
+
+    if (*opcode == 0x8d)
+        return reg == RSP && other != RSP && (other != RBP || instruction->rip_relative);
+    if (*opcode != 0x89 && reg == RSP)
+        return !is_register || other != RBP;
+    return *opcode != 0x8b && is_register && other == RSP && reg != RBP;
+}
+
 void instrument_describe(struct description *description, const struct instruction *instruction,
                          unsigned watch)
 {
@@ -150,6 +175,7 @@ void instrument_describe(struct description *description, const struct instructi
         .length = instruction->length,
         .branch = branch_kinds[instruction->kind],
         .form = instruction->kind == KIND_SYSCALL ? FORM_SYSCALL : FORM_PLAIN,
+        .loads_stack = (watch & WATCH_STACK) && loads_stack(instruction),
     };
     description->changed = description->stack_shift = 0;
     if (watch & WATCH_TIMING) {

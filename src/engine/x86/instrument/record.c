@@ -2,6 +2,7 @@
 #include "engine/x86/instrument/instrument.h"
 
 #include "base/error.h"
+#include "engine/probes/heap/allocations.h"
 #include "engine/x86/instrument/lines.h"
 #include "engine/x86/instrument/log.h"
 #include "engine/x86/instrument/operands.h"
@@ -20,11 +21,16 @@ static struct {
     uint64_t excess; /* of the register over the logged value */
 } bases[REG_COUNT + 1];
 
-bool instrument_is_chosen_entry(guest_addr address)
+bool instrument_is_chosen(guest_addr address)
 {
     struct origin origin = origin_find(address);
 
-    return origin_is_chosen_entry(&origin);
+    return origin_is_chosen(&origin);
+}
+
+bool instrument_answers_in_memory(guest_addr address)
+{
+    return allocator_answers_in_memory(origin_find(address).function->allocator);
 }
 
 /* ModRM, SIB and displacement for [r11 * scale + displacement]; REX.X is the caller's. */
@@ -237,12 +243,35 @@ static void emit_lanes(struct builder *b)
                        b->lag + offsetof(struct lane_registers, mask));
 }
 
+static void log_registers(struct builder *b)
+{
+    const struct op *op = &description.op;
+    bool follows_stack = instrument_watch & WATCH_STACK,
+         follows_heap = instrument_watch & WATCH_HEAP;
+    bool is_chosen = follows_stack && !draft.op_count && origin_is_chosen(&draft.origin);
+    bool allocates = follows_heap && !draft.op_count && origin_is_entry(&draft.origin) &&
+                     draft.origin.function->allocator;
+
+    if (is_chosen || allocates || op->loads_stack ||
+        op->branch >= (follows_stack ? BRANCH_CALL : BRANCH_INDIRECT_JUMP))
+        emit_value(b, PLANE_STACK, b->lag, RSP);
+    if (is_chosen || (op->loads_stack && draft.origin.function->resumes_goroutine))
+        emit_value(b, PLANE_GOROUTINE, b->lag, R14);
+    if (follows_heap && op->branch == BRANCH_RETURN)
+        emit_value(b, PLANE_RESULT, b->lag, RAX);
+    if (allocates) {
+        emit_value(b, PLANE_FIRST_ARGUMENT, b->lag, RDI);
+        emit_value(b, PLANE_SECOND_ARGUMENT, b->lag, RSI);
+        emit_value(b, PLANE_THIRD_ARGUMENT, b->lag, RDX);
+    }
+}
+
 static void add_to_stretch(struct builder *b, const struct instruction *instruction, bool is_joined)
 {
     bool counts = instrument_watch == WATCH_EXECUTIONS;
     bool follows_branch = draft.op_count && draft.ops[draft.op_count - 1].branch;
 
-    if (is_joined || (counts && follows_branch) ||
+    if (is_joined || (instrument_watch & WATCH_SINGLES) || (counts && follows_branch) ||
         !stretch_has_room(&draft, instruction->address, instruction->length)) {
         end_stretch();
         stretch_begin(&draft, instruction->address);
@@ -252,10 +281,8 @@ static void add_to_stretch(struct builder *b, const struct instruction *instruct
     else if (follows_branch || !draft.op_count)
         emit_word(b);
     instrument_describe(&description, instruction, instrument_watch);
-    if ((instrument_watch & WATCH_STACK) &&
-        (description.op.branch >= BRANCH_CALL ||
-         (draft.op_count == 0 && origin_is_chosen_entry(&draft.origin))))
-        emit_value(b, PLANE_STACK, b->lag, RSP);
+    if (instrument_watch & (WATCH_STACK | WATCH_HEAP))
+        log_registers(b);
     for (unsigned i = 0; i < description.op.access_count; i++)
         log_access(b, i);
     if (description.op.form == FORM_SCATTERED)
@@ -275,6 +302,8 @@ void instrument_after(struct builder *b)
 {
     if (description.op.form == FORM_REPEATED)
         emit_address(b, PLANE_END_ADDRESS, b->lag - 1, &description.addresses[0]);
+    if (description.op.loads_stack)
+        emit_value(b, PLANE_RESULT, b->lag - 1, RSP);
 }
 
 void instrument_end_superblock(void)

@@ -186,7 +186,9 @@ bool signal_frame_push(const struct signal_action *action, const siginfo_t *info
     if (!(action->flags & ACTION_HAS_RESTORER) || !write_state(cpu, state) ||
         !guest_write(address, &frame, size))
         return false;
-    probes_enter_signal(current->schedule.row, address, stack->base, stack->size);
+    probes_enter_signal(
+        current->schedule.row,
+        &(struct handler_entry){cpu->rip, cpu->regs[RSP], address, stack->base, stack->size});
     if (stack->flags & STACK_AUTODISARM)
         *stack = (struct signal_stack){.flags = SS_DISABLE};
 
@@ -208,12 +210,12 @@ bool signal_frame_pop(void)
 
     if (!guest_read(cpu->regs[RSP], &context, sizeof context))
         return false;
-    probes_leave_signal(current->schedule.row);
     signal_set_mask(context.mask);
     signal_stack_set(&context.stack);
     for (int i = 0; i < REG_COUNT; i++)
         cpu->regs[frame_order[i]] = context.regs[i];
     cpu->rip = context.rip;
+    probes_leave_signal(current->schedule.row, cpu->regs[RSP]);
     cpu->flags = FLAGS_INITIAL | (context.cpu_flags & RESTORED_FLAGS);
     return read_state(cpu, context.state);
 }

@@ -38,7 +38,7 @@ void superblock_of_one(struct superblock *block, const struct instruction *instr
 /* Whether the instruction is left to the run loop, to op. */
 static inline bool superblock_leaves_at(const struct instruction *instruction)
 {
-    return instruction->special || instrument_stops_at(instruction->address);
+    return instruction->special || instrument_stops_at(instruction);
 }
 
 static inline bool superblock_can_link(const struct superblock *block, guest_addr address)

@@ -340,7 +340,7 @@ static void emit_ops(struct superblock *block)
         if (prepared)
             prepare_branch(block, op + 1, instruction->address, 2);
         emit_op(block, i);
-        if (instrument_watch & WATCH_REPEATS)
+        if (instrument_watch & (WATCH_REPEATS | WATCH_STACK))
             instrument_after(&block->b);
     }
     if (instruction_falls_through(&block->ops[block->count - 1].instruction))

@@ -1,11 +1,10 @@
-/* A comparison for the terminal. */
+/* The terminal as a medium. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/macros.h"
 #include "base/terminal.h"
-#include "report/compare/compare.h"
-#include "report/compare/outline.h"
+#include "report/medium/medium.h"
 
 /* Whether the last thing written was a blank line, or nothing is written yet. */
 static bool is_apart;
@@ -103,11 +102,4 @@ struct medium text_medium(void)
         .verbatim = write_verbatim,
         .table = write_table,
     };
-}
-
-void compare_write_text(FILE *stream, const struct comparison_report *report)
-{
-    struct medium medium = text_medium();
-
-    compare_outline(stream, report, &medium);
 }
