@@ -189,7 +189,7 @@ class Session:
 
     def picked(self, tools: Sequence[Tool]) -> list[Tool]:
         wanted = self.options.tools
-        return [tool for tool in tools if not wanted or tool.name in wanted or tool is NATIVE]
+        return [tool for tool in tools if not wanted or tool.name.split()[0] in [*wanted, "native"]]
 
     def judge(self, name: str, value: Optional[float], target: Optional[float]) -> str:
         """The cell for a target, which `value` should not exceed."""

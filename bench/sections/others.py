@@ -1,18 +1,26 @@
-"""Programs of other kinds than speed.tsv, which keep tuning from fitting that list."""
+"""Programs of other kinds than speed.tsv, on which nothing was tuned."""
 
 from bench.session import PROGRAMS, Row, Session
 from bench.workloads import Workload
 
 ORDER = 20
+JQ = "[inputs | split(\" \")[]] | group_by(.) | map(length) | max"
 
 
 def run(session: Session) -> None:
     commands = {
-        "clang-format": ("clang-format", "--style=LLVM", *["data/large.c"] * 3),
-        "g++": ("g++", "-O1", "-S", "-o", "-", str(PROGRAMS / "templates.cpp")),
+        "bzip2": ("bzip2", "-c", *["data/large.txt"] * 6),
+        "zstd": ("zstd", "--single-thread", "-19", "-c", "data/large.txt"),
+        "jq": ("jq", "-Rn", JQ, "data/large.txt"),
         "ruby": ("ruby", str(PROGRAMS / "queens.rb")),
         "awk": ("mawk", "-f", str(PROGRAMS / "words.awk"), *["data/large.txt"] * 8),
+        "bc": ("sh", "-c", "echo 'scale = 1500; 4 * a(1)' | bc -l"),
         "matrix": (session.program("matrix.c", "-O3", "-march=x86-64-v3"),),
+        "clang": ("clang", "-O2", "-S", "-o", "-", "data/large.c"),
+        "clang-format": ("clang-format", "--style=LLVM", *["data/large.c"] * 3),
+        "g++": ("g++", "-O1", "-S", "-o", "-", str(PROGRAMS / "templates.cpp")),
+        "git": ("sh", "-c", "git diff --no-index --word-diff data/small.txt data/large.txt | cksum"),
     }
-    rows = [Row(Workload(name, command), target=2) for name, command in commands.items()]
-    session.compare("Other programs", rows, with_mean=True)
+    rows = [Row(Workload(name, command), target=2, forks=command[0] == "sh")
+            for name, command in commands.items()]
+    session.compare("Other programs", rows, mean_target=1.25)

@@ -8,4 +8,4 @@ ORDER = 10
 
 def run(session: Session) -> None:
     rows = [Row(workload, target=2) for workload in workloads.read_list("speed")]
-    session.compare("speed.tsv", rows, mean_target=1.4)
+    session.compare("speed.tsv", rows, mean_target=1.15)
