@@ -136,19 +136,28 @@ static void weigh_sites(struct edge *edge, site_list sites[SIDES])
         edge->volume = change_of(counts) * (double)costs[more] / (double)counts[more];
 }
 
+/* One of the tables has calls left. */
+static const struct call_cost *next_call(const struct cost_table *tables, const size_t next[SIDES])
+{
+    if (next[SIDE_A] == tables[SIDE_A].calls.count)
+        return &tables[SIDE_B].calls.items[next[SIDE_B]];
+    if (next[SIDE_B] == tables[SIDE_B].calls.count)
+        return &tables[SIDE_A].calls.items[next[SIDE_A]];
+
+    const struct call_cost *a = &tables[SIDE_A].calls.items[next[SIDE_A]];
+    const struct call_cost *b = &tables[SIDE_B].calls.items[next[SIDE_B]];
+
+    return costs_order_calls(b, a) <= 0 ? b : a;
+}
+
 /* Takes the sites of the pair that comes next by name, from one table or both. */
 static void add_edge(struct search *search, size_t next[SIDES])
 {
     const struct cost_table *tables = search->tables;
-    const struct call_cost *first = NULL;
+    const struct call_cost *first = next_call(tables, next);
     site_list sites[SIDES] = {0};
-
-    for (enum side side = SIDE_A; side < SIDES; side++)
-        if (next[side] < tables[side].calls.count &&
-            (!first || costs_order_calls(&tables[side].calls.items[next[side]], first) <= 0))
-            first = &tables[side].calls.items[next[side]];
-
-    struct edge edge = {.cause = {first->caller, first->callee}, first->kind};
+    struct edge edge = {.cause = {.function = first->caller, .callee = first->callee},
+                        .kind = first->kind};
 
     for (enum side side = SIDE_A; side < SIDES; side++)
         for (; next[side] < tables[side].calls.count &&
@@ -222,7 +231,7 @@ static void blame_own_work(struct search *search, const struct function_change *
 {
     uint32_t index = node_named(search, function->name);
     struct node *node = &search->nodes.items[index];
-    struct blamed found = {.cause = {function->name, .place = ""}, true};
+    struct blamed found = {.cause = {.function = function->name, .place = ""}, .is_own = true};
 
     if (!node->is_own)
         return;

@@ -106,7 +106,7 @@ static uint32_t add_compiled(struct profile_frames *frames, struct code_place pl
                                .line = source.line,
                            },
                            function->start.object,
-                           source.file && !file->is_system_library ? 0 : index + 1);
+                           file && source.file && !file->is_system_library ? 0 : index + 1);
 }
 
 static struct profile_frame add_inlined(struct profile_frames *frames, struct code_frame frame)

@@ -365,17 +365,22 @@ static void charge_at_place(struct probe_thread *thread, uint64_t counts[COUNTER
         call_costs_charge(thread, counts);
 }
 
-void probes_note_stop(struct engine_row *row, guest_addr address)
+static void take_place(struct probe_thread *thread, guest_addr address)
 {
-    struct probe_thread *thread = thread_of(row);
-
-    if (!probe_settings->profile || !(thread->instructions + consumed) || !row->selected ||
-        !guest_executable_bytes(address, 1))
+    if (!probe_settings->profile || !thread->row->selected || !guest_executable_bytes(address, 1))
         return;
     thread->place = origin_find(address).place;
     if (!thread->has_place)
         charge_at_place(thread, thread->unplaced);
     thread->has_place = true;
+}
+
+void probes_note_stop(struct engine_row *row, guest_addr address)
+{
+    struct probe_thread *thread = thread_of(row);
+
+    if (thread->instructions + consumed)
+        take_place(thread, address);
 }
 
 void probes_charge_actively(struct engine_row *row, enum counter counter, uint64_t count)
@@ -452,7 +457,7 @@ void probes_count_pages(guest_addr address)
         if (probe_settings->profile == PROFILE_CALLS)
             call_costs_arrive_early(thread, &origin, is_counted(thread));
     }
-    probes_note_stop(thread->row, address);
+    take_place(thread, address);
     charge_pages(thread);
     thread->is_in_function = was_in_function;
 }

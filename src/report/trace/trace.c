@@ -16,10 +16,11 @@ void trace_add_whole(struct trace_writer *writer, char *path, uint64_t most_reco
 void trace_add_window(struct trace_writer *writer, char *path, struct window window,
                       uint64_t warmup)
 {
-    VECTOR_PUSH(&writer->pieces, (struct trace_piece){.path = path,
-                                                      .first = window.skip - warmup,
-                                                      .start = window.skip,
-                                                      .end = window.skip + window.count});
+    struct trace_piece piece = {
+        .first = window.skip - warmup, .start = window.skip, .end = window.skip + window.count};
+
+    piece.path = path;
+    VECTOR_PUSH(&writer->pieces, piece);
 }
 
 /* Windows overlap where one's warm-up reaches into another. */

@@ -48,6 +48,7 @@ static size_t fold(struct block_count *blocks, size_t count)
 
     size_t kept = count_fitting(blocks, count);
 
+    CHECK(kept, "a vector's line has no room for one block");
     for (size_t i = kept; i < count; i++)
         blocks[random_mix(blocks[i].block) % kept].instructions += blocks[i].instructions;
     qsort(blocks, kept, sizeof *blocks, order_by_first_word);
