@@ -14,7 +14,7 @@ steady-check - run a suite against a revision or a baseline
 
 Counts the benchmarks of _suite_ (_steady.yaml_) under *--portable*, compares
 them seed by seed with the baseline or the revision that *--against* names, and
-names the functions that changed.
+names the functions and lines where the change begins.
 
 ```
 setup: make

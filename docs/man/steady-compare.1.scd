@@ -15,7 +15,7 @@ steady-compare - say whether one command is slower than another
 Measures both commands over the same seeds, adding more until the answer is
 clear, and gives the change with a 95% interval and a verdict: slower, faster, no
 difference within a stated bound, or unclear. It names the inputs that differ
-and, for exact counts, the functions that changed.
+and, for exact counts, the functions and lines where the change begins.
 
 An operand that ends in _.json_ or _.yaml_, or is a file that cannot be executed, is a
 result saved by *steady stat* or *steady time*, or a baseline.

@@ -98,6 +98,14 @@ Compare two builds:
 
 	steady compare 'old/parser big.json' 'new/parser big.json'
 
+Find the lines that allocate most:
+
+	steady profile --lines -e heap-bytes -- ./parser big.json
+
+Write weighted windows for ChampSim:
+
+	steady trace --windows 10 -o windows -- ./parser big.json
+
 # SEE ALSO
 
 *steady-compare*(1), *steady-check*(1), *steady-bench*(1), *steady-link*(1),
