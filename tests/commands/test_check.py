@@ -136,10 +136,12 @@ def test_a_noisy_benchmark_gets_more_seeds_and_passes_after_a_relink(project):
 
 
 def test_changed_settings_are_named(project):
-    work = project.check("--cpu", "v2", "--env", "X=1", "-e", "instructions,syscalls", "--filter",
-                         "work", status=2)["work"]
+    words = ("--cpu", "v2", "--env", "X=1", "-e", "instructions,syscalls", "--filter", "work")
+    work = project.check(*words, status=2)["work"]
     assert work["differences"] == ["cpu (v3, then v2)", "env:X"]
-    assert "the baseline has no 'syscalls'" in work["advice"][1]
+    assert "its 'cpu' changed" in work["advice"][0]
+    work = project.check(*words, "--allow", "redefined", status=2)["work"]
+    assert "the baseline has no 'syscalls'" in work["advice"][-1]
 
 
 @pytest.mark.parametrize("retyped", [
