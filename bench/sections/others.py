@@ -5,6 +5,7 @@ from bench.workloads import Workload
 
 ORDER = 20
 JQ = "[inputs | split(\" \")[]] | group_by(.) | map(length) | max"
+WORD_DIFF = "git diff --no-index --word-diff data/small.txt data/large.txt"
 
 
 def run(session: Session) -> None:
@@ -19,7 +20,7 @@ def run(session: Session) -> None:
         "clang": ("clang", "-O2", "-S", "-o", "-", "data/large.c"),
         "clang-format": ("clang-format", "--style=LLVM", *["data/large.c"] * 3),
         "g++": ("g++", "-O1", "-S", "-o", "-", str(PROGRAMS / "templates.cpp")),
-        "git": ("sh", "-c", "git diff --no-index --word-diff data/small.txt data/large.txt | cksum"),
+        "git": ("sh", "-c", f"{WORD_DIFF} | cksum"),
     }
     rows = [Row(Workload(name, command), target=2, forks=command[0] == "sh")
             for name, command in commands.items()]

@@ -10,10 +10,10 @@
 
 #include "base/alloc.h"
 #include "base/fingerprint.h"
-#include "engine/code/saved.h"
-#include "engine/machine/settings.h"
 #include "engine/code/dialect.h"
 #include "engine/code/gate.h"
+#include "engine/code/saved.h"
+#include "engine/machine/settings.h"
 
 /* Not in the home directory, where a measured program would see it change. */
 #define DIRECTORY_FORMAT "/var/tmp/" ENGINE_CACHE_PREFIX "%u"

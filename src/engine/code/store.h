@@ -1,5 +1,5 @@
-/* The store on disk that keeps the saved translations of each file, so that later runs of any command
- * need not make them again. Whatever goes wrong here only costs that time. */
+/* The store on disk that keeps the saved translations of each file, so that later runs of any
+ * command need not make them again. Whatever goes wrong here only costs that time. */
 #pragma once
 
 #include "engine/code/file_unit.h"

@@ -165,7 +165,7 @@ ALWAYS_INLINE bool decode_by_form(struct instruction *instruction, struct form f
     uint64_t has_target = instruction->rip_relative | instruction_is_direct_branch(instruction);
 
     memcpy(&distance, instruction->bytes + instruction->opcode_at + 1 + has_modrm, sizeof distance);
-    distance = !has_modrm & (form.immediate_bytes == 1) ? (int8_t)distance : distance;
+    distance = (!has_modrm & (form.immediate_bytes == 1)) ? (int8_t)distance : distance;
     instruction->target = (instruction_end(instruction) + distance) & -has_target;
     return true;
 }

@@ -82,7 +82,7 @@ static void emit_move_of_input(struct builder *b, const struct instruction *inst
 /* (v)movups, between the register and the lanes */
 static void emit_move_of_lanes(struct emitter *e, const struct full_instruction *full, bool stores)
 {
-    unsigned reg = ZydisRegisterGetId(full->operands[0].reg.value);
+    unsigned reg = (uint8_t)ZydisRegisterGetId(full->operands[0].reg.value);
 
     if (full->zydis.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)
         EMIT(e, 0xc5, (reg < 8) << 7 | 0x78 | (full->operands[0].size == 256) << 2);

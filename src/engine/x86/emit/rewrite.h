@@ -1,6 +1,6 @@
-/* Plain instructions that would give a wrong result if they were copied, and are too common to step:
- * an access through GS, which points to the tables, and an estimate such as `rcpps` on a host whose
- * own differ from the virtual CPU's. */
+/* Plain instructions that would give a wrong result if they were copied, and are too common to
+ * step: an access through GS, which points to the tables, and an estimate such as `rcpps` on a host
+ * whose own differ from the virtual CPU's. */
 #pragma once
 
 #include "engine/x86/emit/builder.h"

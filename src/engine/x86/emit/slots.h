@@ -14,7 +14,7 @@ struct slots {
     uint64_t last_line;                 /* see instrument/lines.h */
     uint64_t copied_bytes, copy_rounds; /* see instrument/copies.h */
     uint32_t copy_width;
-    uint32_t left_from;        /* the indirect branch that left without trying a table, or 0 */
+    uint32_t left_from; /* the indirect branch that left without trying a table, or 0 */
     uint64_t to_exit, to_miss, to_estimates; /* the engine is beyond the reach of a direct jump */
 };
 

@@ -1,6 +1,6 @@
 /* x87 transcendentals, whose results differ between vendors. The host runs the instruction, which
- * settles its faults and side effects, and its result is then replaced by the true value, rounded to
- * nearest. */
+ * settles its faults and side effects, and its result is then replaced by the true value, rounded
+ * to nearest. */
 #pragma once
 
 #include "engine/x86/decode/decode.h"

@@ -1,5 +1,5 @@
-/* Translated code calls this with the guest's vector registers and FS in place, so it is compiled to
- * use neither. */
+/* Translated code calls this with the guest's vector registers and FS in place, so it is compiled
+ * to use neither. */
 #include "engine/x86/state/estimates.h"
 
 #define SIGN 0x80000000U
@@ -63,7 +63,8 @@ uint32_t estimate_reciprocal_root(uint32_t input)
         return (input & SIGN) | INFINITE;
     if (input >= INFINITE)
         return input & SIGN ? SIGN | INFINITE | QUIET : 0;
-    return assemble(BIAS - 1 + (BIAS + 1) / 2 - (exponent + 1) / 2, root_significand((input >> 13) % (2 * ROOT_INTERVALS)));
+    return assemble(BIAS - 1 + (BIAS + 1) / 2 - (exponent + 1) / 2,
+                    root_significand((input >> 13) % (2 * ROOT_INTERVALS)));
 }
 
 void estimates_serve(void)
