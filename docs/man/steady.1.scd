@@ -100,7 +100,7 @@ Compare two builds:
 
 Find the lines that allocate most:
 
-	steady profile --lines -e heap-bytes -- ./parser big.json
+	steady profile --own --lines -e heap-bytes -- ./parser big.json
 
 Write weighted windows for ChampSim:
 

@@ -62,6 +62,7 @@ static const struct option_row report_rows[] = {
      SETS(run.output)},
     {"lines", 0, NULL, "list source lines instead of functions", SETS(style.by_line)},
     {"inclusive", 0, NULL, "order the list by inclusive cost", SETS(style.by_inclusive)},
+    {"own", 0, NULL, "list only your own code, by inclusive cost", SETS(style.only_own)},
     {"top", 0, "N", "how many rows to list (25); 0 is all", CALLS_ON(style.most_rows, set_top)},
     {"quiet", 0, NULL, "no list on standard error", SETS(run.quiet)},
     {0},
@@ -99,6 +100,7 @@ static struct profile_options read_options(int argc, char **argv)
     exact_events *events = &options.run.exact.events;
 
     cli_read_options(argc, argv, &profile_syntax, &options);
+    options.style.by_inclusive |= options.style.only_own;
     if (options.flat && options.style.by_inclusive)
         die("--flat has no inclusive costs to order by; choose one");
     if (options.flat && options.style.wishes.callers)

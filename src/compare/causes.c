@@ -181,6 +181,10 @@ static void add_edge(struct search *search, size_t next[SIDES])
     }
     if (edge.cause.is_unlisted[SIDE_A] || edge.cause.is_unlisted[SIDE_B])
         edge.volume = change_of(edge.cause.cost);
+    /* Each call takes an instruction at least. */
+    edge.cause.may_be_old = edge.cause.is_unlisted[SIDE_A] &&
+                            (strcmp(tables[SIDE_A].event, "instructions") != 0 ||
+                             edge.cause.calls[SIDE_B] <= tables[SIDE_A].unlisted_call);
     edge.caller = node_named(search, first->caller);
     edge.callee = node_named(search, first->callee);
     search->nodes.items[edge.caller].is_own |= edge.kind != CALL_BACK;
@@ -266,6 +270,8 @@ static int order_by_blame(const void *left, const void *right)
         return other->is_own - one->is_own;
     if (fabs(one->blame) != fabs(other->blame))
         return fabs(one->blame) > fabs(other->blame) ? -1 : 1;
+    if (one->cause.may_be_old != other->cause.may_be_old)
+        return one->cause.may_be_old - other->cause.may_be_old;
     return strcmp(one->cause.function, other->cause.function)
                ?: strcmp(one->cause.callee ?: "", other->cause.callee ?: "");
 }

@@ -317,10 +317,26 @@ static void bisect(struct walk *walk)
     free(watched);
 }
 
-/* The functions and the notes go with the event that gives the verdict. */
+/* The functions go with the move of their own event, or else with the step's first. */
+static void hand_over_functions(struct history *history, size_t first_move, struct comparison *step)
+{
+    size_t chosen = first_move;
+
+    if (!step->functions.event || first_move == history->moves.count)
+        return;
+    for (size_t i = first_move; i < history->moves.count; i++)
+        if (strcmp(step->functions.event, history->moves.items[i].event) == 0)
+            chosen = i;
+    history->moves.items[chosen].functions = step->functions;
+    step->functions = (struct function_changes){0};
+}
+
+/* The notes go with the event that gives the verdict. */
 static void add_moves(struct history *history, struct comparison *step,
                       const struct history_series *series, size_t from, size_t to)
 {
+    size_t first_move = history->moves.count;
+
     for (size_t i = 0; i < step->changes.count; i++) {
         const struct event_change *change = &step->changes.items[i];
         bool is_leading = i == step->leading;
@@ -335,10 +351,6 @@ static void add_moves(struct history *history, struct comparison *step,
 
         if (!change->over_limit && !change->beats_limit && !(is_leading && step->doubts))
             continue;
-        if (step->functions.event && strcmp(step->functions.event, move.event) == 0) {
-            move.functions = step->functions;
-            step->functions = (struct function_changes){0};
-        }
         if (is_leading) {
             move.differences = step->differences;
             move.advice = step->advice;
@@ -346,6 +358,7 @@ static void add_moves(struct history *history, struct comparison *step,
         }
         VECTOR_PUSH(&history->moves, move);
     }
+    hand_over_functions(history, first_move, step);
 }
 
 /* The latest counts of one benchmark. */

@@ -93,6 +93,7 @@ struct cause {
     const char *callee; /* null for its own work */
     const char *place;  /* "parse.c:88", or empty */
     bool is_inlined;    /* the callee, on some side */
+    bool may_be_old;    /* side A left these calls out, and may have had as many */
     uint64_t calls[SIDES], cost[SIDES];
     bool is_unlisted[SIDES];
 };

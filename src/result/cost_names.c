@@ -8,6 +8,7 @@
 
 #include "base/fingerprint.h"
 #include "base/index_map.h"
+#include "symbols/names.h"
 
 #define QUALIFIER " (in "
 
@@ -82,6 +83,32 @@ static int order_by_name(const void *left, const void *right)
     return strcmp((*one)->name, (*other)->name);
 }
 
+/* One build may have `f.constprop.0` where the other has `f`. Copies that ran side by side may call
+ * each other, so they stay apart. */
+static void name_lone_clones(const struct profile *profile, const char **names)
+{
+    size_t count = profile->functions.count;
+    const char **originals = xcalloc(count + 1, sizeof *originals);
+    size_t *copies = xcalloc(count + 1, sizeof *copies);
+    struct index_map indexes = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        char *original = function->symbol ? name_of_original(function->symbol) : NULL;
+
+        originals[i] = costs_keep_name(original ?: function->name);
+        copies[index_map_intern(&indexes, (uintptr_t)originals[i], 0)]++;
+        free(original);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (names[i] == costs_keep_name(profile->functions.items[i].name) &&
+            copies[index_map_intern(&indexes, (uintptr_t)originals[i], 0)] == 1)
+            names[i] = originals[i];
+    index_map_free(&indexes);
+    free(copies);
+    free(originals);
+}
+
 const char **costs_name_functions(const struct profile *profile, bool keeps_addresses)
 {
     const char **names = xcalloc(profile->functions.count + 1, sizeof *names);
@@ -105,6 +132,8 @@ const char **costs_name_functions(const struct profile *profile, bool keeps_addr
             end++;
         name_group(profile, &named.items[first], end - first, names);
     }
+    if (!keeps_addresses)
+        name_lone_clones(profile, names);
     free(named.items);
     return names;
 }

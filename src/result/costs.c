@@ -100,8 +100,9 @@ static int order_words_down(const void *left, const void *right)
            (*(const uint64_t *)left > *(const uint64_t *)right);
 }
 
-/* The sites of one caller and callee stay or go together. */
-static void limit_calls(struct cost_table *table, struct cost_limits limits)
+/* The sites of one caller and callee stay or go together. Cheap ones stay while there is room, or a
+ * call that became dear would be taken for a new one. */
+static void limit_calls(struct cost_table *table, size_t most)
 {
     struct call_cost *calls = table->calls.items;
     size_t count = table->calls.count, pair_count = 0, kept = 0;
@@ -114,13 +115,10 @@ static void limit_calls(struct cost_table *table, struct cost_limits limits)
     }
     qsort(memcpy(sorted, sums, count * sizeof *sums), pair_count, sizeof *sums, order_words_down);
 
-    uint64_t bound = MAX(limits.least, pair_count > limits.most ? sorted[limits.most] : 0);
-
+    table->unlisted_call = pair_count > most ? MAX(sorted[most], 1) : 0;
     for (size_t i = 0; i < count; i++)
-        if (sums[pair_of[i]] > bound)
+        if (!table->unlisted_call || sums[pair_of[i]] > table->unlisted_call)
             calls[kept++] = calls[i];
-        else
-            table->unlisted_call = MAX(table->unlisted_call, sums[pair_of[i]]);
     SHRINK(&table->calls, kept);
     free(sums);
     free(sorted);
@@ -206,8 +204,10 @@ struct cost_table costs_from_profile(const struct profile *profile, const char *
     add_calls(&table, profile, names, event);
     costs_sort(&table);
     table.unlisted = limit_functions(&table.functions, limits);
-    table.unlisted_inclusive = limit_functions(&table.inclusives, limits);
-    limit_calls(&table, limits);
+    /* One with no cost still has its calls. */
+    if (table.inclusives.count > limits.most)
+        table.unlisted_inclusive = limit_functions(&table.inclusives, limits) ?: 1;
+    limit_calls(&table, limits.most);
     return table;
 }
 

@@ -55,13 +55,14 @@ const char *costs_keep_name(const char *name);
 
 /* For each function of a profile, a name that another build may share; free the array. Two that
  * have one name become "step (in reader.c)". Code without a symbol goes by its address, which means
- * nothing in another build, so unless `keeps_addresses` it is named by its file. */
+ * nothing in another build, so unless `keeps_addresses` it is named by its file, and a
+ * compiler's clone by its original. */
 const char **costs_name_functions(const struct profile *profile, bool keeps_addresses);
 
 /* Whether they are equal, or one lacks only the other's "(in ...)". */
 bool costs_names_agree(const char *one, const char *other);
 
-/* Of each list, the table keeps the `most` largest that cost over `least`. */
+/* Of each list, the table keeps the `most` largest; of own costs, only those over `least`. */
 struct cost_limits {
     size_t most;
     uint64_t least;

@@ -113,6 +113,17 @@ bool name_matches(const char *pattern, const char *symbol)
     return matches;
 }
 
+char *name_of_original(const char *symbol)
+{
+    char *original = copy(symbol, length_without_clone_suffix(symbol));
+    char *name = strcmp(original, symbol) != 0 && !strstr(symbol, ".cold") && !strchr(symbol, '@')
+                     ? name_demangle(original)
+                     : NULL;
+
+    free(original);
+    return name;
+}
+
 bool name_is_mangled(const char *symbol)
 {
     return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');

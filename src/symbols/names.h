@@ -12,6 +12,9 @@ char *name_demangle(const char *symbol);
  * does not. */
 bool name_matches(const char *pattern, const char *symbol);
 
+/* For a compiler's clone, the demangled name of its original, allocated; or else null. */
+char *name_of_original(const char *symbol);
+
 bool name_is_mangled(const char *symbol);
 
 /* Whether two symbols at one address look like names of one function in the source. A library's

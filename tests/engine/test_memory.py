@@ -121,6 +121,8 @@ def test_heap_in_a_profile_and_a_function(build_c):
         assert costs == {"many": 1000, "large": 10000}
     lines = steady("profile", "--lines", "--top=1", "-e", "heap-allocations", "--", program).stderr
     assert "program.c:6  many" in lines
+    peaks = steady("profile", "-e", "heap-peak", "--", program).stderr
+    assert re.search(r"15,000 +heap-peak +# added up over processes", peaks)
 
 
 @needs("go")

@@ -23,7 +23,8 @@ def check_probes(command, window, debug, **options):
 
     flags = ["--format=champsim", f"--skip={plain.instructions // 2}", f"--count={window}"]
     trace = written("trace", *command, flags=flags, **options)
-    assert len(trace) == 64 * min(window, plain.instructions - plain.instructions // 2)
+    # A long copy takes several records.
+    assert min(window, plain.instructions - plain.instructions // 2) <= len(trace) / 64 <= window
     assert trace == written("trace", *command, flags=flags, debug=debug, **options)
 
 

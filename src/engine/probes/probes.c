@@ -204,6 +204,9 @@ unsigned probes_wanted(void)
     enter_space_once();
     if (probes_alternate)
         return sampler_wants_log(thread_of(probes_running_row)) ? wanted : WATCH_COPIES;
+    /* The processor model may be driving the clock. */
+    if (window_is_over() && !probes_model_cycles)
+        return 0;
     if (settings->trace.mode && trace_is_full())
         return wanted;
     if (settings->by_function && !follows_function &&

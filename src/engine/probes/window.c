@@ -24,6 +24,11 @@ bool window_is_open(void)
     return position >= skip && (!count || position - skip < count);
 }
 
+bool window_is_over(void)
+{
+    return position >= probe_settings->window.skip && !window_is_open();
+}
+
 unsigned window_wanted(void)
 {
     uint64_t distance = distance_to_edge();

@@ -12,6 +12,7 @@ static inline bool window_is_used(void)
 }
 
 bool window_is_open(void);
+bool window_is_over(void);
 
 /* The `enum watch` bits that it needs now. */
 unsigned window_wanted(void);

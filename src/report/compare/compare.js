@@ -156,7 +156,7 @@
         { ...event.a, colour: "a", label: data.name ? "baseline" : "A" },
         { ...event.b, colour: "b", label: data.name ? "now" : "B" },
       ];
-      add(charts, "h3", {}, event.name === "duration_time" ? "wall time" : event.name);
+      add(charts, "h3", {}, event.label);
       const figures = add(charts, "div", { class: "figures" });
       drawDistributions(figure(figures, "distributions", "Distributions"), sides, format);
       if (event.seeds)

@@ -8,6 +8,7 @@
 #include "protocol/engine.h"
 #include "report/compare/compare.h"
 #include "report/compare/history.h"
+#include "report/compare/outline.h"
 #include "report/compare/parts.h"
 #include "result/json_text.h"
 
@@ -53,19 +54,21 @@ static json_t *side_to_json(const struct event_change *change, enum side side)
                      samples_to_json(change->samples[side], 1));
 }
 
-static json_t *change_to_json(const struct event_change *change)
+static json_t *change_to_json(const struct comparison *comparison,
+                              const struct event_change *change)
 {
     json_t *seeds = change->seeds ? json_array() : NULL;
 
     for (size_t i = 0; seeds && i < change->samples[SIDE_B].count; i++)
         json_array_append_new(seeds, json_integer((json_int_t)change->seeds[i]));
-    return json_pack("{so so ss? sb so so so so so? so so}", "name", json_text(change->event->name),
-                     "unit", json_text(change->event->unit), "verdict",
-                     change->verdict ? verdict_name(change->verdict) : NULL, "over_limit",
-                     change->over_limit, "limit", number(change->limit), "change",
-                     number(change->estimate.change), "low", number(change->estimate.interval.low),
-                     "high", number(change->estimate.interval.high), "seeds", seeds, "a",
-                     side_to_json(change, SIDE_A), "b", side_to_json(change, SIDE_B));
+    return json_pack(
+        "{so so so ss? sb so so so so so? so so}", "name", json_text(change->event->name), "label",
+        json_text(change_label(comparison, change)), "unit", json_text(change->event->unit),
+        "verdict", change->verdict ? verdict_name(change->verdict) : NULL, "over_limit",
+        change->over_limit, "limit", number(change->limit), "change",
+        number(change->estimate.change), "low", number(change->estimate.interval.low), "high",
+        number(change->estimate.interval.high), "seeds", seeds, "a", side_to_json(change, SIDE_A),
+        "b", side_to_json(change, SIDE_B));
 }
 
 static json_t *optional_text(const char *text)
@@ -130,7 +133,7 @@ json_t *compare_to_json(const struct comparison *comparison)
     bool is_measured = comparison->changes.count;
 
     for (size_t i = 0; i < comparison->changes.count; i++)
-        json_array_append_new(events, change_to_json(&comparison->changes.items[i]));
+        json_array_append_new(events, change_to_json(comparison, &comparison->changes.items[i]));
     for (size_t i = 0; doubt_names[i]; i++)
         if (comparison->doubts & 1U << i)
             json_array_append_new(doubts, json_string(doubt_names[i]));
@@ -158,11 +161,12 @@ json_t *compare_to_json(const struct comparison *comparison)
 static json_t *move_to_json(const struct history *history, const struct history_move *move)
 {
     return json_pack(
-        "{ss ss so so ss sb so so so so so}", "commit", history->commits.items[move->to].id,
+        "{ss ss so so ss sb so so so so so so}", "commit", history->commits.items[move->to].id,
         "since", history->commits.items[move->from].id, "benchmark", json_text(move->benchmark),
         "event", json_text(move->event), "verdict", move->verdict, "over_limit", move->over_limit,
-        "change", number(move->change), "causes", causes_to_json(&move->functions.causes),
-        "functions", functions_to_json(&move->functions.list, false), "differences",
+        "change", number(move->change), "functions_event", optional_text(move->functions.event),
+        "causes", causes_to_json(&move->functions.causes), "functions",
+        functions_to_json(&move->functions.list, false), "differences",
         texts_to_json(&move->differences), "advice", texts_to_json(&move->advice));
 }
 

@@ -55,8 +55,7 @@ static struct phrase value_phrase(const struct comparison *comparison,
     return phrase;
 }
 
-static const char *change_label(const struct comparison *comparison,
-                                const struct event_change *change)
+const char *change_label(const struct comparison *comparison, const struct event_change *change)
 {
     if (strcmp(change->event->name, "duration_time") != 0)
         return change->event->name;

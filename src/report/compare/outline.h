@@ -8,3 +8,6 @@ struct annotation_style outline_annotation_style(const struct comparison *compar
 
 void compare_outline(FILE *stream, const struct comparison_report *report,
                      const struct medium *medium);
+
+/* What reports call the event. */
+const char *change_label(const struct comparison *comparison, const struct event_change *change);

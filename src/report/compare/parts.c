@@ -13,9 +13,11 @@ enum {
 
 static struct phrase times(uint64_t count)
 {
-    struct phrase phrase = {"once"};
+    struct phrase phrase;
 
-    if (count != 1)
+    if (count == 1 || count == 2)
+        PHRASE(phrase, "%s", count == 1 ? "once" : "twice");
+    else
         PHRASE(phrase, "%s times", group_digits(count).text);
     return phrase;
 }
@@ -37,11 +39,13 @@ static char *cause_deed(const struct cause *cause)
         return xasprintf("now calls %s%s", callee, inlined);
     if (!is_counted || cause->is_unlisted[SIDE_B])
         return xasprintf("spends %s in %s%s", way, callee, inlined);
+    if (cause->may_be_old)
+        return xasprintf("spends %s in %s, which it calls %s", way, callee, times(after).text);
     if (!before)
         return xasprintf("now calls %s %s", callee, times(after).text);
     if (before != after)
         return xasprintf("now calls %s %s instead of %s", callee, times(after).text,
-                         before == 1 ? "once" : group_digits(before).text);
+                         before <= 2 ? times(before).text : group_digits(before).text);
     return xasprintf("spends %s in %s, which it still calls %s", way, callee, times(after).text);
 }
 

@@ -14,7 +14,8 @@
 enum {
     MOST_FUNCTIONS = 100,
     MOST_LINES = 50,
-    MOST_ANNOTATED = 25, /* by their own cost, and as many of the user's by inclusive cost */
+    SMALLEST_PART = 10000, /* of some event, for a row */
+    MOST_ANNOTATED = 25,   /* by their own cost, and as many of the user's by inclusive cost */
 };
 
 struct page {
@@ -35,7 +36,8 @@ static void write_summary(FILE *stream, const struct profile *profile)
         fprintf(stream, "%s<strong>%s</strong> ", event ? ", " : "",
                 group_digits(profile_total(profile, event)).text);
         html_put_text(stream, result->events.items[event].name);
-        fputs(result->events.items[event].simulated ? " (simulated)" : "", stream);
+        if (profile_total_remark(&result->events.items[event]))
+            fprintf(stream, " (%s)", profile_total_remark(&result->events.items[event]));
     }
     fprintf(stream, "</p>\n<p class=\"faint\">exit status %d; seed %" PRIu64 "; model %u",
             result->runs.items[0].exit_status, result->runs.items[0].seed, result->model);
@@ -63,10 +65,20 @@ static void write_share(FILE *stream, const struct profile *profile, uint64_t co
     fprintf(stream, "<td class=\"number faint\">%.2f%%</td>", profile_percent(profile, cost));
 }
 
+/* A library's static functions may share a name, and the page then shows only the costliest. */
+static uint64_t link_to(const struct page *page, const struct profile_function *function)
+{
+    size_t index = function - page->profile->functions.items;
+
+    for (size_t i = 0; i < index; i++)
+        if (page->names[i] == page->names[index])
+            return 0;
+    return annotations_link(&page->annotations, NULL, page->names[index]);
+}
+
 static void write_row(const struct page *page, const struct profile_row *row, bool with_calls)
 {
     const struct profile *profile = page->profile;
-    const char *name = page->names[row->function - profile->functions.items];
     FILE *stream = page->stream;
 
     fputs("<tr>", stream);
@@ -80,7 +92,7 @@ static void write_row(const struct page *page, const struct profile_row *row, bo
     else if (with_calls)
         write_number(stream, row->function->calls);
     fputs("<td><code>", stream);
-    html_put_link(stream, annotations_link(&page->annotations, NULL, name),
+    html_put_link(stream, link_to(page, row->function),
                   profile_row_name(profile, page->names, row->function));
     fputs("</code></td><td class=\"faint\" title=\"", stream);
     html_put_text(stream, row->file ?: row->function->object);
@@ -89,6 +101,14 @@ static void write_row(const struct page *page, const struct profile_row *row, bo
     if (row->file)
         fprintf(stream, ":%u", row->line);
     fputs("</td></tr>\n", stream);
+}
+
+static bool is_negligible(const struct profile *profile, const struct profile_row *row)
+{
+    for (size_t event = 0; event < profile->result.events.count; event++)
+        if (row->self[event] > profile_total(profile, event) / SMALLEST_PART)
+            return false;
+    return true;
 }
 
 static void write_table(const struct page *page, struct profile_style style)
@@ -110,26 +130,26 @@ static void write_table(const struct page *page, struct profile_style style)
     }
     fprintf(stream, "%s<th>function</th><th>source</th></tr></thead>\n<tbody>\n",
             with_calls ? "<th class=\"number\">calls</th>" : "");
-    for (size_t i = 0; i < rows.count && i < style.most_rows; i++)
-        write_row(page, &rows.items[i], with_calls);
+    for (size_t i = 0, written = 0; i < rows.count && written < style.most_rows; i++)
+        if (!is_negligible(profile, &rows.items[i])) {
+            write_row(page, &rows.items[i], with_calls);
+            written++;
+        }
     fputs("</tbody>\n</table>\n", stream);
     free(rows.items);
 }
 
-static void annotate_costliest(struct page *page, bool by_inclusive)
+static void annotate_costliest(struct page *page, bool only_own)
 {
     struct profile *profile = page->profile;
-    profile_rows rows =
-        profile_rows_create(profile, (struct profile_style){.by_inclusive = by_inclusive});
+    profile_rows rows = profile_rows_create(
+        profile, (struct profile_style){.by_inclusive = only_own, .only_own = only_own});
 
-    for (size_t i = 0, taken = 0; i < rows.count && taken < MOST_ANNOTATED; i++) {
+    for (size_t i = 0; i < rows.count && i < MOST_ANNOTATED; i++) {
         const struct profile_function *function = rows.items[i].function;
         struct annotated_function annotated = {
             page->names[function - profile->functions.items], {NULL, profile}, {NULL, function}};
 
-        if (by_inclusive && !function->is_own)
-            continue;
-        taken++;
         if (annotations_link(&page->annotations, NULL, annotated.name))
             continue;
         for (enum annotation_kind kind = 0; kind < ANNOTATION_KINDS; kind++)

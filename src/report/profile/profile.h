@@ -8,6 +8,7 @@
 struct profile_style {
     bool by_line;
     bool by_inclusive; /* the order of the rows */
+    bool only_own;     /* the user's code */
     size_t most_rows;
     struct annotation_wishes wishes; /* in place of the rows, if there are any */
 };
@@ -37,6 +38,9 @@ static inline const char *profile_row_name(const struct profile *profile, const 
     return function->is_own && function->unit ? names[function - profile->functions.items]
                                               : function->name;
 }
+
+/* What a reader must know of an event's total, or null. */
+const char *profile_total_remark(const struct result_event *event);
 
 /* A sentence on the stacks that were cut, allocated; or null. */
 char *profile_cut_note(const struct profile *profile);

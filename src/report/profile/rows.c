@@ -80,7 +80,8 @@ profile_rows profile_rows_create(struct profile *profile, struct profile_style s
     else
         add_functions(profile, &rows);
     for (size_t i = 0; i < rows.count; i++)
-        if (has_cost(profile, &rows.items[i]))
+        if (has_cost(profile, &rows.items[i]) &&
+            (rows.items[i].function->is_own || !style.only_own))
             rows.items[kept++] = rows.items[i];
     rows.count = kept;
     if (kept)
@@ -99,6 +100,13 @@ annotation_list profile_wished_annotations(struct profile *profile, const char *
                                                             {NULL, profile},
                                                             {NULL, &profile->functions.items[i]}});
     return list;
+}
+
+const char *profile_total_remark(const struct result_event *event)
+{
+    if (strstr(event->name, "peak"))
+        return "added up over processes";
+    return event->simulated ? "simulated" : NULL;
 }
 
 char *profile_cut_note(const struct profile *profile)

@@ -26,11 +26,14 @@ static void write_totals(FILE *stream, const struct profile *profile)
     fputs("\n Profile of '", stream);
     terminal_put_text(stream, profile->result.command);
     fputs("':\n\n", stream);
-    for (size_t event = 0; event < profile->result.events.count; event++)
-        fprintf(stream, "%s%18s%s      %s%s\n", terminal_colour(stream, COLOUR_BOLD),
+    for (size_t event = 0; event < profile->result.events.count; event++) {
+        const char *remark = profile_total_remark(&profile->result.events.items[event]);
+
+        fprintf(stream, "%s%18s%s      %s%s%s\n", terminal_colour(stream, COLOUR_BOLD),
                 group_digits(profile_total(profile, event)).text,
                 terminal_colour(stream, COLOUR_RESET), profile->result.events.items[event].name,
-                profile->result.events.items[event].simulated ? "  # simulated" : "");
+                remark ? "  # " : "", remark ?: "");
+    }
 }
 
 static void write_heading(FILE *stream, const struct profile *profile, struct profile_style style)

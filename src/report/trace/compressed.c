@@ -12,7 +12,7 @@
 #include "base/output_file.h"
 
 enum {
-    MOST_THREADS = 32
+    MOST_THREADS = 16 /* each takes about 70 MiB */
 };
 
 struct compressed_file {
@@ -25,12 +25,14 @@ static const struct filter {
     const char *suffix;
     int (*add)(struct archive *archive);
     const char *options;
-    bool takes_threads;
+    const char *parallel_options; /* or null */
 } filters[] = {
-    {".gz", archive_write_add_filter_gzip, "!timestamp,compression-level=1", false},
-    {".xz", archive_write_add_filter_xz, "compression-level=1", true},
-    {".zst", archive_write_add_filter_zstd, "compression-level=3", false},
-    {".bz2", archive_write_add_filter_bzip2, "", false},
+    {".gz", archive_write_add_filter_gzip, "!timestamp,compression-level=1", NULL},
+    /* A thread's block must hold several turns of a program's loops: level 3 is no slower than 1.
+     */
+    {".xz", archive_write_add_filter_xz, "compression-level=1", "compression-level=3"},
+    {".zst", archive_write_add_filter_zstd, "compression-level=3", NULL},
+    {".bz2", archive_write_add_filter_bzip2, "", NULL},
 };
 
 static la_ssize_t write_output(struct archive *archive, void *context, const void *data,
@@ -55,8 +57,8 @@ static void add_filter(const struct compressed_file *file, const struct filter *
                        bool is_among_many)
 {
     long threads = MIN(MAX(sysconf(_SC_NPROCESSORS_ONLN), 2), MOST_THREADS);
-    char *options = filter->takes_threads && !is_among_many
-                        ? xasprintf("%s,threads=%ld", filter->options, threads)
+    char *options = filter->parallel_options && !is_among_many
+                        ? xasprintf("%s,threads=%ld", filter->parallel_options, threads)
                         : xstrdup(filter->options);
 
     check(file, filter->add(file->archive) == ARCHIVE_OK &&
