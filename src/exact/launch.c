@@ -33,23 +33,27 @@ void launch_set_end(struct exact_run *run, enum engine_end end, const char *form
     va_end(arguments);
 }
 
+/* The kernel holds a file in memory to `ulimit -f` too, so under a low one the rows are fewer. */
 static int create_record(struct exact_run *run)
 {
+    const size_t rows_offset = offsetof(struct engine_record, outcome.rows);
+    const size_t least = rows_offset + ENGINE_MIN_ROWS * sizeof(struct engine_row);
     struct rlimit file_size;
 
     getrlimit(RLIMIT_FSIZE, &file_size);
-    if (file_size.rlim_cur < sizeof *run->record)
-        die("the limit on file sizes (ulimit -f) must be at least %llu MiB",
-            sizeof *run->record / MIB + 1);
+    if (file_size.rlim_cur < least)
+        die("the limit on file sizes (ulimit -f) must be at least %llu MiB", least / MIB + 1);
 
+    size_t size = MIN(file_size.rlim_cur, sizeof *run->record);
     int fd = memfd_create("steady-record", MFD_CLOEXEC);
 
-    if (fd < 0 || ftruncate(fd, sizeof *run->record) != 0)
+    if (fd < 0 || ftruncate(fd, (off_t)size) != 0)
         die_errno("cannot make room for the counts");
     run->record = mmap(NULL, sizeof *run->record, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (run->record == MAP_FAILED)
         die_errno("cannot make room for the counts (steady needs `ulimit -v unlimited`)");
     run->record->size = sizeof *run->record;
+    run->record->outcome.row_limit = (size - rows_offset) / sizeof(struct engine_row);
     return fd;
 }
 

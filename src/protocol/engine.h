@@ -32,6 +32,7 @@ enum {
     ENGINE_TICKS_PER_NS = 2,
     /* 2035-01-01: after real file times, and well before 2038, which MariaDB refuses. */
     ENGINE_DEFAULT_EPOCH_S = 2051222400,
+    ENGINE_MIN_ROWS = 1 << 12,
     ENGINE_MAX_ROWS = 1 << 20,
     ENGINE_MAX_CAVEATS = 32,
     ENGINE_PATH_LIST_BYTES = 1 << 16,
@@ -242,6 +243,7 @@ struct engine_outcome {
     uint32_t region_count;
     struct engine_region regions[MAX_REGIONS];
     uint32_t row_count;
+    uint32_t row_limit; /* set by the front end: the record's file ends there */
     struct engine_row rows[ENGINE_MAX_ROWS];
 };
 

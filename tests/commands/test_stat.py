@@ -238,3 +238,19 @@ def test_a_script_with_no_first_line_is_run_by_the_shell(tmp_path):
     (tmp_path / "script").write_text("echo $1")
     (tmp_path / "script").chmod(0o755)
     assert steady("stat", "--", "./script", "word", cwd=tmp_path).stdout == "word\n"
+
+
+def test_a_limit_on_file_sizes_only_shortens_the_rows(build_c):
+    program = build_c("""
+        #include <pthread.h>
+        static void *idle(void *argument) { return argument; }
+        int main(void)
+        {
+            for (pthread_t thread, count = 0; count < 20000; count++)
+                pthread_create(&thread, NULL, idle, NULL), pthread_join(thread, NULL);
+        }""")
+    limited = measure(program, flags=["--per-thread"], prefix=["prlimit", f"--fsize={10 << 20}"])
+    assert limited.counts == measure(program).counts
+    assert limited.result["runs"][0]["threads"][-1]["program"] == "(all later threads)"
+    refused = run("prlimit", f"--fsize={1 << 20}", STEADY, "stat", "--", program)
+    assert refused.returncode == 125 and "(ulimit -f) must be at least" in refused.stderr

@@ -205,7 +205,7 @@ def test_failed_write_keeps_the_old_file(tmp_path):
     program, path = assemble(tmp_path, ENDLESS), tmp_path / "out" / "a.champsim"
     path.parent.mkdir()
     path.write_text("old")
-    limit = (500 << 20,) * 2  # the counts need a large, sparse file
+    limit = (20 << 20,) * 2
     done = steady("trace", "-o", path, "--", program,
                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
     assert done.returncode == 125

@@ -32,7 +32,7 @@ static void map_record(int fd)
     struct stat status;
     struct engine_record *record = MAP_FAILED;
 
-    if (fstat(fd, &status) == 0 && status.st_size == sizeof *record)
+    if (fstat(fd, &status) == 0 && status.st_size >= (off_t)sizeof record->size)
         record = mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (record == MAP_FAILED || record->size != sizeof *record)
         die("the engine is started by `steady`, and both must come from the same build");

@@ -7,18 +7,19 @@
 #include "engine/machine/settings.h"
 #include "engine/memory/shared.h"
 
-/* Threads beyond the limit share two rows, so that --only still adds up. */
-enum {
-    OWN_ROWS = ENGINE_MAX_ROWS - 2
-};
-
 static RUN_SHARED uint32_t last_image;
+
+/* Threads beyond the limit share two rows, so that --only still adds up. */
+static uint32_t own_rows(void)
+{
+    return outcome->row_limit - 2;
+}
 
 void rows_rename(struct thread *thread)
 {
     struct engine_row *row = thread->schedule.row;
 
-    if (!row || row - outcome->rows >= OWN_ROWS)
+    if (!row || row - outcome->rows >= own_rows())
         return;
     row->tid = thread->tid;
     memcpy(row->thread_name, thread->name, sizeof row->thread_name);
@@ -27,12 +28,11 @@ void rows_rename(struct thread *thread)
 void rows_start(struct thread *thread, const struct engine_row *sibling)
 {
     const struct image *image = thread->process->image;
-    bool own = outcome->row_count < OWN_ROWS;
+    bool own = outcome->row_count < own_rows();
     bool selected = image->selected && (!settings->first_process_only || !outcome->row_count ||
                                         thread->process->pid == outcome->rows[0].pid);
     struct engine_row *before_exec = thread->schedule.row;
-    struct engine_row *row =
-        &outcome->rows[own ? outcome->row_count : (uint32_t)OWN_ROWS + selected];
+    struct engine_row *row = &outcome->rows[own ? outcome->row_count : own_rows() + selected];
 
     thread->schedule.row = row;
     row->selected = selected;
@@ -42,7 +42,7 @@ void rows_start(struct thread *thread, const struct engine_row *sibling)
         row->image = sibling ? sibling->image : ++last_image;
         rows_rename(thread);
     }
-    outcome->row_count = own ? outcome->row_count + 1 : ENGINE_MAX_ROWS;
+    outcome->row_count = own ? outcome->row_count + 1 : outcome->row_limit;
     if (before_exec)
         probes_exec(before_exec, row);
 }
