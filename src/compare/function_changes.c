@@ -50,6 +50,7 @@ static struct function_change next_function(const function_costs *const *lists,
             function.cost[side] = cost->cost;
             function.calls[side] = cost->calls;
             function.is_own |= cost->is_own;
+            function.is_inlined |= cost->is_inlined;
         }
     for (enum side side = SIDE_A; side < SIDES; side++) {
         function.is_unlisted[side] = unlisted[side] && !function.cost[side];

@@ -79,8 +79,9 @@ static inline size_t hearing_decider(const struct hearing *hearing)
 struct function_change {
     const char *name; /* from `costs_keep_name` */
     uint64_t cost[SIDES];
-    uint64_t calls[SIDES]; /* this and the next, only beside an inclusive cost */
+    uint64_t calls[SIDES]; /* this and the next two, only beside an inclusive cost */
     bool is_own;
+    bool is_inlined;         /* on some side, so `calls` is not all */
     bool is_unlisted[SIDES]; /* so the cost is only a bound from above */
 };
 

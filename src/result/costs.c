@@ -34,6 +34,7 @@ static void sort_functions(function_costs *functions)
             items[kept - 1].cost += items[i].cost;
             items[kept - 1].calls += items[i].calls;
             items[kept - 1].is_own |= items[i].is_own;
+            items[kept - 1].is_inlined |= items[i].is_inlined;
         } else {
             items[kept++] = items[i];
         }
@@ -199,7 +200,8 @@ struct cost_table costs_from_profile(const struct profile *profile, const char *
         if (profile->has_calls && strncmp(names[i], "(unnamed", strlen("(unnamed")) != 0)
             VECTOR_PUSH(&table.inclusives,
                         (struct function_cost){names[i], function->inclusive[event],
-                                               function->calls, function->is_own});
+                                               function->calls, function->is_own,
+                                               function->is_inlined});
     }
     add_calls(&table, profile, names, event);
     costs_sort(&table);

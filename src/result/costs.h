@@ -8,8 +8,9 @@
 struct function_cost {
     const char *name;
     uint64_t cost;
-    uint64_t calls; /* these two only beside an inclusive cost */
+    uint64_t calls; /* these three only beside an inclusive cost */
     bool is_own;
+    bool is_inlined; /* in some copy, so `calls` is not all */
 };
 
 typedef VECTOR(struct function_cost) function_costs;

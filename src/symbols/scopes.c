@@ -237,10 +237,24 @@ char *scope_symbol(const struct scope_table *table, uint32_t scope)
                    : qualified_name(&declaration, dwarf_diename(&die) ?: "[unnamed code]");
 }
 
+/* A line that is the scope's own: that of the first call inlined in it, or else of any code. */
+static struct source_line line_within(const struct scope_table *table, uint32_t scope)
+{
+    Dwarf_Addr base = 0, start = 0, end = 0;
+
+    if (scope + 1 < table->scopes.count && table->scopes.items[scope + 1].outer == scope)
+        return scope_call(table, scope + 1);
+    dwarf_ranges(&table->scopes.items[scope].die, 0, &base, &start, &end);
+    return line_table_find(table->lines, start);
+}
+
+/* Go does not say in which file a function is defined, once it is inlined anywhere. */
 struct source_line scope_definition(const struct scope_table *table, uint32_t scope)
 {
-    return line_table_read(table->lines, &table->scopes.items[scope].die, DW_AT_decl_file,
-                           DW_AT_decl_line);
+    struct source_line source = line_table_read(table->lines, &table->scopes.items[scope].die,
+                                                DW_AT_decl_file, DW_AT_decl_line);
+
+    return source.file ? source : line_within(table, scope);
 }
 
 struct source_line scope_call(const struct scope_table *table, uint32_t scope)

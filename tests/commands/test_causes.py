@@ -6,7 +6,7 @@ import re
 import pytest
 
 from comparing import build, compare, judged, refusal
-from harness import TESTS, compile_program, needs_engine, run, steady
+from harness import TESTS, compile_program, needs, needs_engine, run, steady
 
 pytestmark = needs_engine
 
@@ -76,6 +76,46 @@ def test_a_baseline_knows_its_calls(tmp_path):
         "parse", "checksum", place("OWN_CALL"), 40000, 80000]
     report = steady("check", "--annotate=parse", cwd=tmp_path).stdout
     assert re.search(r" 40,000 +\d+ +checksum\(text \+ 30\); /\* OWN_CALL", report)
+
+
+def test_static_functions_of_one_name_stay_apart(tmp_path):
+    for name in ("reader", "writer"):
+        (tmp_path / f"{name}.c").write_text(f"""
+            __attribute__((noipa)) static void step(volatile int n) {{ while (n) n--; }}
+            void {name}(void) {{ step({name.upper()}); }}""")
+    (tmp_path / "main.c").write_text(
+        "void reader(void), writer(void); int main(void) { reader(); writer(); }")
+    programs = [
+        compile_program(tmp_path / "main.c", tmp_path / f"a{reads}", tmp_path / "reader.c",
+                        tmp_path / "writer.c", f"-DREADER={reads}", f"-DWRITER={writes}")
+        for reads, writes in ((90000, 10000), (10000, 99000))
+    ]
+    assert [(function["name"], function["b"] > function["a"])
+            for function in compare(*QUICKLY, *programs)["functions"]] == [
+        ("step (in writer.c)", True), ("step (in reader.c)", False)]
+
+
+GO = """package main
+import "strings"
+func parse(s string) int {
+    n := len(strings.Fields(s))
+    %s
+    return n
+}
+func main() { for i := 0; i < 9000; i++ { parse("alpha beta gamma") } }
+"""
+
+
+@needs("go")
+def test_go_function_that_is_no_longer_inlined(tmp_path):
+    for name, planted in (("old", ""), ("new", "n += len(strings.ToUpper(s))")):
+        (tmp_path / "a.go").write_text(GO % planted)
+        run("go", "build", "-o", name, "a.go", cwd=tmp_path, check=True)
+    comparison = compare(*QUICKLY, "./old", "./new", cwd=tmp_path)
+    assert comparison["causes"][0]["text"] == (
+        "main.parse now calls strings.ToUpper 9,000 times, at a.go:5")
+    functions = {function["name"]: function for function in comparison["inclusive_functions"]}
+    assert "a_calls" not in functions["main.parse"]
 
 
 COPIES = """
@@ -196,6 +236,13 @@ def awkward(tmp_path):
 def test_text_stays_text_on_a_terminal(awkward):
     report = "\n".join(view(awkward[1][1], "--annotate=*script*"))
     assert AWKWARD_NAME in report and "broken = 1" in report and "\x1b" not in report
+
+
+def test_text_stays_text_in_markdown(awkward):
+    report = steady("compare", *QUICKLY, "--annotate=*script*", "--export-markdown=-",
+                    *awkward[1]).stdout
+    prose = re.sub(r"\\.", "", re.sub(r"(?m)^    .*$|(?<!\\)(`+).*?\1", "", report))
+    assert "onerror" in report and "broken = 1" in report and not re.search("<[/isb]", prose)
 
 
 @pytest.mark.parametrize("command", ["profile", "compare"])

@@ -1,14 +1,12 @@
 """steady profile."""
 
-import fcntl
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import compile_program, measure, needs, needs_engine, run, steady
+from harness import STEADY, compile_program, environment, measure, needs, needs_engine, run, steady
 from probing import EVERY_EVENT, PROGRAMS, assemble, stacks, written
 
 pytestmark = needs_engine
@@ -138,7 +136,7 @@ NASTY = """</script><script>window.broken = "&amp;"</script><img src=x onerror='
 @pytest.fixture
 def jit(build_c):
     """Compiles a loop and its caller, and names them as its arguments say."""
-    program = build_c(r"""
+    return build_c(r"""
         #include <stdio.h>
         #include <string.h>
         #include <sys/mman.h>
@@ -152,11 +150,10 @@ def jit(build_c):
             if (argc == 3)
                 fprintf(fopen(path, "w"), "junk\n%lx 10 old\n%lx 6 %s\n%lx a %s\n",
                         (long)code, (long)code, argv[1], (long)code + 6, argv[2]);
+            fflush(NULL);
+            dprintf(1, "named\n");
+            getchar();
         }""")
-    with open(__file__) as lock:  # every run has the same pid, and so the same map
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield program
-        Path("/tmp/perf-1000.map").unlink(missing_ok=True)
 
 
 LOOP = 2 * 65536 + 2
@@ -167,6 +164,16 @@ def test_names_from_a_perf_map(jit):
     assert named.paths("main", "Lpkg:::inner") == {"main;JS:outer a.js:1;Lpkg:::inner"}
     assert (named.own("JS:outer a.js:1"), named.own("Lpkg:::inner")) == (2, LOOP)
     assert stacks(jit).own("[unnamed code]") == 2 + LOOP
+
+
+def test_runs_side_by_side_have_their_own_perf_maps(jit):
+    with subprocess.Popen(
+        [STEADY, "profile", "--top=1", "--", jit, "outer", "first"], env=environment(), text=True,
+        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+    ) as waiting:
+        assert waiting.stdout.readline() == "named\n"
+        assert stacks(jit, "outer", "second").own("second") == LOOP
+        assert "  first  " in waiting.communicate()[1]
 
 
 def test_page_in_a_browser(tmp_path, jit, browser):

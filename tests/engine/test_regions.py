@@ -82,6 +82,28 @@ def test_regions_are_reported_beside_the_total(marked, body, expected):
     assert plain.instructions == probed.instructions
 
 
+STARTS_ITSELF = """
+    if (getenv("CHILD")) { WORK(2) in_thread(); return 0; }
+    WORK(1) steady_region_begin("job"); WORK(4) start(); steady_region_end("job"); WORK(8)
+"""
+START = """
+    #include <stdlib.h>
+    __attribute__((noipa)) void start(void)
+    {
+        if (!fork()) execle("/proc/self/exe", "child", NULL, (char *[]){"CHILD=1", NULL});
+        wait(NULL);
+    }
+"""
+
+
+def test_a_started_program_is_part_of_what_started_it(build_c):
+    program = build_c(f"{PRELUDE}{START} int main(void) {{ {STARTS_ITSELF} }}", INCLUDE, "-static")
+    assert regions(measure(program)) == {"job": (1, 106)}
+    assert measure(program, flags=["--region=job"]).instructions // UNIT == 106
+    assert measure(program, flags=["--function=start"]).instructions // UNIT == 102
+    assert regions(measure(program, flags=["-i"])) == {"job": (1, 4)}
+
+
 def test_chosen_region_is_the_total_of_every_command(marked):
     program = marked(NAMED)
     events = ["-e", EVERY_EVENT]

@@ -99,7 +99,7 @@ static json_t *functions_to_json(const function_change_list *list, bool is_inclu
         json_t *object = json_pack("{so}", "name", json_text(function->name));
 
         json_object_update_new(object, costs_to_json(function->cost, function->is_unlisted));
-        if (is_inclusive)
+        if (is_inclusive && !function->is_inlined)
             add_calls(object, function->calls, function->is_unlisted);
         json_array_append_new(functions, object);
     }

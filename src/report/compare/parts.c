@@ -112,8 +112,9 @@ static void outline_list(const struct outline *outline, const struct function_ch
                      group_digits(function->cost[side]).text);
         if (is_inclusive)
             ADD_CELL(&table, TONE_PLAIN, "%s",
-                     is_bound[SIDE_A] || is_bound[SIDE_B]
-                         ? ""
+                     is_bound[SIDE_A] || is_bound[SIDE_B] ? ""
+                     : function->is_inlined
+                         ? "inlined"
                          : calls_phrase(function->calls[SIDE_A], function->calls[SIDE_B]).text);
         ADD_CELL(&table, TONE_PLAIN, "%s", function->name);
     }
