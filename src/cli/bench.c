@@ -54,7 +54,7 @@ static void add_default(suite_settings *settings, const char *key, const char *v
 
 int bench_main(int argc, char **argv)
 {
-    struct bench_options options = {.request.suite.jobs = 1};
+    struct bench_options options = {0};
     struct check_request *request = &options.request;
 
     cli_read_options(argc, argv, &bench_syntax, &options);

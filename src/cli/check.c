@@ -115,7 +115,7 @@ static char *name_part(const struct check_request *request)
 
 int check_main(int argc, char **argv)
 {
-    struct check_options options = {.request.suite.jobs = 1};
+    struct check_options options = {0};
 
     cli_read_options(argc, argv, &check_syntax, &options);
 

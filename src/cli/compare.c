@@ -263,7 +263,6 @@ int compare_main(int argc, char **argv)
     struct compare_options options = {
         .plan = {.exact = exact_options_default(), .criteria = {.limit = NAN, .tolerance = NAN}},
         .native.warmups = 1,
-        .jobs = 1,
     };
     struct comparison_report report = {0};
 

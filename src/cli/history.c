@@ -65,7 +65,7 @@ static bool write_file(struct output_file *file, const struct history *history,
 
 int history_main(int argc, char **argv)
 {
-    struct history_options options = {.request.suite.jobs = 1};
+    struct history_options options = {0};
 
     cli_read_options(argc, argv, &history_syntax, &options);
     if (argc - optind < 1 || argc - optind > 2)

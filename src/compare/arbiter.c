@@ -128,6 +128,9 @@ bool arbiter_time_is_settled(const struct comparison *comparison)
     const struct event_change *time = &comparison->changes.items[hearing->time];
     struct interval interval = time->estimate.interval;
 
+    /* A suite asks only whether the limit holds, and not by how much it fails. */
+    if (comparison->name && time->over_limit && interval.low > hearing->margin)
+        return true;
     if (time->verdict == VERDICT_SAME ||
         (comparison->changes.items[hearing->count].over_limit && interval.low > -hearing->margin))
         return true;

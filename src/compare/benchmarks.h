@@ -11,7 +11,7 @@ struct suite_request {
     suite_settings settings; /* from the command line */
     const char *filter;      /* a pattern for names, or null */
     bool shows_output, is_native;
-    size_t jobs;
+    size_t jobs; /* or 0 */
 };
 
 struct benchmarks {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,10 +21,16 @@
 /* How far beyond the running benchmarks to look for work on the side that is in place. */
 #define LOOKAHEAD_PER_JOB 4
 
+/* Without -j, runs may take spare cores, but so few and so small that they cannot exhaust memory.
+ */
+#define MOST_SPARE_JOBS 4
+#define SMALL_RUN_BYTES (256 * MIB)
+
 struct pool {
     struct sweep *sweeps;
     size_t count, first_unfinished;
     size_t jobs, running;
+    bool is_unasked;   /* no number of jobs was given */
     bool is_exclusive; /* the one running task must stay alone */
 };
 
@@ -219,10 +226,21 @@ static bool prefer_placed_side(struct sweep *sweep)
     return false;
 }
 
-/* In a suite, only -j's other benchmarks run beside one. */
-static bool may_run_beside_itself(const struct sweep *sweep)
+/* Whether its runs cannot disturb each other, a time limit or what the user sees. */
+static bool is_harmless(const struct sweep *sweep)
 {
-    return !sweep->plan->name || !*sweep->plan->name;
+    const struct plan *plan = sweep->plan;
+
+    return !plan->exact.real_trees.count && !plan->exact.host_network && !plan->exact.timeout_ns &&
+           !plan->shows_output && sweep->host_peak_bytes &&
+           sweep->host_peak_bytes <= SMALL_RUN_BYTES;
+}
+
+static bool may_join_running(const struct pool *pool, const struct sweep *sweep)
+{
+    if (pool->is_unasked)
+        return !pool->running || (sweep->running && is_harmless(sweep));
+    return !sweep->running || !sweep->plan->name || !*sweep->plan->name || is_harmless(sweep);
 }
 
 /* The sweep whose next task may start now, or null. */
@@ -237,12 +255,14 @@ static struct sweep *next_ready(struct pool *pool)
             next_stage(sweep);
         if (sweep->stage == STAGE_DONE) {
             pool->first_unfinished += i == pool->first_unfinished;
-        } else if (has_task(sweep) && (!sweep->running || may_run_beside_itself(sweep))) {
+        } else if (has_task(sweep) && may_join_running(pool, sweep)) {
             if (!sweep->plan->workspace || prefer_placed_side(sweep) || !pool->running)
                 return has_hooks(sweep->plan) && pool->running ? NULL : sweep;
             if (++waiting == LOOKAHEAD_PER_JOB * pool->jobs)
                 break;
         }
+        if (pool->is_unasked && sweep->running)
+            break;
     }
     return NULL;
 }
@@ -294,7 +314,8 @@ static void start_task(struct pool *pool, struct sweep *sweep)
 
     /* A hook may have replaced a file, and each copy has its own. A pipe cannot be read again, so
      * its recording stays. */
-    if ((has_hooks(plan) || plan->workspace) && lseek(sweep->input_fd, 0, SEEK_CUR) >= 0)
+    if ((has_hooks(plan) || plan->workspace) && !sweep->running &&
+        lseek(sweep->input_fd, 0, SEEK_CUR) >= 0)
         close_input(sweep);
     if (is_ready && !sweep->input)
         open_input(sweep);
@@ -317,6 +338,9 @@ static void finish_task(struct pool *pool, struct exact_run *run)
     struct sample *task = run->job.context;
     struct sweep *sweep = task->context;
     int status = exact_finished(run) ? sweep->failure_status : exact_exit_status(run);
+
+    sweep->host_peak_bytes = MAX(sweep->host_peak_bytes, run->host_peak_bytes);
+
     char *failure = sample_finish(task, run, &sweep->half_speed_count[task->side]);
 
     sweep->printed_by[task->side] = task->printed_by ?: sweep->printed_by[task->side];
@@ -331,13 +355,22 @@ static void finish_task(struct pool *pool, struct exact_run *run)
     pool->is_exclusive = false;
 }
 
+static size_t spare_jobs(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) ? MOST_SPARE_JOBS
+                                                      : MIN(CPU_COUNT(&cores), MOST_SPARE_JOBS);
+}
+
 void sweep_run_all(struct sweep *sweeps, size_t count, size_t jobs)
 {
-    struct pool pool = {sweeps, count, .jobs = jobs};
+    struct pool pool = {sweeps, count, .jobs = jobs ?: spare_jobs(), .is_unasked = !jobs};
 
     interrupt_catch();
     for (;;) {
-        struct sweep *ready = pool.running < jobs && !interrupt_signal() ? next_ready(&pool) : NULL;
+        struct sweep *ready =
+            pool.running < pool.jobs && !interrupt_signal() ? next_ready(&pool) : NULL;
 
         if (ready)
             start_task(&pool, ready);

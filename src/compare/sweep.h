@@ -34,6 +34,7 @@ struct sweep {
     } stage;
     VECTOR(struct sample) tasks; /* of this stage */
     size_t started, running, samples;
+    uint64_t host_peak_bytes;         /* of any run so far; 0 before the first has ended */
     uint64_t half_speed_count[SIDES]; /* or 0 */
     const struct harness *printed_by[SIDES];
     struct last_build last_build;
@@ -41,7 +42,8 @@ struct sweep {
 };
 
 /* Runs up to `jobs` programs at once. One with a build or a preparation runs alone, and in a suite
- * no benchmark runs beside itself. After an interrupt, dies of it. */
+ * no benchmark runs beside itself unless it is harmless. With 0, only the seeds of one harmless
+ * benchmark run together. After an interrupt, dies of it. */
 void sweep_run_all(struct sweep *sweeps, size_t count, size_t jobs);
 
 /* Moves its comparison to the list, or those of its harness. */

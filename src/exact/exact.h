@@ -49,6 +49,7 @@ struct exact_run {
     struct exact_job job;
     struct engine_record *record; /* its outcome is final once `exact_wait` has given the run */
     int64_t elapsed_ns;
+    uint64_t host_peak_bytes; /* the real memory of its largest process */
 
     /* The rest is private. */
     struct list_node node;

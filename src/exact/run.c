@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/interrupt.h"
@@ -121,13 +122,15 @@ static void explain_lost_engine(struct exact_run *run, int wait_status)
 static bool has_ended(struct exact_run *run)
 {
     const struct engine_outcome *outcome = &run->record->outcome;
+    struct rusage usage = {0};
     int wait_status = 0;
 
     if (!run->engine_pid)
         return true;
-    if (waitpid(run->engine_pid, &wait_status, WNOHANG) == 0)
+    if (wait4(run->engine_pid, &wait_status, WNOHANG, &usage) == 0)
         return false;
     run->engine_pid = 0;
+    run->host_peak_bytes = usage.ru_maxrss * KIB;
     run->elapsed_ns = monotonic_ns() - run->start_ns;
     if (run->link)
         exact_links->finish(run->link);

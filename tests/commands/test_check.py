@@ -66,8 +66,16 @@ def test_counts_do_not_depend_on_the_checkout(project):
     before = project.baseline.read_bytes()
     for item in judged("check", project.suite, "--fail-above", 0, cwd="/", env={"EXTRA": "1"}):
         assert item["events"][0]["a"] == item["events"][0]["b"]
-    project.check("--update", "-j", 2)
-    assert project.baseline.read_bytes() == before
+    for jobs in (1, 2):
+        project.check("--update", "-j", jobs)
+        assert project.baseline.read_bytes() == before
+
+
+@pytest.mark.parametrize("flags", [[], ["-j", 4]])
+def test_a_benchmark_that_writes_never_runs_beside_itself(project, flags):
+    project.suite.write_text(
+        "benchmarks: [{name: a, write: ., command: mkdir lock && ./planted && rmdir lock}]")
+    assert steady("check", "--update", *flags, cwd=project.directory).returncode == 0
 
 
 def test_a_regression_fails_above_its_limit_and_is_named(project):

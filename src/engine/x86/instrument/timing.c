@@ -70,18 +70,30 @@ static const struct class
     {"*", 1, 0, 1, UNIT_NONE, 0},
 };
 
-static const struct class *find_class(ZydisMnemonic mnemonic)
+/* Matching names is slow, so it is done once for each mnemonic. */
+struct traits {
+    const struct class *class;
+    bool may_zero, may_only_load;
+};
+
+static bool is_among(ZydisMnemonic mnemonic, const char *names)
 {
-    static RUN_SHARED const struct class *known[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+    char pattern[128];
 
-    for (const struct class *next = CLASSES; !known[mnemonic]; next++) {
-        char pattern[128];
+    snprintf(pattern, sizeof pattern, "@(%s)", names);
+    return fnmatch(pattern, ZydisMnemonicGetString(mnemonic), FNM_EXTMATCH) == 0;
+}
 
-        snprintf(pattern, sizeof pattern, "@(%s)", next->names);
-        if (fnmatch(pattern, ZydisMnemonicGetString(mnemonic), FNM_EXTMATCH) == 0)
-            known[mnemonic] = next;
-    }
-    return known[mnemonic];
+static const struct traits *traits_of(ZydisMnemonic mnemonic)
+{
+    static RUN_SHARED struct traits known[ZYDIS_MNEMONIC_MAX_VALUE + 1];
+
+    for (const struct class *next = CLASSES; !known[mnemonic].class; next++)
+        if (is_among(mnemonic, next->names))
+            known[mnemonic] = (struct traits){
+                next, is_among(mnemonic, "?(v)?(p)xor*|sub|?(v)psub[bwdq]|?(v)pcmp@(eq|gt)?"),
+                is_among(mnemonic, "*@(broadcast*|mov@(sx*|d|q|ddup))")};
+    return &known[mnemonic];
 }
 
 /* Pushes and pops move the stack pointer at no cost, so nothing waits for it. */
@@ -170,8 +182,7 @@ static bool is_zeroing(const struct full_instruction *full)
 
     return full->zydis.operand_count_visible >= 2 && last->type == ZYDIS_OPERAND_TYPE_REGISTER &&
            last[-1].type == ZYDIS_OPERAND_TYPE_REGISTER && last->reg.value == last[-1].reg.value &&
-           fnmatch("@(?(v)?(p)xor*|sub|?(v)psub[bwdq]|?(v)pcmp@(eq|gt)?)",
-                   ZydisMnemonicGetString(full->zydis.mnemonic), FNM_EXTMATCH) == 0;
+           traits_of(full->zydis.mnemonic)->may_zero;
 }
 
 static void adjust(struct op_timing *timing, const struct full_instruction *full)
@@ -179,8 +190,7 @@ static void adjust(struct op_timing *timing, const struct full_instruction *full
     const ZydisDecodedInstruction *zydis = &full->zydis;
     bool loads = has_memory_operand(full, ZYDIS_OPERAND_ACTION_MASK_READ),
          stores = has_memory_operand(full, ZYDIS_OPERAND_ACTION_MASK_WRITE);
-    bool only_loads = loads && fnmatch("*@(broadcast*|mov@(sx*|d|q|ddup))",
-                                       ZydisMnemonicGetString(zydis->mnemonic), FNM_EXTMATCH) == 0;
+    bool only_loads = loads && traits_of(zydis->mnemonic)->may_only_load;
 
     if (is_zeroing(full))
         memset(timing->sources, REGISTER_NONE, sizeof timing->sources);
@@ -207,7 +217,7 @@ static void adjust(struct op_timing *timing, const struct full_instruction *full
 
 struct op_timing timing_describe(const struct full_instruction *full)
 {
-    const struct class *class = find_class(full->zydis.mnemonic);
+    const struct class *class = traits_of(full->zydis.mnemonic)->class;
     const ZydisAccessedFlags *flags = full->zydis.cpu_flags;
     struct op_timing timing = {
         .targets = {REGISTER_SINK, REGISTER_SINK, REGISTER_SINK},
