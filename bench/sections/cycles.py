@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import workloads
+from bench.sections.others import other_workloads
 from bench.session import NATIVE, PROGRAMS, Row, Session, prefixed, print_table
 
 ORDER = 70
@@ -148,3 +149,5 @@ def run(session: Session) -> None:
     if session.wants("sampling"):
         report_sampling()
     session.compare("Modelling cycles on speed.tsv", rows, (NATIVE, tool), mean_target=4.5)
+    rows = [Row(workload, forks=True) for workload in other_workloads(session)]
+    session.compare("Modelling cycles on other programs", rows, (NATIVE, tool), mean_target=4.5)

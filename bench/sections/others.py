@@ -8,7 +8,7 @@ JQ = "[inputs | split(\" \")[]] | group_by(.) | map(length) | max"
 WORD_DIFF = "git diff --no-index --word-diff data/small.txt data/large.txt"
 
 
-def run(session: Session) -> None:
+def other_workloads(session: Session) -> list[Workload]:
     commands = {
         "bzip2": ("bzip2", "-c", *["data/large.txt"] * 6),
         "zstd": ("zstd", "--single-thread", "-19", "-c", "data/large.txt"),
@@ -22,6 +22,10 @@ def run(session: Session) -> None:
         "g++": ("g++", "-O1", "-S", "-o", "-", str(PROGRAMS / "templates.cpp")),
         "git": ("sh", "-c", f"{WORD_DIFF} | cksum"),
     }
-    rows = [Row(Workload(name, command), target=2, forks=command[0] == "sh")
-            for name, command in commands.items()]
+    return [Workload(name, command) for name, command in commands.items()]
+
+
+def run(session: Session) -> None:
+    rows = [Row(workload, target=2, forks=workload.command[0] == "sh")
+            for workload in other_workloads(session)]
     session.compare("Other programs", rows, mean_target=1.25)
