@@ -348,6 +348,24 @@ static char *keep_rows(const struct sample *sample, const struct exact_run *run)
     return both;
 }
 
+static void release(struct sample *sample, struct exact_run *run)
+{
+    exact_run_free(run);
+    files_read_free(sample->files);
+    command_line_free(&sample->command);
+    command_line_free(&sample->script.command);
+    free(sample->profiled.items);
+    free(sample->output.tail);
+    free(sample->errors.tail);
+}
+
+void sample_discard(struct sample *sample, struct exact_run *run)
+{
+    drain_finish(&sample->output_drain);
+    drain_finish(&sample->error_drain);
+    release(sample, run);
+}
+
 char *sample_finish(struct sample *sample, struct exact_run *run, uint64_t *trial_count)
 {
     struct measurement *side = &sample->comparison->sides[sample->side];
@@ -372,13 +390,7 @@ char *sample_finish(struct sample *sample, struct exact_run *run, uint64_t *tria
             harness_of_output(sample->output.tail) ?: harness_of_output(sample->errors.tail);
     if (!failure && !sample->rows && sample->kind != SAMPLE_PROFILE)
         output_print_add(&side->output, &sample->output);
-    exact_run_free(run);
-    files_read_free(sample->files);
-    command_line_free(&sample->command);
-    command_line_free(&sample->script.command);
-    free(sample->profiled.items);
-    free(sample->output.tail);
-    free(sample->errors.tail);
+    release(sample, run);
     if (sample->kind != SAMPLE_TRIAL)
         return failure;
     free(failure);

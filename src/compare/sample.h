@@ -25,6 +25,8 @@ struct sample {
     bool is_for_storage;       /* so only the largest functions are kept */
     struct harness_rows *rows; /* if the plan has a harness, with the side's programs found */
     void *context;
+    bool is_running;         /* this and the next are the caller's own */
+    struct exact_run *ended; /* until it is finished */
 
     const struct harness *printed_by; /* afterwards: one that ran as a plain command, or null */
 
@@ -43,3 +45,6 @@ void sample_start(struct sample *sample, struct exact_input *input);
  * only its output, sets `trial_count`, and never fails: a program with deadlines of its own may not
  * bear half speed. */
 char *sample_finish(struct sample *sample, struct exact_run *run, uint64_t *trial_count);
+
+/* Frees the run, and keeps nothing. */
+void sample_discard(struct sample *sample, struct exact_run *run);

@@ -183,7 +183,7 @@ static void add_profiles(struct sweep *sweep)
 
 static void next_stage(struct sweep *sweep)
 {
-    sweep->tasks.count = sweep->started = 0;
+    sweep->tasks.count = sweep->started = sweep->finished = 0;
     if (sweep->comparison->failure || sweep->stage == STAGE_PROFILE) {
         sweep->stage = STAGE_DONE;
         close_input(sweep);
@@ -328,15 +328,22 @@ static void start_task(struct pool *pool, struct sweep *sweep)
     if (is_needless(task))
         return;
     sample_start(task, sweep->input);
+    task->is_running = true;
     sweep->running++;
     pool->running++;
     pool->is_exclusive = has_hooks(plan);
 }
 
-static void finish_task(struct pool *pool, struct exact_run *run)
+static void finish_task(struct sweep *sweep, struct sample *task)
 {
-    struct sample *task = run->job.context;
-    struct sweep *sweep = task->context;
+    struct exact_run *run = task->ended;
+
+    sweep->running--;
+    if (sweep->comparison->failure || !is_measured(sweep, task->side)) {
+        sample_discard(task, run);
+        return;
+    }
+
     int status = exact_finished(run) ? sweep->failure_status : exact_exit_status(run);
 
     sweep->host_peak_bytes = MAX(sweep->host_peak_bytes, run->host_peak_bytes);
@@ -344,15 +351,28 @@ static void finish_task(struct pool *pool, struct exact_run *run)
     char *failure = sample_finish(task, run, &sweep->half_speed_count[task->side]);
 
     sweep->printed_by[task->side] = task->printed_by ?: sweep->printed_by[task->side];
-    if (failure && !sweep->comparison->failure) {
+    if (failure) {
         sweep->failure_status = status;
         comparison_fail(sweep->comparison, "%s", failure);
         comparison_blame_side(sweep->comparison, task->side);
     }
     free(failure);
-    sweep->running--;
+}
+
+/* Runs are taken in the order of their starts, so that a report does not show which ended first. */
+static void note_end(struct pool *pool, struct exact_run *run)
+{
+    struct sample *task = run->job.context;
+    struct sweep *sweep = task->context;
+
+    task->is_running = pool->is_exclusive = false;
+    task->ended = run;
     pool->running--;
-    pool->is_exclusive = false;
+    while (sweep->finished < sweep->started && !sweep->tasks.items[sweep->finished].is_running) {
+        task = &sweep->tasks.items[sweep->finished++];
+        if (task->ended)
+            finish_task(sweep, task);
+    }
 }
 
 static size_t spare_jobs(void)
@@ -375,7 +395,7 @@ void sweep_run_all(struct sweep *sweeps, size_t count, size_t jobs)
         if (ready)
             start_task(&pool, ready);
         else if (pool.running)
-            finish_task(&pool, exact_wait());
+            note_end(&pool, exact_wait());
         else
             break;
     }

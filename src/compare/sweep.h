@@ -33,7 +33,7 @@ struct sweep {
         STAGE_DONE
     } stage;
     VECTOR(struct sample) tasks; /* of this stage */
-    size_t started, running, samples;
+    size_t started, finished, running, samples;
     uint64_t host_peak_bytes;         /* of any run so far; 0 before the first has ended */
     uint64_t half_speed_count[SIDES]; /* or 0 */
     const struct harness *printed_by[SIDES];

@@ -63,6 +63,11 @@ class TestExact:
         assert alone == compare("-j", 4, *words)
         assert alone["events"][0]["seeds"][:2] == [7, 8]
 
+    def test_the_first_failure_is_reported_whichever_ends_first(self):
+        late = "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done; exit 3"
+        alone, together = (steady("compare", "-j", jobs, late, "exit 4") for jobs in (1, 4))
+        assert "status 3" in alone.stderr and together.stderr == alone.stderr
+
     def test_work_sized_by_the_clock_is_noticed(self, tmp_path):
         program = build(tmp_path, "clocked")
         (warning,) = compare("--seeds", 2, f"{program} fixed", program)["warnings"]
