@@ -83,6 +83,12 @@ def print_table(title: str, lines: Sequence[Sequence[str]]) -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def read_counts(errors: bytes) -> dict[str, int]:
+    """By event, from the standard error of `steady stat -j`."""
+    rows = [json.loads(line) for line in errors.splitlines() if line.startswith(b'{"counter-value')]
+    return {row["event"]: int(row["counter-value"].split(".")[0]) for row in rows}
+
+
 def format_seconds(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.1f} ms"
 
@@ -142,8 +148,7 @@ class Session:
         return Cost(wall_ns / 1e9, peak_kib * 1024), done.stdout, done.stderr
 
     def note_count(self, name: str, errors: bytes) -> None:
-        line = next(s for s in reversed(errors.splitlines()) if s.startswith(b'{"counter-value"'))
-        count = int(json.loads(line)["counter-value"].split(".")[0])
+        count = list(read_counts(errors).values())[-1]
         if self.counts.setdefault(name, count) != count:
             self.failures.append(f"{name}: counted {self.counts[name]:,} and then {count:,}")
 

@@ -1,11 +1,10 @@
 """The heap events beside DHAT: their figures, and what they cost."""
 
-import json
 import re
 from collections.abc import Callable
 
 from bench import workloads
-from bench.session import Session, format_seconds, print_table
+from bench.session import Session, format_seconds, print_table, read_counts
 
 ORDER = 62
 
@@ -14,11 +13,6 @@ STEADY = (str(workloads.STEADY), "stat", "-j", "-e", ",".join(EVENTS), "--")
 DHAT = ("valgrind", "--tool=dhat", "--dhat-out-file=/dev/null")
 MOST_ERROR = 0.005
 MOST_TIME = 1 / 3  # of DHAT's
-
-
-def steady_figures(errors: bytes) -> list[int]:
-    rows = [json.loads(line) for line in errors.splitlines() if line.startswith(b'{"counter-value')]
-    return [int(row["counter-value"].split(".")[0]) for row in rows]
 
 
 def dhat_figures(errors: bytes) -> list[int]:
@@ -32,7 +26,7 @@ def compare(session: Session, name: str, command: tuple[str, ...]) -> list[str]:
     cost, _, errors = min((session.run_once(STEADY + command) for _ in range(session.options.runs)),
                           key=lambda run: run[0].wall_s)
     dhat_cost, _, dhat_errors = session.run_once(DHAT + command)
-    figures = steady_figures(errors)
+    figures = list(read_counts(errors).values())
     error = max(abs(ours / theirs - 1) for ours, theirs in zip(figures, dhat_figures(dhat_errors)))
     share = cost.wall_s / dhat_cost.wall_s
     if error > MOST_ERROR:

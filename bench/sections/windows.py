@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from bench import workloads
-from bench.session import Session, format_seconds, print_table
+from bench.session import Session, format_seconds, print_table, read_counts
 from bench.workloads import Workload
 
 ORDER = 64
@@ -28,8 +28,7 @@ def count_rates(session: Session, workload: Workload, *window: str) -> dict[str,
     events = ",".join(["instructions", *(event for events in RATES.values() for event in events)])
     _, _, errors = session.run_once(
         [str(workloads.STEADY), "stat", "-j", "-e", events, *window, "--", *workload.command])
-    rows = [json.loads(line) for line in errors.splitlines() if line.startswith(b'{"counter-value')]
-    counts = {row["event"]: float(row["counter-value"]) for row in rows}
+    counts = read_counts(errors)
     return {
         name: sum(counts[event] for event in events) / counts["instructions"]
         for name, events in RATES.items()

@@ -28,5 +28,11 @@ char *xasprintf(const char *format, ...) __asm__("steady_xasprintf") PRINTF_LIKE
         (vector)->items[(vector)->count++] = (__VA_ARGS__);                                        \
     } while (0)
 
+/* Keeps the first so many items, and gives the memory of the rest back. */
+#define VECTOR_SHRINK(vector, kept)                                                                \
+    ((vector)->count = (kept), (vector)->capacity = (vector)->count + 1,                           \
+     (vector)->items =                                                                             \
+         xreallocarray((vector)->items, (vector)->capacity, sizeof *(vector)->items))
+
 /* The texts belong to someone else. */
 typedef VECTOR(const char *) text_list;

@@ -7,6 +7,8 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
+#define DISTANCE(one, other) (MAX(one, other) - MIN(one, other))
+
 /* `unit` is a power of two. */
 #define ALIGN_DOWN(value, unit) ((value) & ~((__typeof__((value) + 0))(unit)-1))
 #define ALIGN_UP(value, unit) ALIGN_DOWN((value) + (unit)-1, unit)

@@ -78,7 +78,7 @@ const struct cli_syntax profile_syntax = {
             {"The report", report_rows, 0},
             ANNOTATION_OPTION_GROUP(offsetof(struct profile_options, style.wishes)),
             EXACT_OPTION_GROUPS(offsetof(struct profile_options, run.exact)),
-            WINDOW_OPTION_GROUP(offsetof(struct profile_options, run.exact)),
+            WINDOW_OPTION_GROUP(offsetof(struct profile_options, run.exact.probes.window)),
             {0},
         },
     .ends_at_operand = true,

@@ -136,7 +136,7 @@ const struct cli_syntax stat_syntax = {
             {"The report, on standard error", report_rows, 0},
             {NULL, perf_rows, 0},
             EXACT_OPTION_GROUPS(offsetof(struct stat_options, exact)),
-            WINDOW_OPTION_GROUP(offsetof(struct stat_options, exact)),
+            WINDOW_OPTION_GROUP(offsetof(struct stat_options, exact.probes.window)),
             {0},
         },
     .ends_at_operand = true,

@@ -69,8 +69,7 @@ const struct cli_syntax trace_syntax = {
     .groups =
         (const struct option_group[]){
             {"The trace", rows, 0},
-            {"A window of the instructions that would be counted", window_option_rows,
-             offsetof(struct trace_options, window)},
+            WINDOW_OPTION_GROUP(offsetof(struct trace_options, window)),
             {"Several files, in the directory of -o (champsim by default)", directory_rows, 0},
             EXACT_OPTION_GROUPS(offsetof(struct trace_options, run.exact)),
             {0},

@@ -14,8 +14,7 @@ enum {
 
 static uint64_t movement(const struct function_change *function)
 {
-    return MAX(function->cost[SIDE_A], function->cost[SIDE_B]) -
-           MIN(function->cost[SIDE_A], function->cost[SIDE_B]);
+    return DISTANCE(function->cost[SIDE_A], function->cost[SIDE_B]);
 }
 
 /* Of a chain of callers that all moved alike, the innermost says most. */
@@ -91,9 +90,7 @@ static void keep_largest(function_change_list *changes, uint64_t whole_change)
     }
     if (kept)
         qsort(changes->items, kept, sizeof *changes->items, order_by_movement);
-    changes->count = MIN(kept, MOST_FUNCTIONS);
-    changes->capacity = changes->count + 1;
-    changes->items = xreallocarray(changes->items, changes->capacity, sizeof *changes->items);
+    VECTOR_SHRINK(changes, MIN(kept, MOST_FUNCTIONS));
 }
 
 struct function_changes function_changes_find(const struct comparison *comparison,
@@ -113,7 +110,7 @@ struct function_changes function_changes_find(const struct comparison *compariso
         b->event, b->seed, a->total,
         .list = pair_up((const function_costs *[]){&a->functions, &b->functions},
                         (uint64_t[]){a->unlisted, b->unlisted})};
-    uint64_t whole_change = MAX(a->total, b->total) - MIN(a->total, b->total);
+    uint64_t whole_change = DISTANCE(a->total, b->total);
 
     if (a->inclusives.count && b->inclusives.count)
         found.inclusives = pair_up((const function_costs *[]){&a->inclusives, &b->inclusives},

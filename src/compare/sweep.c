@@ -236,11 +236,11 @@ static bool is_harmless(const struct sweep *sweep)
            sweep->host_peak_bytes <= SMALL_RUN_BYTES;
 }
 
-static bool may_join_running(const struct pool *pool, const struct sweep *sweep)
+static bool may_run_beside_itself(const struct pool *pool, const struct sweep *sweep)
 {
-    if (pool->is_unasked)
-        return !pool->running || (sweep->running && is_harmless(sweep));
-    return !sweep->running || !sweep->plan->name || !*sweep->plan->name || is_harmless(sweep);
+    bool is_in_suite = sweep->plan->name && *sweep->plan->name;
+
+    return is_harmless(sweep) || (!pool->is_unasked && !is_in_suite);
 }
 
 /* The sweep whose next task may start now, or null. */
@@ -255,13 +255,13 @@ static struct sweep *next_ready(struct pool *pool)
             next_stage(sweep);
         if (sweep->stage == STAGE_DONE) {
             pool->first_unfinished += i == pool->first_unfinished;
-        } else if (has_task(sweep) && may_join_running(pool, sweep)) {
+        } else if (has_task(sweep) && (!sweep->running || may_run_beside_itself(pool, sweep))) {
             if (!sweep->plan->workspace || prefer_placed_side(sweep) || !pool->running)
                 return has_hooks(sweep->plan) && pool->running ? NULL : sweep;
             if (++waiting == LOOKAHEAD_PER_JOB * pool->jobs)
                 break;
         }
-        if (pool->is_unasked && sweep->running)
+        if (pool->is_unasked && sweep->running) /* so no other benchmark starts */
             break;
     }
     return NULL;

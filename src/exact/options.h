@@ -48,9 +48,9 @@ extern const struct option_row exact_option_rows[];
     {"The virtual machine", exact_option_rows, offset}, \
     {"Parts of the run, and simulated caches", probe_option_rows, \
      (offset) + offsetof(struct exact_options, probes)}
+/* Likewise for a `struct window`. */
 #define WINDOW_OPTION_GROUP(offset) \
-    {"A window of the instructions that would be counted", window_option_rows, \
-     (offset) + offsetof(struct exact_options, probes.window)}
+    {"A window of the instructions that would be counted", window_option_rows, offset}
 // clang-format on
 
 /* The handler of a command's -e, on its `exact_events`. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/search.h"
 
 const char *const call_kind_names[] = {"own", "library", "through", "back", NULL};
 
@@ -74,10 +75,6 @@ void costs_sort(struct cost_table *table)
     table->calls.count = kept;
 }
 
-#define SHRINK(vector, kept)                                                                       \
-    ((vector)->count = (kept), (vector)->capacity = (kept) + 1,                                    \
-     (vector)->items = xreallocarray((vector)->items, (kept) + 1, sizeof *(vector)->items))
-
 /* Gives the cost of the largest that goes. */
 static uint64_t limit_functions(function_costs *functions, struct cost_limits limits)
 {
@@ -90,15 +87,9 @@ static uint64_t limit_functions(function_costs *functions, struct cost_limits li
 
     uint64_t unlisted = kept < functions->count ? functions->items[kept].cost : 0;
 
-    SHRINK(functions, kept);
+    VECTOR_SHRINK(functions, kept);
     sort_functions(functions);
     return unlisted;
-}
-
-static int order_words_down(const void *left, const void *right)
-{
-    return (*(const uint64_t *)left < *(const uint64_t *)right) -
-           (*(const uint64_t *)left > *(const uint64_t *)right);
 }
 
 /* The sites of one caller and callee stay or go together. Cheap ones stay while there is room, or a
@@ -114,13 +105,14 @@ static void limit_calls(struct cost_table *table, size_t most)
         pair_count += !i || costs_order_calls(&calls[i - 1], &calls[i]) != 0;
         sums[pair_of[i] = pair_count - 1] += calls[i].cost;
     }
-    qsort(memcpy(sorted, sums, count * sizeof *sums), pair_count, sizeof *sums, order_words_down);
+    qsort(memcpy(sorted, sums, count * sizeof *sums), pair_count, sizeof *sums,
+          order_by_first_word);
 
-    table->unlisted_call = pair_count > most ? MAX(sorted[most], 1) : 0;
+    table->unlisted_call = pair_count > most ? MAX(sorted[pair_count - 1 - most], 1) : 0;
     for (size_t i = 0; i < count; i++)
         if (!table->unlisted_call || sums[pair_of[i]] > table->unlisted_call)
             calls[kept++] = calls[i];
-    SHRINK(&table->calls, kept);
+    VECTOR_SHRINK(&table->calls, kept);
     free(sums);
     free(sorted);
     free(pair_of);

@@ -241,8 +241,8 @@ def test_two_large_baselines_fit_a_comment_with_failures_first(tmp_path):
 
 
 def test_a_talkative_program_needs_no_disk():
-    talk = "head -c 1010000000 /dev/zero >&2"
-    done = run("prlimit", "--fsize=1000000000", STEADY, "compare", "--seeds=1", talk, talk)
+    talk = "head -c 300000000 /dev/zero >&2"
+    done = run("prlimit", "--fsize=290000000", STEADY, "compare", "--seeds=1", talk, talk)
     assert done.returncode == 0 and "Warning" not in done.stdout, done.stderr
 
 

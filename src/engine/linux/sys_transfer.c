@@ -262,7 +262,7 @@ static bool overlaps_itself(const struct copy *copy)
     int64_t from = start_of(&copy->from), to = start_of(&copy->to);
     uint64_t size = MIN(copy->size, (uint64_t)MAX(status.st_size - from, 0));
 
-    return (uint64_t)(MAX(from, to) - MIN(from, to)) < size;
+    return (uint64_t)DISTANCE(from, to) < size;
 }
 
 long sys_copy_file_range(int from_fd, guest_addr from_offset, int to_fd, guest_addr to_offset,

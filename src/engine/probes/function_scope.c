@@ -57,8 +57,10 @@ struct scope_part function_scope_part(struct probe_thread *thread, const struct 
 
 bool function_scope_holds_at(struct probe_thread *thread, const struct origin *origin)
 {
-    if (origin_is_chosen(origin) || !thread->scope)
-        return origin_is_chosen(origin);
+    if (origin_is_chosen(origin))
+        return true;
+    if (!thread->scope)
+        return false;
     walk_arrive_early(thread->scope, origin);
 
     const struct call_stack *stack = thread->scope->stack;

@@ -32,11 +32,6 @@ struct cpu *thread_cpu(const struct thread *thread)
     return (struct cpu *)schedule_of(thread)->context->cpu;
 }
 
-bool scheduler_shares_memory(const struct thread *one, const struct thread *other)
-{
-    return schedule_of(one)->host == schedule_of(other)->host;
-}
-
 bool scheduler_is_alone(void)
 {
     return busy_core_count == 1 && !cores_queue_length() &&

@@ -48,8 +48,6 @@ bool scheduler_is_alone(void);
 /* Says that the run did something that a hung one would not: output, a new process or an exit. */
 void scheduler_note_progress(void);
 
-bool scheduler_shares_memory(const struct thread *one, const struct thread *other);
-
 /* Moves the current thread to an empty address space, where it runs `begin` and then the guest. */
 _Noreturn void scheduler_replace_space(void (*begin)(void *argument), void *argument);
 

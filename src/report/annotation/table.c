@@ -33,7 +33,7 @@ static uint64_t weight_of(const struct drawing *drawing, const struct annotated_
     uint64_t a = cost_of(row->sides[SIDE_A].inclusive, drawing->event);
     uint64_t b = cost_of(row->sides[SIDE_B].inclusive, drawing->event);
 
-    return MAX(a, b) - MIN(a, b);
+    return DISTANCE(a, b);
 }
 
 static int order_by_weight(const void *left, const void *right, void *drawing)

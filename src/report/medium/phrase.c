@@ -52,7 +52,7 @@ struct phrase change_phrase(uint64_t before, uint64_t after)
 
     if (before != after)
         PHRASE(phrase, "%c%s", after > before ? '+' : '-',
-               group_digits(MAX(before, after) - MIN(before, after)).text);
+               group_digits(DISTANCE(before, after)).text);
     return phrase;
 }
 

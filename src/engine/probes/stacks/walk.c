@@ -144,11 +144,6 @@ void walk_prepare_odd_call(struct stack_walk *walk, uint64_t height)
     drop_frames_below(stack, height);
 }
 
-static uint64_t distance(uint64_t one, uint64_t other)
-{
-    return MAX(one, other) - MIN(one, other);
-}
-
 /* `parked` is null for a new stack. */
 static void switch_to(struct stack_walk *walk, struct call_stack *parked, uint64_t left_height)
 {
@@ -178,7 +173,7 @@ struct arrival walk_load(struct stack_walk *walk, const struct span *span, uint3
     if (function->resumes_goroutine)
         walk->load = (struct stack_load){before, span_value(span, PLANE_GOROUTINE, slot)};
     else if (!stays_in_frame &&
-             !(function->is_in_memory && distance(before, after) < SMALLEST_JIT_SWITCH_BYTES))
+             !(function->is_in_memory && DISTANCE(before, after) < SMALLEST_JIT_SWITCH_BYTES))
         walk->load = (struct stack_load){walk->load.height ?: before, 0};
     return (struct arrival){from, BY_JUMP, 0};
 }
@@ -257,7 +252,7 @@ static bool is_near_a_frame(const struct call_stack *stack, uint64_t height, uin
     for (const struct call_frame *frame = stack->top; frame->height < height; frame--)
         if (height - frame->height < SMALLEST_STACK_BYTES)
             return true;
-    return distance(height, left_height) < SMALLEST_STACK_BYTES;
+    return DISTANCE(height, left_height) < SMALLEST_STACK_BYTES;
 }
 
 void walk_leap(struct stack_walk *walk, struct brief to, struct arrival arrival)

@@ -148,16 +148,16 @@ static bool loads_stack(const struct instruction *instruction)
     const uint8_t *opcode = instruction->bytes + instruction->opcode_at;
 
     if (instruction->kind != KIND_PLAIN ||
-        instruction->opcode_at != ((*instruction->bytes & 0xf0) == 0x40))
+        instruction->opcode_at != ((*instruction->bytes & 0xf0) == REX))
         return false;
     if (*opcode == 0x5c || *opcode == 0x94) /* pop rsp; xchg rax, rsp */
-        return !(instruction->rex & 1);
+        return !(instruction->rex & REX_B);
     if (*opcode != 0x87 && *opcode != 0x89 && *opcode != 0x8b && *opcode != 0x8d)
         return false;
 
-    unsigned reg = (opcode[1] >> 3 & 7) | (instruction->rex & 4) << 1;
+    unsigned reg = (opcode[1] >> 3 & 7) | (instruction->rex & REX_R) << 1;
     bool is_register = opcode[1] >> 6 == 3, has_sib = !is_register && (opcode[1] & 7) == RSP;
-    unsigned other = (opcode[1 + has_sib] & 7) | (instruction->rex & 1) << 3;
+    unsigned other = (opcode[1 + has_sib] & 7) | (instruction->rex & REX_B) << 3;
 
     if (*opcode == 0x8d)
         return reg == RSP && other != RSP && (other != RBP || instruction->rip_relative);
