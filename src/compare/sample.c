@@ -51,6 +51,7 @@ static void run_as_harness(struct sample *sample, struct exact_job *job)
     if (!programs->harness->read)
         return;
     job->options.events = sample->profiled = choose_profiled(&(exact_events){0});
+    job->times_short_loops = true;
     job->options.clock = sample->kind == SAMPLE_FORECAST
                              ? CLOCK_BY_CYCLES
                              : sample->plan->harness_clock ?: CLOCK_BY_INSTRUCTIONS;

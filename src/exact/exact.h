@@ -37,6 +37,7 @@ struct exact_job {
     enum profile_mode profile; /* see profile.h */
     bool hides_inlined;        /* so that its cost is the compiled function's */
     bool lists_instructions;
+    bool times_short_loops; /* as a harness does; sampling then takes up to twice as long */
     struct trace_settings trace;
     struct trace_writer *trace_writer; /* takes the windows' records, or with none the timeline */
 

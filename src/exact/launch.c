@@ -81,6 +81,7 @@ static void choose_probes(const struct exact_job *job, struct probe_settings *pr
     probes->counters |= (uint64_t)job->lists_instructions << COUNTER_INSTRUCTIONS;
     probes->follows_inlining =
         probes->by_function || (job->profile == PROFILE_CALLS && !job->hides_inlined);
+    probes->times_short_loops = job->times_short_loops;
     probes->trace = job->trace;
 }
 

@@ -71,7 +71,8 @@ enum switch_start {
 struct probe_settings {
     uint64_t counters; /* a bit for each `enum counter` that is wanted */
     bool clock_follows_cycles;
-    bool is_unsampled; /* the processor model sees every instruction */
+    bool is_unsampled;      /* the processor model sees every instruction */
+    bool times_short_loops; /* so none may run for long at the rate of the loop before it */
     struct cache_geometry caches[CACHE_LEVEL_COUNT];
     bool by_function;               /* count only inside functions that are chosen */
     bool follows_inlining;          /* ask for MESSAGE_INLINED */

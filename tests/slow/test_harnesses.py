@@ -38,7 +38,8 @@ class Project:
         needed, self.setup, self.command, self.fourth = HARNESSES[name]
         if not Path(needed).exists():
             pytest.skip(f"needs {name}, which ./dev test-harnesses installs")
-        shutil.copytree(TESTS / "slow/harnesses", tmp_path / "top")
+        # With their old times, cargo would keep the program that an earlier test built.
+        shutil.copytree(TESTS / "slow/harnesses", tmp_path / "top", copy_function=shutil.copy)
         self.directory = tmp_path / "top" / name
         (tmp_path / "cargo").mkdir()
         (tmp_path / "cargo/config.toml").write_text(

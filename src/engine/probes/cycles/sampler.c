@@ -104,6 +104,8 @@ static int64_t look_step(const struct sampler *sampler)
 {
     uint64_t step = MAX(present_period() / LOOKS_PER_PERIOD, WINDOW / 2);
 
+    if (sampler->is_in_small_loop && probe_settings->times_short_loops)
+        return WINDOW / 4;
     if (sampler->wary_windows && !sampler->is_in_small_loop)
         step = MIN(step, MAX(sampler->passed / 2, WINDOW / 4));
     return (int64_t)step;
