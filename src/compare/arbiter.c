@@ -61,10 +61,50 @@ static void overrule(struct event_change *change, const struct criteria *criteri
     change->over_limit = change->is_undecided = change->beats_limit = false;
 }
 
-/* A harness's benchmark has few windows, so its forecast is wide. It raises a doubt only if it is
- * likelier to be beyond the margin than not. */
-static void hold_to_margin(struct event_change *time, double margin)
+static bool all_pairs_moved(const struct event_change *time, double direction, double margin)
 {
+    const double *a = time->samples[SIDE_A].values, *b = time->samples[SIDE_B].values;
+    bool have_moved = time->seeds;
+
+    for (size_t i = 0; have_moved && i < time->samples[SIDE_B].count; i++)
+        have_moved = direction * (b[i] / a[i] - 1) > margin;
+    return have_moved;
+}
+
+static bool median_passes_all(const struct event_change *time, double direction, double margin)
+{
+    const struct series *a = &time->samples[SIDE_A], *b = &time->samples[SIDE_B];
+    double median = stats_median(b->values, b->count);
+    bool passes = true;
+
+    for (size_t i = 0; passes && i < a->count; i++)
+        passes = direction * (median / a->values[i] - 1) > margin;
+    return passes;
+}
+
+/* A harness's forecast rests on few windows, and under a JIT it has several modes, up to twice
+ * apart. A mean of a few seeds then strays far, and an interval can miss a mode. So a move of the
+ * mean is heeded only if the seeds themselves show it. */
+static bool is_borne_out(const struct comparison *comparison, const struct event_change *time)
+{
+    double direction = copysign(1, time->estimate.change), margin = margin_of(time);
+
+    if (time->samples[SIDE_B].count == 1 &&
+        result_find_fact(&comparison->sides[SIDE_B].result.settings, JIT_SETTING))
+        return false;
+    return all_pairs_moved(time, direction, margin) || median_passes_all(time, direction, margin);
+}
+
+static bool may_be_luck(const struct comparison *comparison, const struct event_change *time)
+{
+    return time->event->is_metric && !is_borne_out(comparison, time);
+}
+
+/* A harness's forecast is wide, so it raises a doubt only if it is likelier to be beyond the margin
+ * than not. */
+static void hold_to_margin(const struct comparison *comparison, struct event_change *time)
+{
+    double margin = margin_of(time);
     struct interval interval = time->event->is_metric
                                    ? (struct interval){time->estimate.change, time->estimate.change}
                                    : time->estimate.interval;
@@ -72,7 +112,8 @@ static void hold_to_margin(struct event_change *time, double margin)
     time->verdict =
         interval.low >= -margin && interval.high <= margin ? VERDICT_SAME : VERDICT_UNCLEAR;
     time->over_limit = time->beats_limit = false;
-    time->is_undecided = !isnan(time->limit) && !(interval.high <= fmax(time->limit, margin));
+    time->is_undecided = !isnan(time->limit) && !(interval.high <= fmax(time->limit, margin)) &&
+                         !may_be_luck(comparison, time);
 }
 
 static bool contradicts(const struct event_change *time, const struct event_change *count)
@@ -99,8 +140,11 @@ void arbiter_weigh(struct comparison *comparison, const struct criteria *criteri
     *hearing = (struct hearing){HEARD_COUNT, count - comparison->changes.items,
                                 time - comparison->changes.items, margin_of(time)};
 
-    /* One seed's forecast of a JIT's code can be off by half, so it excuses no added work. */
-    bool is_weak = time->event->is_metric && time->samples[SIDE_B].count == 1 && count->over_limit;
+    /* One seed's forecast excuses no added work. An interval from several pairs stands alone. */
+    bool is_weak =
+        time->samples[SIDE_B].count == 1
+            ? may_be_luck(comparison, time) || (time->event->is_metric && count->over_limit)
+            : may_be_luck(comparison, time) && !time->seeds;
 
     if (!is_weak && change_has_direction(time) && fabs(time->estimate.change) > hearing->margin) {
         hearing->outcome = count->over_limit && criteria->is_strict ? HEARD_COUNT : HEARD_TIME;
@@ -112,7 +156,7 @@ void arbiter_weigh(struct comparison *comparison, const struct criteria *criteri
     bool time_may_exceed = time->over_limit || time->is_undecided;
 
     if (!criteria_name_limit(criteria, time->event->name))
-        hold_to_margin(time, hearing->margin);
+        hold_to_margin(comparison, time);
     if (!contradicts(time, count) || criteria->is_strict ||
         criteria_name_limit(criteria, count->event->name))
         return;
@@ -132,6 +176,7 @@ bool arbiter_time_is_settled(const struct comparison *comparison)
     if (comparison->name && time->over_limit && interval.low > hearing->margin)
         return true;
     if (time->verdict == VERDICT_SAME ||
+        (hearing->outcome != HEARD_TIME && may_be_luck(comparison, time)) ||
         (comparison->changes.items[hearing->count].over_limit && interval.low > -hearing->margin))
         return true;
     return !time->is_undecided && (interval.high - interval.low) / 2 <=

@@ -12,6 +12,9 @@
 /* What a harness reports for an iteration under the clock of instructions. */
 #define INSTRUCTION_TIME_EVENT "instruction_time"
 
+/* The results of a harness whose benchmarks run under a JIT have this setting. */
+#define JIT_SETTING "jit"
+
 bool event_is_modelled_time(const struct result_event *event);
 
 /* The index of the event that would be heard beside the result's instructions, or -1. */

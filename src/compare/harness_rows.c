@@ -75,12 +75,13 @@ size_t harness_rows_adopt(struct harness_rows *rows, const struct plan *plan,
     return seeds;
 }
 
-char *harness_rows_find_programs(struct harness_rows *rows, const struct plan *plan, enum side side)
+char *harness_rows_find_programs(struct harness_rows *rows, const struct plan *plan, enum side side,
+                                 uint64_t seed)
 {
     if (rows->programs[side].harness && !plan_builds(plan))
         return NULL;
 
-    struct command_line command = plan_command(plan, side, plan->exact.seed);
+    struct command_line command = plan_seeded_command(plan, side, seed);
     char *key = xasprintf("%c %s", "AB"[side], plan -> name);
     char *problem = harness_programs_find(
         &rows->programs[side],
@@ -137,15 +138,20 @@ static void keep_figure(struct harness_row *row, const struct harness_sample *sa
     }
     if (!result->events.count) {
         result->command = xstrdup(sample->script->command.text);
-        if (sample->plan->harness_clock != CLOCK_BY_INSTRUCTIONS)
+        if (sample->run->job.forecasts_marks ? figure->forecast_ns > 0
+                                             : sample->plan->harness_clock != CLOCK_BY_INSTRUCTIONS)
             declare_figure(result, FORECAST_EVENT, "ns");
         if (sample->plan->harness_clock != CLOCK_BY_CYCLES)
             declare_figure(result, INSTRUCTION_TIME_EVENT, "ns");
         if (!isnan(figure->allocations))
             declare_figure(result, ALLOCATIONS_EVENT, "");
+        if (sample->script->programs->harness->has_jit)
+            result_set_fact(&result->settings, JIT_SETTING, "yes");
     }
     set_figure(result, seed, clock == CLOCK_BY_CYCLES ? FORECAST_EVENT : INSTRUCTION_TIME_EVENT,
                figure->ns);
+    if (figure->forecast_ns > 0)
+        set_figure(result, seed, FORECAST_EVENT, figure->forecast_ns);
     if (clock == CLOCK_BY_CYCLES && !sample->plan->harness_clock)
         return;
     set_figure(result, seed, ALLOCATIONS_EVENT, figure->allocations);

@@ -41,8 +41,8 @@ size_t harness_rows_adopt(struct harness_rows *rows, const struct plan *plan,
                           struct baseline *stored, enum side side);
 
 /* Makes the side's programs ready, if they are not. Gives null; or what is wrong, allocated. */
-char *harness_rows_find_programs(struct harness_rows *rows, const struct plan *plan,
-                                 enum side side);
+char *harness_rows_find_programs(struct harness_rows *rows, const struct plan *plan, enum side side,
+                                 uint64_t seed);
 
 struct harness_sample {
     const struct plan *plan;

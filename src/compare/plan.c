@@ -80,15 +80,22 @@ static char *with_seed(const char *text, uint64_t seed)
     return replaced;
 }
 
-struct command_line plan_command(const struct plan *plan, enum side side, uint64_t seed)
+struct command_line plan_seeded_command(const struct plan *plan, enum side side, uint64_t seed)
 {
     const char *typed = plan->sides[side].command;
     char *text = plan->sides[side].build ? with_seed(typed, seed) : xstrdup(typed);
     struct command_line command = command_line_from_string(text, plan->shell);
 
-    free(command.text);
     free(text);
-    command.text = xstrdup(typed);
+    return command;
+}
+
+struct command_line plan_command(const struct plan *plan, enum side side, uint64_t seed)
+{
+    struct command_line command = plan_seeded_command(plan, side, seed);
+
+    free(command.text);
+    command.text = xstrdup(plan->sides[side].command);
     return command;
 }
 

@@ -58,7 +58,9 @@ void plan_choose_exact_events(struct plan *plan);
 
 bool plan_judges(const struct plan *plan, const char *event);
 
+/* In the first, the text for reports stays as it was typed, with any {seed}. */
 struct command_line plan_command(const struct plan *plan, enum side side, uint64_t seed);
+struct command_line plan_seeded_command(const struct plan *plan, enum side side, uint64_t seed);
 
 /* The file for standard input, as a path from here; allocated. */
 char *plan_input_path(const struct plan *plan);

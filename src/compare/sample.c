@@ -52,6 +52,8 @@ static void run_as_harness(struct sample *sample, struct exact_job *job)
         return;
     job->options.events = sample->profiled = choose_profiled(&(exact_events){0});
     job->times_short_loops = true;
+    job->has_mark_file = job->forecasts_marks =
+        programs->harness->times_twice && !sample->plan->harness_clock;
     job->options.clock = sample->kind == SAMPLE_FORECAST
                              ? CLOCK_BY_CYCLES
                              : sample->plan->harness_clock ?: CLOCK_BY_INSTRUCTIONS;

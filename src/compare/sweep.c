@@ -24,7 +24,7 @@
 /* Without -j, runs may take spare cores, but so few and so small that they cannot exhaust memory.
  */
 #define MOST_SPARE_JOBS 4
-#define SMALL_RUN_BYTES (256 * MIB)
+#define SMALL_RUN_BYTES (512 * MIB)
 
 struct pool {
     struct sweep *sweeps;
@@ -281,9 +281,9 @@ static void show_progress(const struct pool *pool, const struct sweep *sweep,
         progress_show("%s: seed %" PRIu64, label, task->seed);
 }
 
-static void find_programs(struct sweep *sweep, enum side side)
+static void find_programs(struct sweep *sweep, const struct sample *task)
 {
-    char *problem = harness_rows_find_programs(&sweep->rows, sweep->plan, side);
+    char *problem = harness_rows_find_programs(&sweep->rows, sweep->plan, task->side, task->seed);
 
     if (problem)
         comparison_fail(sweep->comparison, "%s", problem);
@@ -297,7 +297,8 @@ static bool is_needless(const struct sample *task)
 
     if (programs && task->kind == SAMPLE_TRIAL)
         return !harness_programs_gain_clock(programs);
-    return programs && task->kind == SAMPLE_FORECAST && !programs->harness->read;
+    return programs && task->kind == SAMPLE_FORECAST &&
+           (!programs->harness->read || programs->harness->times_twice);
 }
 
 static void start_task(struct pool *pool, struct sweep *sweep)
@@ -320,7 +321,7 @@ static void start_task(struct pool *pool, struct sweep *sweep)
     if (is_ready && !sweep->input)
         open_input(sweep);
     if (task->rows && !sweep->comparison->failure)
-        find_programs(sweep, task->side);
+        find_programs(sweep, task);
     if (sweep->comparison->failure) {
         comparison_blame_side(sweep->comparison, task->side);
         return;

@@ -38,6 +38,7 @@ struct exact_job {
     bool hides_inlined;        /* so that its cost is the compiled function's */
     bool lists_instructions;
     bool times_short_loops; /* as a harness does; sampling then takes up to twice as long */
+    bool has_mark_file, forecasts_marks; /* as in the probes' settings */
     struct trace_settings trace;
     struct trace_writer *trace_writer; /* takes the windows' records, or with none the timeline */
 

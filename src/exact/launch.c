@@ -82,6 +82,9 @@ static void choose_probes(const struct exact_job *job, struct probe_settings *pr
     probes->follows_inlining =
         probes->by_function || (job->profile == PROFILE_CALLS && !job->hides_inlined);
     probes->times_short_loops = job->times_short_loops;
+    probes->has_mark_file = job->has_mark_file;
+    probes->forecasts_marks = job->forecasts_marks;
+    probes->counters |= (uint64_t)job->forecasts_marks << COUNTER_USER_CYCLES;
     probes->trace = job->trace;
 }
 

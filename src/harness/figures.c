@@ -53,6 +53,16 @@ void figures_add(struct figures *figures, const char *name, double ns, double al
     figure->allocations += (allocations - figure->allocations) / count;
 }
 
+void figures_add_both(struct figures *figures, const char *name, double ns, double forecast_ns)
+{
+    figures_add(figures, name, isnan(forecast_ns) ? NAN : ns, NAN);
+
+    struct figure *figure = figure_named(figures, name);
+
+    if (!figure->failure)
+        figure->forecast_ns += (forecast_ns - figure->forecast_ns) / (double)figure->repetitions;
+}
+
 void figures_free(struct figures *figures)
 {
     for (size_t i = 0; i < figures->list.count; i++) {

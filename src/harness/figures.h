@@ -12,6 +12,7 @@ struct figure {
     char *failure;      /* or null */
     double ns;          /* for one iteration */
     double allocations; /* likewise; or NAN */
+    double forecast_ns; /* likewise, if it was timed within marks too; or 0 */
     size_t repetitions; /* of which those are the means */
 };
 
@@ -31,6 +32,7 @@ struct harness_report {
 
 /* A name that comes again is a repetition. */
 void figures_add(struct figures *figures, const char *name, double ns, double allocations);
+void figures_add_both(struct figures *figures, const char *name, double ns, double forecast_ns);
 void figures_fail(struct figures *figures, const char *name, const char *reason);
 void figures_free(struct figures *figures);
 

@@ -15,6 +15,12 @@ struct harness {
     bool (*is_called_by)(char *const *words); /* they end in a null */
     const char *output_pattern;               /* a POSIX regular expression for its usual output */
 
+    bool has_jit; /* so which code is timed is partly a seed's luck */
+
+    /* Given the mark file, it times each benchmark outside marks and then within them. One run then
+     * serves for both clocks, and a long start is not modelled. */
+    bool times_twice;
+
     /* Makes it measure briefly, and write its report. */
     void (*set_up)(struct harness_setup *setup);
     const char *report_files; /* shell words; or null, if the report is its standard output */
@@ -36,3 +42,7 @@ const struct harness *harness_named(const char *option, const char *name);
 /* These give null if they recognise none. Programs are looked for from `directory`, if any. */
 const struct harness *harness_of_command(char *const *words, const char *directory);
 const struct harness *harness_of_output(const char *text);
+
+/* Why the command's total says nothing, allocated; or null, unless it seems to run a harness's
+ * benchmarks for a time. This reads the programs that it names. */
+char *harness_warning_for(const char *command);

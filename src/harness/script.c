@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/installation.h"
-
 #define END_OF_REPORT "\n\036end of report\n"
 
 static void export_text(FILE *stream, const char *name, const char *value)
@@ -58,13 +56,11 @@ struct harness_script harness_script_create(const struct harness_programs *progr
                                             const char *chosen, const char *text)
 {
     struct harness_script script = {.programs = programs, .clock_gain = 1};
-    char *source = NULL, *steady = installation_helper_path("steady-tools");
+    char *source = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&source, &size);
 
     fputs("report=/tmp/.steady-harness-$$\n", stream);
-    if (chosen)
-        export_text(stream, "STEADY_PROGRAM", steady);
     for (size_t i = 0; i < programs->list.count; i++) {
         const struct harness_program *program = &programs->list.items[i];
         size_t length = strlen(program->prefix);
@@ -80,7 +76,6 @@ struct harness_script harness_script_create(const struct harness_programs *progr
     script.command.text = xstrdup(text);
     script.command.uses_shell = false;
     free(source);
-    free(steady);
     return script;
 }
 
@@ -99,6 +94,7 @@ void harness_script_to_job(const struct harness_script *script, struct exact_job
     job->command = &script->command;
     job->clock_gain = script->clock_gain;
     probes->function = probes->function ?: script->function;
+    job->has_mark_file = script->marks_chosen;
     if (script->marks_chosen)
         probes->region = probes->region ?: MARKED_REGION;
     if (!script->programs->harness->read) {

@@ -12,7 +12,7 @@ struct harness_setup {
     /* A harness may set these. */
     unsigned clock_gain;  /* see `struct engine_settings` */
     const char *function; /* the chosen benchmark runs within it */
-    bool marks_chosen;    /* or else the region "marked" holds it; $STEADY_PROGRAM can mark it */
+    bool marks_chosen;    /* or else a plug-in marks it through the mark file */
     const char *leading;  /* shell words to go before the user's arguments */
 
     FILE *preamble, *arguments;

@@ -2,11 +2,11 @@
 machine, and for a profile it runs and marks one benchmark."""
 
 import os
-import subprocess
 import sys
-from typing import Any
+from typing import Any, BinaryIO
 
 CHOSEN = os.environ.get("STEADY_BENCHMARK")
+MARK_FILE = "/dev/steady-mark"
 
 
 def hook(function: Any) -> Any:
@@ -14,26 +14,29 @@ def hook(function: Any) -> Any:
     return sys.modules["pytest"].hookimpl(optionalhook=True, tryfirst=True)(function)
 
 
-def marked(method: Any) -> Any:
+def marked(method: Any, marks: BinaryIO) -> Any:
     def run(*arguments: Any, **keywords: Any) -> Any:
-        subprocess.run([os.environ["STEADY_PROGRAM"], "mark", "start"], check=True)
+        marks.write(b"start")
         try:
             return method(*arguments, **keywords)
         finally:
-            subprocess.run([os.environ["STEADY_PROGRAM"], "mark", "stop"], check=True)
+            marks.write(b"stop")
 
     return run
 
 
-def pytest_configure() -> None:
+def pytest_configure(config: Any) -> None:
     module: Any = sys.modules.get("pytest_benchmark.fixture")
     if not module:
         return
     # It would watch the clock for a second, to learn that this counts nanoseconds.
     module.compute_timer_precision = lambda timer: 1e-9
     if CHOSEN:
+        marks = open(MARK_FILE, "wb", buffering=0)  # now, since a test may mock the file system
+        config.add_cleanup(marks.close)
         fixture = module.BenchmarkFixture
-        fixture.__call__, fixture.pedantic = marked(fixture.__call__), marked(fixture.pedantic)
+        fixture.__call__ = marked(fixture.__call__, marks)
+        fixture.pedantic = marked(fixture.pedantic, marks)
 
 
 def pytest_collection_modifyitems(items: Any) -> None:

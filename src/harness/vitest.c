@@ -31,6 +31,12 @@ static void set_up(struct harness_setup *setup)
     free(file);
 }
 
+/* A time is a difference of two readings in floating point, which blurs the whole nanoseconds. */
+static double member_ns(const json_t *benchmark, const char *key)
+{
+    return round(member_number(benchmark, key) * NS_PER_MS * 2) / 2;
+}
+
 static void read_group(json_t *group, struct figures *figures)
 {
     json_t *benchmark = NULL;
@@ -39,8 +45,13 @@ static void read_group(json_t *group, struct figures *figures)
     json_array_foreach(json_object_get(group, "benchmarks"), index, benchmark) {
         char *name =
             xasprintf("%s > %s", member_text(group, "fullName"), member_text(benchmark, "name"));
+        double median = member_ns(benchmark, "median");
+        double unmarked = member_ns(benchmark, "unmarkedMedian");
 
-        figures_add(figures, name, member_number(benchmark, "median") * NS_PER_MS, NAN);
+        if (isnan(unmarked))
+            figures_add(figures, name, median, NAN);
+        else
+            figures_add_both(figures, name, unmarked, median);
         free(name);
     }
 }
@@ -65,6 +76,8 @@ const struct harness vitest_harness = {
     .name = "vitest",
     .is_called_by = is_called_by,
     .output_pattern = " hz .* p99.* rme.* samples",
+    .has_jit = true,
+    .times_twice = true,
     .set_up = set_up,
     .report_files = "$report/report.json",
     .read = read_report,

@@ -10,7 +10,8 @@
 #include "protocol/activity.h"
 #include "protocol/heaps.h"
 
-#define MARKED_REGION "marked" /* between start and stop requests, which have no name */
+#define MARKED_REGION "marked"       /* between start and stop requests, which have no name */
+#define MARK_FILE_NAME "steady-mark" /* in /dev; it takes "start" and "stop" */
 
 enum {
     REGION_NAME_BYTES = 256,
@@ -73,6 +74,8 @@ struct probe_settings {
     bool clock_follows_cycles;
     bool is_unsampled;      /* the processor model sees every instruction */
     bool times_short_loops; /* so none may run for long at the rate of the loop before it */
+    bool has_mark_file;     /* see `probes_mark_benchmark` */
+    bool forecasts_marks;   /* only within those are cycles modelled, and drive the clock */
     struct cache_geometry caches[CACHE_LEVEL_COUNT];
     bool by_function;               /* count only inside functions that are chosen */
     bool follows_inlining;          /* ask for MESSAGE_INLINED */

@@ -1,4 +1,4 @@
-"""Real harnesses, unchanged. `./dev test-harnesses` installs those that `./dev test` leaves out."""
+"""Real harnesses, unchanged."""
 
 import json
 import re
@@ -25,7 +25,8 @@ HARNESSES = {
     "go": ("/usr/bin/go", "true", "go test", "BenchmarkSteps/3"),
     "pytest": ("/usr/lib/python3/dist-packages/pytest_benchmark", "true", PYTEST,
                "steps.py::test_steps[3]"),
-    "catch2": (INSTALLED, f"{CATCH2_MAIN}; g++ -O1 bench.cpp main.o -o bench", "./bench",
+    "catch2": ("/usr/include/catch2/catch.hpp",
+               f"{CATCH2_MAIN}; g++ -O1 bench.cpp main.o -o bench", "./bench",
                "a <few> steps > 3"),
     "criterion": (INSTALLED / "crates", "true", "cargo bench --offline", "steps/3"),
     "vitest": (VITEST, f"ln -sfn {VITEST} node_modules", "node_modules/.bin/vitest bench",
@@ -37,7 +38,7 @@ class Project:
     def __init__(self, tmp_path, name, **keys):
         needed, self.setup, self.command, self.fourth = HARNESSES[name]
         if not Path(needed).exists():
-            pytest.skip(f"needs {name}, which ./dev test-harnesses installs")
+            pytest.skip(f"needs {name}, which ./dev test installs")
         # With their old times, cargo would keep the program that an earlier test built.
         shutil.copytree(TESTS / "slow/harnesses", tmp_path / "top", copy_function=shutil.copy)
         self.directory = tmp_path / "top" / name
@@ -76,13 +77,12 @@ def failing(rows):
 
 @pytest.mark.parametrize("name", HARNESSES)
 def test_more_work_fails_one_benchmark_and_a_rebuild_none(tmp_path, name):
-    # With one seed, a pause of V8's that falls in another benchmark moves its mean by 1%.
-    project = Project(tmp_path, name, **({"fail-above": "2%"} if name == "vitest" else {}))
+    project = Project(tmp_path, name)
     assert len(project.check("--update")) == 10
     project.add_work(0)
     # vitest reads the new mtime of the source, which moves its collector a little.
     assert max(abs(row["events"][1]["change"]) for row in project.check().values()) <= (
-        0.005 if name == "vitest" else 0)
+        0.001 if name == "vitest" else 0)
     project.add_work(40)
     rows = project.check(status=1)
     assert failing(rows) == [f"all/{project.fourth}"]
@@ -90,6 +90,24 @@ def test_more_work_fails_one_benchmark_and_a_rebuild_none(tmp_path, name):
     hot = {"google": "steps", "go": "BenchmarkSteps", "pytest": "PyEval", "catch2": "Benchmark",
            "criterion": "Bencher", "vitest": "%"}[name]
     assert hot in project.top_functions(project.fourth)
+
+
+def test_vitest_has_both_figures_from_one_run(tmp_path):
+    project = Project(tmp_path, "vitest")
+
+    def figures(*words):
+        done = steady("bench", "--setup", project.setup, "--export-json=-", *words,
+                      **project.options)
+        rows = json.loads(done.stdout)["comparisons"]
+        return {event["name"]: event["b"]["value"] for event in rows[-1]["events"]}
+
+    both = figures(project.command)
+    assert figures("--clock", "instructions", project.command) == {
+        "instruction_time": pytest.approx(both["instruction_time"], rel=0.001)}
+    # A step of the loop is a chain of two to four cycles, of half a nanosecond each.
+    assert 100_000 <= both["duration_time"] < 220_000 < both["instruction_time"]
+    # This pool has a copy of tinybench of its own, so nothing is marked.
+    assert list(figures(f"{project.command} --pool vmForks")) == ["instruction_time"]
 
 
 @needs("git")
@@ -120,6 +138,7 @@ def test_rows_are_benchmarks_like_any_other(tmp_path):
     plain = "./bench --benchmark_min_time=0.001"
     assert "google-benchmark" in steady(
         "compare", "--seeds", 1, "--fail-above", 1, plain, plain, **options).stdout
+    assert "use 'steady bench'" in steady("stat", plain, **options).stderr
     project.write_suite(harness="none", command=plain)
     project.check("--update")
     assert project.check(status=2)["all"]["doubts"] == ["unclear"]
@@ -132,7 +151,7 @@ def test_what_is_no_harness_is_named():
     assert done.returncode == 125 and re.search("reported no benchmark.*\n.*here", done.stdout)
 
 
-@pytest.mark.skipif(not CODSPEED.exists(), reason="needs what ./dev test-harnesses installs")
+@pytest.mark.skipif(not CODSPEED.exists(), reason="needs pytest-codspeed, from conda-forge")
 def test_codspeed_reports_a_doubling_as_one(tmp_path):
     project = Project(tmp_path, "pytest", command=f"{CODSPEED} --codspeed steps.py")
     with open(project.directory / "steps.py", "a") as source:

@@ -30,7 +30,7 @@
 
 #define WATCH_FOR_CYCLES (WATCH_STRETCHES | WATCH_REPEATS | WATCH_DATA | WATCH_TIMING)
 
-RUN_SHARED bool probes_active;
+RUN_SHARED bool probes_active, probes_drive_clock;
 struct engine_row *probes_running_row;
 struct probes_running probes_running;
 bool probes_model_cycles, probes_alternate;
@@ -72,6 +72,7 @@ void probes_init(const struct engine_settings *run_settings, struct engine_outco
     probe_ticks = ticks;
     constant_watch = models_init();
     probes_model_cycles = settings->counters & COUNTER_BIT(USER_CYCLES);
+    probes_drive_clock = settings->clock_follows_cycles;
     probes_alternate = probes_model_cycles && !constant_watch && !settings->profile &&
                        !settings->by_function && !settings->trace.mode && !follows_heap &&
                        !window_is_used();
@@ -497,6 +498,18 @@ uint64_t probes_request(guest_addr block, uint64_t fallback)
         regions_add_earlier(&probe_outcome->rows[i]);
     probes_active = true;
     return regions_request(thread_of(probes_running_row), words.request, words.argument, fallback);
+}
+
+void probes_mark_benchmark(bool begins)
+{
+    static RUN_SHARED uint64_t running;
+
+    running = begins ? running + 1 : MAX(running, 1UL) - 1;
+    regions_mark_all(running);
+    if (probe_settings->forecasts_marks) {
+        probes_drive_clock = running;
+        sampler_rest(!running);
+    }
 }
 
 void probes_enter_signal(struct engine_row *row, const struct handler_entry *entry)

@@ -42,6 +42,9 @@ extern struct probes_running {
 
 extern bool probes_model_cycles;
 
+/* Whether the virtual clock follows those cycles at present. */
+extern bool probes_drive_clock;
+
 /* Whether `probes_wanted` goes to and fro between WATCH_COPIES and a log, so that both forms of
  * code are kept. */
 extern bool probes_alternate;
@@ -105,6 +108,10 @@ void probes_count_copied(uint64_t bytes);
 
 /* Takes `residence_news`, for the running thread at `address`. */
 void probes_count_pages(guest_addr address);
+
+/* A harness's plug-in says through the mark file that a benchmark begins or ends. The whole run is
+ * marked while any is running. */
+void probes_mark_benchmark(bool begins);
 
 /* For the timeline, if there is one. */
 void probes_note_activity(struct engine_row *row, enum activity activity, uint32_t core,

@@ -79,7 +79,7 @@ static void count(struct thread *thread, const struct stop *stop, struct taken *
         cycles = probes_settle(stop->reason == STOP_BUDGET ? cpu_address(thread_cpu(thread)) : 0);
         probes_charge(row, COUNTER_KERNEL_CYCLES, enters_kernel ? KERNEL_ENTRY_CYCLES : 0);
     }
-    if (UNLIKELY(settings->probes.clock_follows_cycles)) {
+    if (UNLIKELY(probes_drive_clock)) {
         taken->user_ticks += cycles.user << settings->half_speed;
         taken->system_ticks += (cycles.kernel + (enters_kernel ? KERNEL_ENTRY_CYCLES : 0))
                                << settings->half_speed;
@@ -118,7 +118,7 @@ static void run_freely(struct thread *thread, const struct quantum *quantum, boo
         uint64_t budget = (quantum->budget_ticks - taken->user_ticks - taken->system_ticks) >>
                           settings->half_speed;
 
-        if (UNLIKELY(settings->probes.clock_follows_cycles))
+        if (UNLIKELY(probes_drive_clock))
             budget = probes_instructions_in(budget) + MODEL_SHORTEST_PIECE;
         cpu_run(cpu, UNLIKELY(probes_model_cycles) ? MIN(budget, probes_budget()) : budget, stop);
         count(thread, stop, taken);
@@ -170,7 +170,7 @@ static void run_quantum(enum manner manner, struct stop *stop)
     struct cpu *cpu = thread_cpu(thread);
     uint64_t signal_delay = manner == RUN_TO_SIGNAL ? scheduler_signal_delay() : 0;
     bool may_be_waiting = !scheduler_is_alone();
-    bool clock_is_plain = !settings->half_speed && !settings->probes.clock_follows_cycles;
+    bool clock_is_plain = !settings->half_speed && !probes_drive_clock;
     struct quantum quantum;
     struct taken taken = {0};
 

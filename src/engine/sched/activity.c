@@ -41,6 +41,6 @@ void activity_price(uint64_t kernel_cycles)
     if (LIKELY(!probes_model_cycles))
         return;
     probes_charge(schedule_of(current)->row, COUNTER_KERNEL_CYCLES, kernel_cycles);
-    if (settings->probes.clock_follows_cycles)
+    if (probes_drive_clock)
         core_charge(schedule_of(current)->core, 0, kernel_cycles << settings->half_speed);
 }

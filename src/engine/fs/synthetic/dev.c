@@ -7,6 +7,8 @@
 #include "engine/fs/synthetic/tables.h"
 #include "engine/machine/entropy.h"
 #include "engine/machine/model.h"
+#include "engine/machine/settings.h"
+#include "engine/probes/probes.h"
 #include "engine/tty/pty.h"
 
 enum {
@@ -115,6 +117,19 @@ static long stat_slave(const struct subject *subject, struct stat *status)
     return pty_stat(subject->number, status);
 }
 
+static long store_mark(const struct subject *subject, const char *text)
+{
+    (void)subject;
+    probes_mark_benchmark(strcmp(text, "start") == 0);
+    return 0;
+}
+
+static long stat_mark(const struct subject *subject, struct stat *status)
+{
+    (void)subject, (void)status;
+    return settings->probes.has_mark_file ? 0 : -ENOENT;
+}
+
 static bool select_terminal(struct subject *subject, int number)
 {
     subject->number = number;
@@ -152,6 +167,7 @@ const struct synthetic_entry dev_entries[] = {
     LINK("stderr", "/proc/self/fd/2"),
     LINK("stdin", "/proc/self/fd/0"),
     LINK("stdout", "/proc/self/fd/1"),
+    {MARK_FILE_NAME, S_IFREG | 0666, .store = store_mark, .stat = stat_mark},
     DEVICE("tty", TERMINAL_MAJOR, 0, .open = open_controlling),
     DEVICE("urandom", MEMORY_MAJOR, 9, .ops = &random_ops),
     DEVICE("zero", MEMORY_MAJOR, 5, .ops = &zero_ops),

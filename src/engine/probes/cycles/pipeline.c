@@ -128,9 +128,8 @@ __attribute__((noinline)) static void share_line(struct pipeline *core, size_t s
                                                  bool writes)
 {
     uint64_t now = MAX(core->retire, core->last_commit);
-    uint64_t progress = probe_settings->clock_follows_cycles
-                            ? (now - MIN(now, core->taken_retire)) / CYCLE
-                            : core->slot_offset + slot;
+    uint64_t progress = probes_drive_clock ? (now - MIN(now, core->taken_retire)) / CYCLE
+                                           : core->slot_offset + slot;
     enum sharing_effect effect = sharing_use(
         (struct line_use){line, now, probes_running.ticks + progress, probes_running.core, writes});
 

@@ -23,6 +23,9 @@ enum {
     LOOKS_PER_PERIOD = 16,
     WARY_WINDOWS = 4,
 
+    /* What follows a rest is a short benchmark, so its windows are as close as a young run's. */
+    AGE_AFTER_REST = 2000000 * AGE_PER_PERIOD,
+
     ENOUGH_TO_HOLD = 20000, /* a smaller sample is blended with the last */
 
     /* A part of interest is seen whole at first, as far as an allowance for the run goes. */
@@ -71,6 +74,7 @@ struct sampler {
     struct context contexts[CONTEXTS], *context;
     unsigned context_count;
     struct spent piece; /* since it was last settled */
+    uint64_t rests_known;
     uint64_t carried[USER_PART_COUNT];
 };
 
@@ -79,6 +83,8 @@ static RUN_SHARED uint64_t meeting_seed;
 static RUN_SHARED uint64_t age, forced_count, profiled_total;
 static RUN_SHARED struct context latest; /* of any thread, for one that has nothing of its own */
 static RUN_SHARED uint64_t *profile_before;
+static RUN_SHARED bool is_resting;
+static RUN_SHARED uint64_t rests_ended;
 
 void sampler_init(uint64_t seed)
 {
@@ -88,7 +94,18 @@ void sampler_init(uint64_t seed)
     latest.rates[CYCLES_STRINGS] = (CYCLE << FRACTION_BITS) / USUAL_BYTES_PER_CYCLE;
     if (probe_settings->profile)
         profile_before = probe_alloc_table((PLANE_SLOTS + 1) * sizeof *profile_before);
+    is_resting = probe_settings->forecasts_marks;
     pipeline_init();
+}
+
+void sampler_rest(bool rests)
+{
+    if (is_resting && !rests) {
+        rests_ended++;
+        age = AGE_AFTER_REST;
+        forced_count = 0;
+    }
+    is_resting = rests;
 }
 
 /* From one window to the next; 0 while all is seen. */
@@ -185,14 +202,14 @@ void sampler_end_thread(struct probe_thread *thread)
 
 static bool is_measuring(const struct sampler *sampler)
 {
-    return sampler->is_forced || sampler->phase == PHASE_MEASURING;
+    return !is_resting && (sampler->is_forced || sampler->phase == PHASE_MEASURING);
 }
 
 bool sampler_wants_log(struct probe_thread *thread)
 {
     const struct sampler *sampler = sampler_of(thread);
 
-    return sampler->is_forced || sampler->phase != PHASE_GAP;
+    return !is_resting && (sampler->is_forced || sampler->phase != PHASE_GAP);
 }
 
 uint64_t sampler_instructions_in(struct probe_thread *thread, uint64_t cycles)
@@ -212,6 +229,14 @@ uint64_t sampler_plan_piece(struct probe_thread *thread)
     struct sampler *sampler = sampler_of(thread);
     uint64_t now = probes_running.ticks;
 
+    if (is_resting)
+        return INT64_MAX;
+    if (sampler->rests_known != rests_ended) {
+        sampler->rests_known = rests_ended;
+        sampler->passed = 0;
+        sampler->is_whole = present_period() <= WINDOW;
+        begin_window(sampler);
+    }
     if (sampler->is_forced)
         return YOUNG_STEP;
     /* One that was not running at its meeting waits for the next, unless it has waited too long. */
@@ -228,9 +253,8 @@ uint64_t sampler_plan_piece(struct probe_thread *thread)
     if (!sampler->meeting_ticks)
         return MIN(MAX(sampler->left, 1),
                    sampler->phase == PHASE_GAP ? look_step(sampler) : INT64_MAX);
-    return 1 + (probe_settings->clock_follows_cycles
-                    ? sampler_instructions_in(thread, sampler->meeting_ticks - now)
-                    : sampler->meeting_ticks - now);
+    return 1 + (probes_drive_clock ? sampler_instructions_in(thread, sampler->meeting_ticks - now)
+                                   : sampler->meeting_ticks - now);
 }
 
 void sampler_look_at(struct probe_thread *thread, guest_addr address)
@@ -239,7 +263,7 @@ void sampler_look_at(struct probe_thread *thread, guest_addr address)
     size_t bit = footprint_bit(address);
     bool was_seen = sampler->footprint.bits[bit / 64] >> bit % 64 & 1;
 
-    if (sampler->phase != PHASE_GAP || sampler->meeting_ticks ||
+    if (is_resting || sampler->phase != PHASE_GAP || sampler->meeting_ticks ||
         sampler->passed < (uint64_t)look_step(sampler))
         return;
     sampler->looks_at_place = address == sampler->place ? sampler->looks_at_place + 1 : 1;
@@ -374,6 +398,10 @@ uint64_t sampler_settle(struct probe_thread *thread, uint64_t key, uint64_t coun
     struct spent *piece = &sampler->piece;
     uint64_t cycles = 0;
 
+    if (is_resting) {
+        *piece = (struct spent){0};
+        return 0;
+    }
     if (sampler_wants_log(thread))
         pipeline_take(piece);
     if (is_measuring(sampler))

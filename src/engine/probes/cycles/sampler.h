@@ -15,6 +15,9 @@
 void sampler_init(uint64_t seed);
 void sampler_end_thread(struct probe_thread *thread);
 
+/* While it rests, instructions take no cycles and need no log. No thread may be running. */
+void sampler_rest(bool rests);
+
 /* How many instructions the thread may run before it is settled; and then, whether they have to be
  * logged. */
 uint64_t sampler_plan_piece(struct probe_thread *thread);
