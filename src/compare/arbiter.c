@@ -146,7 +146,13 @@ void arbiter_weigh(struct comparison *comparison, const struct criteria *criteri
             ? may_be_luck(comparison, time) || (time->event->is_metric && count->over_limit)
             : may_be_luck(comparison, time) && !time->seeds;
 
-    if (!is_weak && change_has_direction(time) && fabs(time->estimate.change) > hearing->margin) {
+    /* A time that seems above the limit too, but is not sure to be, cannot undo the count's proof.
+     */
+    bool only_concurs =
+        count->over_limit && time->is_undecided && time->estimate.change > time->limit;
+
+    if (!is_weak && !only_concurs && change_has_direction(time) &&
+        fabs(time->estimate.change) > hearing->margin) {
         hearing->outcome = count->over_limit && criteria->is_strict ? HEARD_COUNT : HEARD_TIME;
         if (!criteria->is_strict)
             overrule(count, criteria);

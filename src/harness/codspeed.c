@@ -11,9 +11,11 @@ static void set_up(struct harness_setup *setup)
 {
     setup_export(setup, "CODSPEED_ENV=steady CODSPEED_RUNNER_MODE=instrumentation "
                         "CODSPEED_PROFILE_FOLDER=$report");
-    /* vitest's plug-in passes these to its workers by itself. NODE_OPTIONS does not allow them. */
+    /* vitest's plug-in passes these to its workers by itself. NODE_OPTIONS does not allow them.
+     * Without them, V8's compilers and the collector's threads are counted with a benchmark. */
     if (words_have((char *[]){setup->words[0], NULL}, "?(*/)node?(js)"))
-        setup->leading = "--allow-natives-syntax --expose-gc --no-opt";
+        setup->leading = "--allow-natives-syntax --expose-gc --no-opt --no-maglev --predictable "
+                         "--predictable-gc-schedule --no-concurrent-sweeping";
     if (setup->chosen && pytest_benchmark_harness.is_called_by(setup->words))
         setup_pytest(setup);
 }

@@ -51,6 +51,11 @@ def test_more_work_fails_whatever_the_luck(check):
     assert row["decided_by"] == "instruction_time"
 
 
+def test_a_rough_forecast_that_agrees_leaves_more_work_a_failure(check):
+    row = check("40", "40.15 40.8 41.5 42.1 42.8 43.45", "--seeds", 6, counted=104, status=1)
+    assert row["decided_by"] == "instruction_time"
+
+
 @pytest.mark.parametrize("before, after", [("39 40 41", "49 47 48"), ("30 40 50", "32.4 43.2 54")])
 def test_a_forecast_that_truly_moved_fails_alone(check, before, after):
     assert check(before, after, status=1)["decided_by"] == "duration_time"

@@ -15,10 +15,13 @@ INSTALLED = BUILD / "harnesses"
 PYTEST = "/usr/bin/python3 -m pytest -p no:xdist steps.py"
 CATCH2_MAIN = ("[ -f main.o ] || g++ -w -DCATCH_CONFIG_MAIN -DCATCH_CONFIG_ENABLE_BENCHMARKING "
                "-x c++ -c /usr/include/catch2/catch.hpp -o main.o")
-VITEST = INSTALLED / "node_modules"
+CATCH2_3 = INSTALLED / "catch2"
+VITEST = INSTALLED / "vitest/node_modules"
+VITEST_5 = INSTALLED / "vitest5/node_modules"
+TINYBENCH = INSTALLED / "tinybench/node_modules"
 CODSPEED = INSTALLED / "codspeed/bin/pytest"
 
-# The folder, what it needs, its setup, its command, and the fourth benchmark.
+# The folder (before any @), what it needs, its setup, its command, and the fourth benchmark.
 HARNESSES = {
     "google": ("/usr/include/benchmark/benchmark.h", "g++ -O1 bench.cpp -lbenchmark -o bench",
                "./bench", "steps/3"),
@@ -28,9 +31,15 @@ HARNESSES = {
     "catch2": ("/usr/include/catch2/catch.hpp",
                f"{CATCH2_MAIN}; g++ -O1 bench.cpp main.o -o bench", "./bench",
                "a <few> steps > 3"),
+    "catch2@3": (CATCH2_3 / "lib", f"g++ -O1 -I{CATCH2_3}/include bench.cpp -L{CATCH2_3}/lib "
+                 f"-Wl,-rpath,{CATCH2_3}/lib -lCatch2Main -lCatch2 -o bench", "./bench",
+                 "a <few> steps > 3"),
     "criterion": (INSTALLED / "crates", "true", "cargo bench --offline", "steps/3"),
     "vitest": (VITEST, f"ln -sfn {VITEST} node_modules", "node_modules/.bin/vitest bench",
                "steps.bench.js > steps > 3"),
+    "vitest5": (VITEST_5, f"ln -sfn {VITEST_5} node_modules",
+                f"{INSTALLED}/node/bin/node node_modules/vitest/vitest.mjs bench",
+                "steps.bench.js > steps > 3"),
 }
 
 
@@ -41,7 +50,7 @@ class Project:
             pytest.skip(f"needs {name}, which ./dev test installs")
         # With their old times, cargo would keep the program that an earlier test built.
         shutil.copytree(TESTS / "slow/harnesses", tmp_path / "top", copy_function=shutil.copy)
-        self.directory = tmp_path / "top" / name
+        self.directory = tmp_path / "top" / name.partition("@")[0]
         (tmp_path / "cargo").mkdir()
         (tmp_path / "cargo/config.toml").write_text(
             '[source.crates-io]\nreplace-with = "debian"\n'
@@ -82,13 +91,13 @@ def test_more_work_fails_one_benchmark_and_a_rebuild_none(tmp_path, name):
     project.add_work(0)
     # vitest reads the new mtime of the source, which moves its collector a little.
     assert max(abs(row["events"][1]["change"]) for row in project.check().values()) <= (
-        0.001 if name == "vitest" else 0)
+        0.001 if "vitest" in name else 0)
     project.add_work(40)
     rows = project.check(status=1)
     assert failing(rows) == [f"all/{project.fourth}"]
     assert 0.03 < rows[f"all/{project.fourth}"]["events"][1]["change"] < 0.05
-    hot = {"google": "steps", "go": "BenchmarkSteps", "pytest": "PyEval", "catch2": "Benchmark",
-           "criterion": "Bencher", "vitest": "%"}[name]
+    hot = {"google": "steps", "go": "BenchmarkSteps", "pytest": "PyEval", "catch": "Benchmark",
+           "criterion": "Bencher", "vitest": "steps.bench.js"}[name.rstrip("@235")]
     assert hot in project.top_functions(project.fourth)
 
 
@@ -161,6 +170,19 @@ def test_codspeed_reports_a_doubling_as_one(tmp_path):
     rows = project.check(status=1)
     change = rows["all/steps.py::test_steps[3]"]["events"][0]["change"]
     assert failing(rows) == ["all/steps.py::test_steps[3]"] and 0.95 < change < 1.05
+
+
+@needs("git")
+@pytest.mark.skipif(not TINYBENCH.exists(), reason="needs CodSpeed's plug-in for tinybench")
+def test_codspeed_counts_no_other_thread_of_node(tmp_path):
+    shutil.copy(TESTS / "slow/harnesses/tinybench/steps.mjs", tmp_path)
+    (tmp_path / "node_modules").symlink_to(TINYBENCH)
+    run("git", "init", "-q", cwd=tmp_path)
+    done = steady("bench", "--harness", "codspeed", "--export-json=-", "node steps.mjs",
+                  cwd=tmp_path)
+    counts = {row["name"]: row["events"][0]["b"]["value"]
+              for row in json.loads(done.stdout)["comparisons"]}
+    assert counts["steps.mjs::4000"] / counts["steps.mjs::2000"] == pytest.approx(2, rel=0.05)
 
 
 @needs("go")
