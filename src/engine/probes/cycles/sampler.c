@@ -66,7 +66,8 @@ struct sampler {
     uint64_t passed;            /* instructions since the last window ended */
     uint64_t meeting_ticks;     /* when a gap ends, in place of `left`; or 0 */
     struct footprint footprint; /* of the last window */
-    guest_addr place;           /* where the thread was last found since then */
+    struct footprint earlier_footprint;
+    guest_addr place; /* where the thread was last found since then */
     unsigned looks_at_place;
     bool is_whole, is_in_small_loop;
     unsigned wary_windows; /* counts down from the last small loop */
@@ -145,6 +146,7 @@ static void begin_window(struct sampler *sampler)
     sampler->phase = PHASE_WARMING;
     sampler->left = (int64_t)warming_length(sampler);
     sampler->meeting_ticks = sampler->place = 0;
+    sampler->earlier_footprint = sampler->footprint;
     sampler->footprint = (struct footprint){0};
     if (!sampler->left)
         begin_measuring(sampler);
@@ -357,6 +359,31 @@ static unsigned count_targets(const struct footprint *footprint)
     return count;
 }
 
+static bool has_allowance(void)
+{
+    return forced_count < FIRST_ALLOWANCE + age / AGE_PER_ALLOWANCE;
+}
+
+/* A window that meets the start of a short benchmark has the rate of what came before, yet knows
+ * the benchmark's code, so no look would end its gap. That gap may hold all that is timed. */
+static bool needs_another_window(const struct sampler *sampler)
+{
+    uint64_t new_targets = 0;
+
+    for (size_t i = 0; i < COUNT_OF(sampler->footprint.bits); i++)
+        new_targets |= sampler->footprint.bits[i] & ~sampler->earlier_footprint.bits[i];
+    return probe_settings->times_short_loops && sampler->wary_windows && new_targets &&
+           has_allowance();
+}
+
+static void begin_another_window(struct sampler *sampler)
+{
+    forced_count += WINDOW;
+    sampler->is_whole = true;
+    sampler->passed = 0;
+    begin_window(sampler);
+}
+
 static void advance(struct sampler *sampler)
 {
     if (sampler->phase == PHASE_MEASURING) {
@@ -366,7 +393,10 @@ static void advance(struct sampler *sampler)
         sampler->is_in_small_loop = count_targets(&sampler->footprint) <= SMALL_LOOP_TARGETS;
         sampler->wary_windows =
             sampler->is_in_small_loop ? WARY_WINDOWS : MAX(sampler->wary_windows, 1U) - 1;
-        begin_gap(sampler, 1);
+        if (needs_another_window(sampler))
+            begin_another_window(sampler);
+        else
+            begin_gap(sampler, 1);
     } else if (sampler->phase == PHASE_GAP) {
         begin_window(sampler);
     } else {
@@ -428,8 +458,7 @@ uint64_t sampler_settle(struct probe_thread *thread, uint64_t key, uint64_t coun
     }
     if (key != context->key)
         enter_context(sampler, key);
-    sampler->is_forced = key && sampler->context->age < YOUNG_CONTEXT &&
-                         forced_count < FIRST_ALLOWANCE + age / AGE_PER_ALLOWANCE;
+    sampler->is_forced = key && sampler->context->age < YOUNG_CONTEXT && has_allowance();
     *piece = (struct spent){0};
     return cycles;
 }
