@@ -12,7 +12,6 @@
 #include "exact/control.h"
 #include "exact/files_read.h"
 #include "exact/repeat.h"
-#include "harness/harness.h"
 #include "report/stat/stat.h"
 #include "result/result_file.h"
 
@@ -215,18 +214,6 @@ static struct output_file *open_report(const struct stat_options *options)
     return file;
 }
 
-/* A search of every program would slow down all short runs. */
-static void warn_if_harness(const struct stat_options *options, const char *command)
-{
-    bool is_for_person = !options->repetition.is_quiet && !options->separator && !options->json;
-    char *warning =
-        is_for_person && strcasestr(command, "bench") ? harness_warning_for(command) : NULL;
-
-    if (warning)
-        warn_user("%s", warning);
-    free(warning);
-}
-
 int stat_main(int argc, char **argv)
 {
     struct stat_options options = read_options(argc, argv);
@@ -264,8 +251,6 @@ int stat_main(int argc, char **argv)
     } else if (saved) {
         output_file_discard(saved);
     }
-    if (repeated.any_finished && !job.options.probes.region && !job.options.probes.function)
-        warn_if_harness(&options, command.text);
     if (log != stderr && ferror(log))
         die("cannot write the report to descriptor %d", (int)options.log_fd);
     interrupt_reraise();

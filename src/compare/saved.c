@@ -50,14 +50,20 @@ static void warn_if_unrepeated(struct result *result)
                           "verify' names it");
 }
 
-/* What it printed is gone, so this goes by the command. */
+/* What it printed is gone, so this goes by the command. Only a flag such as -benchtime=1000x fixes
+ * a harness's work, and most of those programs can also run mere tests. */
 static void warn_if_harness(struct result *result)
 {
-    char *warning = harness_warning_for(result->command);
+    struct command_line command = {.argv = command_line_split(result->command)};
+    const struct harness *harness = harness_of_command(command.argv, NULL);
 
-    if (warning)
-        result_add_caveat(result, CAVEAT_CLOCK_SIZED, "%s", warning);
-    free(warning);
+    if (harness && !words_have(command.argv, "?(*=)+([0-9])x") &&
+        (harness == &google_benchmark_harness || strcasestr(result->command, "bench")))
+        result_add_caveat(result, CAVEAT_CLOCK_SIZED,
+                          "this is a harness (%s), which sizes its work by the clock, so a change "
+                          "of speed would not show in its total; use 'steady bench'",
+                          harness->name);
+    command_line_free(&command);
 }
 
 static bool can_be_heard(const struct result *result)

@@ -90,22 +90,6 @@ const struct harness *harness_of_command(char *const *words, const char *directo
     return harness;
 }
 
-/* Only a flag such as -benchtime=1000x fixes a harness's work, and most of those programs can also
- * run mere tests. */
-char *harness_warning_for(const char *command)
-{
-    struct command_line line = {.argv = command_line_split(command)};
-    const struct harness *harness = harness_of_command(line.argv, NULL);
-    bool is_timed = harness && !words_have(line.argv, "?(*=)+([0-9])x") &&
-                    (harness == &google_benchmark_harness || strcasestr(command, "bench"));
-
-    command_line_free(&line);
-    return is_timed ? xasprintf("this is a harness (%s), which sizes its work by the clock, so a "
-                                "change of speed would not show in its total; use 'steady bench'",
-                                harness->name)
-                    : NULL;
-}
-
 const struct harness *harness_of_output(const char *text)
 {
     static regex_t patterns[COUNT_OF(harnesses)];

@@ -42,7 +42,3 @@ const struct harness *harness_named(const char *option, const char *name);
 /* These give null if they recognise none. Programs are looked for from `directory`, if any. */
 const struct harness *harness_of_command(char *const *words, const char *directory);
 const struct harness *harness_of_output(const char *text);
-
-/* Why the command's total says nothing, allocated; or null, unless it seems to run a harness's
- * benchmarks for a time. This reads the programs that it names. */
-char *harness_warning_for(const char *command);

@@ -147,7 +147,6 @@ def test_rows_are_benchmarks_like_any_other(tmp_path):
     plain = "./bench --benchmark_min_time=0.001"
     assert "google-benchmark" in steady(
         "compare", "--seeds", 1, "--fail-above", 1, plain, plain, **options).stdout
-    assert "use 'steady bench'" in steady("stat", plain, **options).stderr
     project.write_suite(harness="none", command=plain)
     project.check("--update")
     assert project.check(status=2)["all"]["doubts"] == ["unclear"]
